@@ -6,7 +6,7 @@ A table follows a line `<!-- bench: NAME -->`. Rows that were not measured stay 
 import re
 from pathlib import Path
 
-from harcore.report.figures import new_figure
+from harcore._base.figures import new_figure
 
 DOCS = Path(__file__).parents[1] / "docs"
 TABLE = re.compile(r"(?m)^(<!-- bench: (.*) -->\n)((?:\|.*\n)*)")

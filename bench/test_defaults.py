@@ -8,8 +8,8 @@ import pytest
 import harcore
 from bench.test_accuracy import DATASETS
 from harcore.evaluation.splits import make_splits
-from harcore.examples import Examples
-from harcore.recipes import Recipe
+from harcore.training.feature_matrix import FeatureMatrix
+from harcore.training.recipe import Recipe
 
 NAMES, CAPACITIES = ("HAPT", "DSADS", "watch"), (100, 500)
 PAPER = {"features": "basic", "classifier": harcore.BoundedKNN(scheme="ss6")}
@@ -52,10 +52,10 @@ def test_error_as_a_share_of_the_papers(record):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_new_activity(record, name):
     """Every subject and every activity, in a third of the pairs."""
-    examples = Examples.of(data(name), None, None, "standard", 1)
-    X, y = examples.X, examples.y
+    matrix = FeatureMatrix.of(data(name), None, None, "standard", 1)
+    X, y = matrix.X, matrix.y
     scores = {capacity: [] for capacity in CAPACITIES}
-    for turn, split in enumerate(make_splits(examples.timeline)[1]):
+    for turn, split in enumerate(make_splits(matrix.index)[1]):
         for new in np.unique(y)[turn % 3 :: 3]:
             known, lesson = (
                 split.personalise[(y[split.personalise] == new) == it] for it in (0, 1)
@@ -63,7 +63,7 @@ def test_a_new_activity(record, name):
             is_new = y[split.test] == new
             for capacity, found in scores.items():
                 recipe = Recipe.of("knn", capacity, "float32", None, 0)
-                model = recipe.fit(examples, split.train[y[split.train] != new])
+                model = recipe.fit(matrix, split.train[y[split.train] != new])
                 model.learn(X[known], y[known])
                 before = model.predict(X[split.test]) == y[split.test]
                 model.learn(X[lesson[:20]], y[lesson[:20]])

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 import harcore
 from bench.device_peers import in_counts, with_emlearn, with_m2cgen
 from bench.workloads import Workload
-from harcore.knn.settings import KnnSettings
+from harcore.classifiers.knn.settings import KnnSettings
 from tests import real_data
 
 TARGETS = ["cortex-m4", "cortex-m0"]

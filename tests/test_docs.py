@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from harcore.classifiers.knn import estimator as knn
 from harcore.features import estimator as features
-from harcore.knn import estimator as knn
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

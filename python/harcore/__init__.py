@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harcore._core import chosen_isa, supported_isas
-from harcore.model.file import ModelFileError
-from harcore.model.model import Model, load
+from harcore.pipeline.image import ModelFileError
+from harcore.pipeline.model import Model, load
 
 if TYPE_CHECKING:
     from harcore import datasets, deep
-    from harcore.comparison.contest import compare
-    from harcore.conversion.estimators import compile
+    from harcore.classifiers.knn.estimator import BoundedKNN
+    from harcore.classifiers.knn.lsh import LSH
+    from harcore.comparison.compare import compare
     from harcore.data.recording import Recording
     from harcore.data.recordings import Recordings
     from harcore.data.table import Table
@@ -18,14 +19,13 @@ if TYPE_CHECKING:
     from harcore.device.energy import Board
     from harcore.device.export import export
     from harcore.device.profiling import profile
-    from harcore.evaluation.personalisation import evaluate
+    from harcore.evaluation.evaluate import evaluate
     from harcore.evaluation.results import Evaluation
     from harcore.features.estimator import Features
     from harcore.features.projector import Projection
-    from harcore.knn.estimator import BoundedKNN
-    from harcore.knn.lsh import LSH
-    from harcore.reading.reader import read
-    from harcore.training import train
+    from harcore.io.reader import read
+    from harcore.training.compile import compile
+    from harcore.training.train import train
 
 __all__ = [
     "LSH",
@@ -57,22 +57,22 @@ __all__ = [
 # Loading a model and pushing samples need only numpy. The rest is imported on first use.
 _HOMES = {
     "Board": "device.energy",
-    "BoundedKNN": "knn.estimator",
+    "BoundedKNN": "classifiers.knn.estimator",
     "Evaluation": "evaluation.results",
     "Features": "features.estimator",
-    "LSH": "knn.lsh",
+    "LSH": "classifiers.knn.lsh",
     "Projection": "features.projector",
     "Recording": "data.recording",
     "Recordings": "data.recordings",
     "Table": "data.table",
     "Windows": "data.windows",
-    "compare": "comparison.contest",
-    "compile": "conversion.estimators",
-    "evaluate": "evaluation.personalisation",
+    "compare": "comparison.compare",
+    "compile": "training.compile",
+    "evaluate": "evaluation.evaluate",
     "export": "device.export",
     "profile": "device.profiling",
-    "read": "reading.reader",
-    "train": "training",
+    "read": "io.reader",
+    "train": "training.train",
 }
 
 if not TYPE_CHECKING:

@@ -14,10 +14,10 @@ import numpy as np
 import pytest
 
 import harcore
-from harcore.reading import text as text_module
-from harcore.reading.labelling import Labelling
-from harcore.reading.options import ReadOptions
-from harcore.report.activity_timeline import ActivityTimeline
+from harcore.cli.predictions.labelling import Labelling
+from harcore.cli.predictions.timeline_plot import ActivityTimeline
+from harcore.io import text as text_module
+from harcore.io.options import ReadOptions
 from tests.logs import ACTIVITIES, CHANNELS, lines, motion, plain_log, text
 
 PATTERN = "logs/{subject}/{label}_*.csv"

@@ -11,13 +11,13 @@ from sklearn.metrics import f1_score
 from sklearn.naive_bayes import GaussianNB
 
 import harcore
+from harcore.classifiers.knn.settings import KnnSettings
 from harcore.comparison.budget import parse_bytes
 from harcore.comparison.candidates import Compiled, Trained
 from harcore.comparison.lineup import Lineup
 from harcore.deep import CNN
 from harcore.evaluation.protocols import Protocol
-from harcore.examples import Examples
-from harcore.knn.settings import KnnSettings
+from harcore.training.feature_matrix import FeatureMatrix
 from tests.made_up import tones
 
 DATA = tones()
@@ -97,9 +97,9 @@ def test_nothing_on_the_test_side_reaches_a_folds_model():
     lineup = Lineup(("knn", "linear-svm", "rbf-svm", "forest"), {}, ("int8",), "quick", 1, 0, 0)
     fitted = []
     for table in (harcore.Table(X, y, subjects), harcore.Table(spoilt_X, spoilt_y, subjects)):
-        examples = Examples.of(table, None, None, "basic", 1)
-        rows = Protocol().partitions(examples.timeline)[1][0].train
-        fits = [candidate.fit(examples, rows) for candidate in lineup.on_features(examples)]
+        matrix = FeatureMatrix.of(table, None, None, "basic", 1)
+        rows = Protocol().partitions(matrix.index)[1][0].train
+        fits = [candidate.fit(matrix, rows) for candidate in lineup.on_features(matrix)]
         fitted.append([(chosen, [m.to_bytes() for m in own.values()]) for chosen, own in fits])
     assert fitted[0] == fitted[1]
 
@@ -141,9 +141,9 @@ def test_thorough_tuning_outvotes_wrong_labels(mislabelled):
 
 def test_thinning_keeps_rare_classes_whole_and_spreads_over_the_rest():
     y = np.repeat([0, 1, 2], [1000, 7, 300])
-    examples = Examples.of(harcore.Table(np.zeros((1307, 1)), y), None, None, "basic", 1)
+    matrix = FeatureMatrix.of(harcore.Table(np.zeros((1307, 1)), y), None, None, "basic", 1)
     names = dict.fromkeys(("name", "family", "description", "classifier", "precisions", "seed"))
-    rows = Compiled(**names, most_rows=207)._thinned(examples, np.arange(1307))
+    rows = Compiled(**names, most_rows=207)._thinned(matrix, np.arange(1307))
     assert np.bincount(y[rows]).tolist() == [100, 7, 100]
     assert rows[:100].tolist() == list(range(0, 1000, 10))
 

@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer
 from sklearn.svm import SVC
 
 import harcore
-from harcore.model.file import pack
+from harcore.pipeline.image import pack
 from tests.conversion.test_float32 import blobs
 
 X, Y, NEW = blobs(0, 30, 3, 3)

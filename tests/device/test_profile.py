@@ -3,12 +3,12 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import harcore
+from harcore.classifiers.knn.settings import KnnSettings
 from harcore.device import toolchain
 from harcore.device.emulator import Emulator
 from harcore.device.energy import Energy
 from harcore.device.feed import Feed
 from harcore.device.targets import TARGETS
-from harcore.knn.settings import KnnSettings
 from tests.programs import tool
 
 UNPROJECTED = KnnSettings(projection=0)

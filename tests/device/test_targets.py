@@ -17,7 +17,7 @@ import harcore
 from harcore._core import Section
 from harcore.device.firmware import Firmware
 from harcore.device.targets import TARGETS
-from harcore.model.file import unpack
+from harcore.pipeline.image import unpack
 from tests.device.machines import MACHINES
 from tests.device.script import NO_LABEL, call
 from tests.reference.knn import SCHEMES

@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 
 import harcore
 from harcore import Recordings
-from harcore.data.timeline import Timeline
+from harcore.data.window_index import WindowIndex
 from harcore.evaluation.splits import make_splits
 from tests import real_data
 
 
 def splits_of(recordings, size, step):
     windows = recordings.windows(size, step)
-    return windows, *make_splits(Timeline.of_windows(recordings, windows))
+    return windows, *make_splits(WindowIndex.of_windows(recordings, windows))
 
 
 def zeros(labels, subjects=None):
@@ -71,7 +71,7 @@ def test_without_subjects_every_class_stays_in_training(takes, kind, folds, subj
 
 def test_overlapping_rows_of_a_table_are_kept_apart():
     table = harcore.Table(np.zeros((16, 1)), [0, 1] * 8, [1] * 8 + [2] * 8, overlap=1)
-    split = make_splits(Timeline.of_table(table))[1][0]
+    split = make_splits(WindowIndex.of_table(table))[1][0]
     assert (split.personalise.tolist(), split.test.tolist()) == ([0, 1, 2], [4, 5, 6, 7])
 
 
@@ -135,7 +135,7 @@ def test_shuffled_ready_cut_windows_are_put_back_in_place():
     signal = np.random.default_rng(0).normal(size=(500, 3))
     starts = np.random.default_rng(0).permutation(np.arange(0, 480, 7))
     recordings = Recordings.from_arrays([signal[s : s + 20] for s in starts], 0, rate=1)
-    position = Timeline.of_windows(recordings, recordings.windows(20)).position
+    position = WindowIndex.of_windows(recordings, recordings.windows(20)).position
     assert (position - position.min() == starts).all()
 
 

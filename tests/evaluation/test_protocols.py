@@ -4,14 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import harcore
-from harcore.data.timeline import Timeline
+from harcore.data.window_index import WindowIndex
 from harcore.evaluation.protocols import Protocol, validations
 from tests.made_up import tones
 
 
 def cut(recordings, size=32, step=16):
     windows = recordings.windows(size, step)
-    return windows, Timeline.of_windows(recordings, windows)
+    return windows, WindowIndex.of_windows(recordings, windows)
 
 
 def samples_of(windows, rows):
@@ -27,11 +27,11 @@ def samples_of(windows, rows):
     st.integers(3, 40),
 )
 def test_no_sample_is_on_both_sides_even_when_tuning(name, subjects, folds, step):
-    windows, timeline = cut(tones(subjects, samples=200), 20, step)
-    partitions = Protocol(name, folds).partitions(timeline)[1]
+    windows, index = cut(tones(subjects, samples=200), 20, step)
+    partitions = Protocol(name, folds).partitions(index)[1]
     for outer in partitions:
         assert not samples_of(windows, outer.train) & samples_of(windows, outer.test)
-    for inner in validations(timeline, outer.train):
+    for inner in validations(index, outer.train):
         assert {*inner.train, *inner.test} <= set(outer.train)
         assert not samples_of(windows, inner.train) & samples_of(windows, inner.test)
     if name != "holdout":
@@ -40,8 +40,8 @@ def test_no_sample_is_on_both_sides_even_when_tuning(name, subjects, folds, step
 
 @pytest.mark.parametrize(("folds", "sizes"), [(10, [1] * 7), (3, [3, 2, 2])])
 def test_subjects_are_held_out_whole(folds, sizes):
-    windows, timeline = cut(tones(7))
-    kind, partitions = Protocol("subject", folds).partitions(timeline)
+    windows, index = cut(tones(7))
+    kind, partitions = Protocol("subject", folds).partitions(index)
     held = [set(windows.subjects[partition.test]) for partition in partitions]
     assert (kind, list(map(len, held))) == ("subject", sizes)
     for partition, own in zip(partitions, held, strict=True):
@@ -49,27 +49,29 @@ def test_subjects_are_held_out_whole(folds, sizes):
 
 
 def test_a_hold_out_is_three_subjects_in_ten_or_the_publishers_rows():
-    windows, timeline = cut(tones(10))
-    held = [Protocol("holdout", seed=seed).partitions(timeline)[1][0].test for seed in (0, 1)]
+    windows, index = cut(tones(10))
+    held = [Protocol("holdout", seed=seed).partitions(index)[1][0].test for seed in (0, 1)]
     first, second = (set(windows.subjects[rows]) for rows in held)
     assert len(first) == len(second) == 3
     assert first != second
     table = harcore.Table(np.eye(8), [0, 1] * 4, is_test=[0, 0, 1, 1, 0, 0, 0, 1])
-    kind, (split,) = Protocol("holdout").partitions(Timeline.of_table(table), is_test=table.is_test)
+    kind, (split,) = Protocol("holdout").partitions(
+        WindowIndex.of_table(table), is_test=table.is_test
+    )
     assert (kind, list(split.test), list(split.train)) == ("published", [2, 3, 7], [0, 1, 4, 5, 6])
 
 
 def test_k_fold_takes_a_block_of_every_subjects_every_class():
-    windows, timeline = cut(tones(3))
-    for partition in Protocol("kfold", 4).partitions(timeline)[1]:
+    windows, index = cut(tones(3))
+    for partition in Protocol("kfold", 4).partitions(index)[1]:
         for recording in range(9):
             starts = windows.starts[partition.test][windows.recording[partition.test] == recording]
             assert set(np.diff(starts)) == {16}
 
 
 def test_only_shuffling_leaks():
-    windows, timeline = cut(tones(2))
-    first, *rest = Protocol("shuffled", 5).partitions(timeline)[1]
+    windows, index = cut(tones(2))
+    first, *rest = Protocol("shuffled", 5).partitions(index)[1]
     assert (len(rest), len(first.train) + len(first.test)) == (4, len(windows))
     leaked = samples_of(windows, first.train) & samples_of(windows, first.test)
     assert len(leaked) > len(samples_of(windows, first.test)) / 2

@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 import harcore
 from harcore import Features
 from harcore._core import Section
-from harcore.conversion.streaming import in_counts
 from harcore.features.extraction import extract, extractor_for
+from harcore.training.front_end import in_counts
 
 SETS = ["basic", "standard", "wisdm"]
 

@@ -6,8 +6,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import harcore
 from harcore import BoundedKNN, _core
+from harcore.classifiers.knn.settings import KnnSettings
 from harcore.features.affine import fit_min_max
-from harcore.knn.settings import KnnSettings
 from tests import real_data
 from tests.reference.adwin import Adwin
 

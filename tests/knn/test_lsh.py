@@ -11,8 +11,8 @@ from sklearn.base import clone
 import harcore
 from harcore import LSH, BoundedKNN
 from harcore._core import Section
-from harcore.knn.lsh import collision_rate
-from harcore.knn.settings import KnnSettings
+from harcore.classifiers.knn.lsh import collision_rate
+from harcore.classifiers.knn.settings import KnnSettings
 from tests import real_data
 from tests.knn.test_schemes import assert_same_store, stream
 from tests.reference.knn import SCHEMES, distances

@@ -15,7 +15,7 @@ import pytest
 
 import harcore
 from harcore._core import Section
-from harcore.model.file import pack, unpack
+from harcore.pipeline.image import pack, unpack
 
 
 @pytest.fixture

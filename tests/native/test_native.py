@@ -9,7 +9,7 @@ import pytest
 
 import harcore
 from harcore._core import Section
-from harcore.model.file import pack, unpack
+from harcore.pipeline.image import pack, unpack
 from tests.model.saved_models import FOLDER
 from tests.programs import ROOT, SANITIZE, run, tool
 

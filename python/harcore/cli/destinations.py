@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import IO
 
-from harcore.model.file import drafted, is_model_file
+from harcore._base.files import drafted
+from harcore.pipeline.image import is_model_file
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 

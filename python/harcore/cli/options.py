@@ -11,17 +11,17 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from harcore import datasets
+from harcore.classifiers.knn.lsh import LSH
+from harcore.classifiers.knn.settings import METRICS, PROTOTYPES, SCHEMES, WEIGHTS, KnnSettings
 from harcore.cli.output import status
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.features.front_end import DEFAULT_SET
 from harcore.features.sets import FEATURE_SETS
-from harcore.knn.lsh import LSH
-from harcore.knn.settings import METRICS, PROTOTYPES, SCHEMES, WEIGHTS, KnnSettings
-from harcore.model.model import Model
-from harcore.model.sections import PRECISIONS
-from harcore.reading.options import ReadOptions
-from harcore.recipes import CLASSIFIERS
+from harcore.io.options import ReadOptions
+from harcore.pipeline.model import Model
+from harcore.pipeline.sections import PRECISIONS
+from harcore.training.recipe import CLASSIFIERS
 
 
 class Dataset(StrEnum):
@@ -231,7 +231,7 @@ def _load_logs(
 ) -> Recordings:
     if not paths:
         raise ValueError("Give your logs, or name a public dataset with --dataset NAME PATH.")
-    from harcore.reading.reader import read
+    from harcore.io.reader import read
 
     with status("Reading") as progress:
         data = read(paths, **asdict(reading), progress=progress)

@@ -6,9 +6,9 @@ from typing import Any
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Windows
-from harcore.examples import default_window
 from harcore.features.front_end import DEFAULT_SET
-from harcore.reading.tally import counted
+from harcore.io.read_report import counted
+from harcore.training.feature_matrix import default_window
 
 
 @dataclass(frozen=True)

@@ -17,9 +17,9 @@ from harcore.evaluation.fold_scores import macro_f1
 from harcore.evaluation.protocols import Partition, validations
 from harcore.evaluation.tuning import Grid, Settings, Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
-from harcore.examples import Examples
-from harcore.model.model import Model
-from harcore.recipes import Recipe
+from harcore.pipeline.model import Model
+from harcore.training.feature_matrix import FeatureMatrix
+from harcore.training.recipe import Recipe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,35 +41,35 @@ class Candidate(ABC):
     validations: int = 1
 
     @abstractmethod
-    def fit(self, examples: Examples, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
         """The settings chosen, and a model in each precision, from these rows alone."""
 
-    def _validations(self, examples: Examples, rows: Indices) -> list[Partition]:
-        return validations(examples.timeline, rows)[: self.validations] if self.grid else []
+    def _validations(self, matrix: FeatureMatrix, rows: Indices) -> list[Partition]:
+        return validations(matrix.index, rows)[: self.validations] if self.grid else []
 
-    def _tuner(self, examples: Examples, rows: Indices) -> Tuner | None:
-        partitions = self._validations(examples, rows)
+    def _tuner(self, matrix: FeatureMatrix, rows: Indices) -> Tuner | None:
+        partitions = self._validations(matrix, rows)
         if not partitions:
             return None
-        return Tuner(self.classifier, examples.X, examples.y, partitions, Workers())
+        return Tuner(self.classifier, matrix.X, matrix.y, partitions, Workers())
 
 
 class Trained(Candidate):
     """Fitted just as `train` would: the bounded kNN's settings, or a user's estimator."""
 
-    def fit(self, examples: Examples, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
         def model(classifier: Any, rows: Indices, precision: str = "float32") -> Model:
-            return Recipe.of(classifier, None, precision, None, self.seed).fit(examples, rows)
+            return Recipe.of(classifier, None, precision, None, self.seed).fit(matrix, rows)
 
         def score(settings: Settings) -> float:
             voting = replace(self.classifier, **settings)
             return fmean(
-                macro_f1(examples.y[test], store.with_settings(voting).predict(examples.X[test]))
+                macro_f1(matrix.y[test], store.with_settings(voting).predict(matrix.X[test]))
                 for store, test in stores
             )
 
         # The grid changes only how a store votes, so one store serves all of it.
-        partitions = self._validations(examples, rows)
+        partitions = self._validations(matrix, rows)
         stores = [(model(self.classifier, part.train), part.test) for part in partitions]
         settings = max(ParameterGrid(self.grid), key=score) if stores else {}
         chosen = replace(self.classifier, **settings) if settings else self.classifier
@@ -89,22 +89,22 @@ class Compiled(Candidate):
 
     most_rows: int
 
-    def fit(self, examples: Examples, rows: Indices) -> tuple[Settings, dict[str, Any]]:
-        rows = self._thinned(examples, rows)
-        tuner = self._tuner(examples, rows)
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+        rows = self._thinned(matrix, rows)
+        tuner = self._tuner(matrix, rows)
         settings = best_of(tuner.grid(self.grid)).settings if tuner else {}
-        pipeline = fitted(self.classifier, settings, examples.X[rows], examples.y[rows])
+        pipeline = fitted(self.classifier, settings, matrix.X[rows], matrix.y[rows])
         models = {
-            name: _AlreadyFitted.of(pipeline, None, name, None, self.seed).fit(examples, rows)
+            name: _AlreadyFitted.of(pipeline, None, name, None, self.seed).fit(matrix, rows)
             for name in self.precisions
         }
         return {name.rpartition("__")[2]: value for name, value in settings.items()}, models
 
-    def _thinned(self, examples: Examples, rows: Indices) -> Indices:
+    def _thinned(self, matrix: FeatureMatrix, rows: Indices) -> Indices:
         """Spaced evenly in time within each class. Rare classes keep all of their rows."""
         if len(rows) <= self.most_rows:
             return rows
-        classes = examples.timeline.classes[rows]
+        classes = matrix.index.classes[rows]
         sizes = np.sort(np.unique(classes, return_counts=True)[1])
         shares = (self.most_rows - np.cumsum(sizes) + sizes) // np.arange(len(sizes), 0, -1)
         most = max(int(shares.max()), 1)
@@ -119,10 +119,10 @@ class Neural(Candidate):
 
     trials: int = 0
 
-    def fit(self, examples: Examples, rows: Indices) -> tuple[Settings, dict[str, Any]]:
-        tuner, settings = self._tuner(examples, rows), {}
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+        tuner, settings = self._tuner(matrix, rows), {}
         if tuner:
             settings = best_of(tuner.bayesian(self.grid, self.trials, None, self.seed)).settings
         network = clone(self.classifier).set_params(**settings)
-        network.fit(examples.X[rows], examples.y[rows], examples.layout)
+        network.fit(matrix.X[rows], matrix.y[rows], matrix.layout)
         return settings, {"float32": network.network_}

@@ -1,6 +1,6 @@
 """The names that `compare` takes. The command line lists them without importing scikit-learn."""
 
-from harcore.recipes import CLASSIFIERS
+from harcore.training.recipe import CLASSIFIERS
 
 NETWORKS = ("cnn", "lstm", "deep-lstm")
 FAMILIES = (*CLASSIFIERS, *NETWORKS)

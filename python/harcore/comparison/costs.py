@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.tree import DecisionTreeClassifier
 
-from harcore.conversion.estimators import compile
 from harcore.device.profiling import profile
-from harcore.model.model import Model
+from harcore.pipeline.model import Model
+from harcore.training.compile import compile
 
 _EMULATED_WINDOWS = 4
 _TIMED_CALLS = 32

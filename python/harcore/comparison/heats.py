@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from harcore.comparison.candidates import Candidate, Neural
 from harcore.comparison.costs import spread_over
-from harcore.conversion.calibration import record_agreement
 from harcore.evaluation.fold_scores import FoldScores, confusion_of
 from harcore.evaluation.protocols import Partition
 from harcore.evaluation.tuning import Settings
 from harcore.evaluation.workers import Workers
-from harcore.examples import Examples
+from harcore.training.calibration import record_agreement
+from harcore.training.feature_matrix import FeatureMatrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,31 +43,31 @@ class Result:
 class _Parcel:
     """joblib sends an argument to a cluster only once if it says that it is large."""
 
-    examples: Examples
+    matrix: FeatureMatrix
 
     def __sizeof__(self) -> int:
-        return self.examples.X.nbytes
+        return self.matrix.X.nbytes
 
 
 def run_heats(
-    heats: Sequence[tuple[Candidate, Examples, list[Partition]]], workers: Workers
+    heats: Sequence[tuple[Candidate, FeatureMatrix, list[Partition]]], workers: Workers
 ) -> tuple[list[Result], dict[str, str]]:
     """A result for each precision of each candidate, and why any could not be fitted."""
-    parcels = {examples: _Parcel(examples) for _, examples, _ in heats}
+    parcels = {matrix: _Parcel(matrix) for _, matrix, _ in heats}
     tasks = [
-        partial(_heat, candidate, parcels[examples], partition)
-        for candidate, examples, partitions in heats
+        partial(_heat, candidate, parcels[matrix], partition)
+        for candidate, matrix, partitions in heats
         for partition in (*partitions, None)
     ]
     outcomes = iter(workers.run("Fitting", tasks))
     results, skipped = [], {}
-    for candidate, examples, partitions in heats:
+    for candidate, matrix, partitions in heats:
         *folds, final = own = [next(outcomes) for _ in range(len(partitions) + 1)]
         if errors := [outcome for outcome in own if isinstance(outcome, str)]:
             skipped[candidate.name] = errors[0]
             continue
         settings, models = final
-        typical = spread_over(examples.X if examples.windows is None else examples.windows)
+        typical = spread_over(matrix.X if matrix.windows is None else matrix.windows)
         for precision, model in models.items():
             confusions, agreeing = zip(*(fold[precision] for fold in folds), strict=True)
             scores = FoldScores(np.array(confusions))
@@ -88,21 +88,21 @@ def _heat(candidate: Candidate, parcel: _Parcel, partition: Partition | None) ->
 
     With no partition it is the settings and the models. A refusal gives its message.
     """
-    examples = parcel.examples
+    matrix = parcel.matrix
     try:
         if partition is None:
-            return candidate.fit(examples, np.arange(len(examples.y)))
-        models = candidate.fit(examples, partition.train)[1]
+            return candidate.fit(matrix, np.arange(len(matrix.y)))
+        models = candidate.fit(matrix, partition.train)[1]
     except (ValueError, TypeError) as error:
         return str(error)
-    classes = np.unique(examples.y)
+    classes = np.unique(matrix.y)
     labels = {
-        precision: model.predict(examples.as_seen_by(model, partition.test))
+        precision: model.predict(matrix.as_seen_by(model, partition.test))
         for precision, model in models.items()
     }
     return {
         precision: (
-            confusion_of(classes, examples.y[partition.test], predicted),
+            confusion_of(classes, matrix.y[partition.test], predicted),
             int((predicted == labels["float32"]).sum()),
         )
         for precision, predicted in labels.items()

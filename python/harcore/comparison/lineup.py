@@ -11,14 +11,14 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
+from harcore.classifiers.knn.settings import KnnSettings
 from harcore.comparison.candidates import Candidate, Compiled, Neural, Trained
 from harcore.comparison.choices import NETWORKS
 from harcore.comparison.elimination import elimination_order
 from harcore.deep.estimators import CNN, LSTM, DeepLSTM, WindowClassifier
 from harcore.evaluation.grids import GRIDS
 from harcore.evaluation.tuning import Grid
-from harcore.examples import Examples
-from harcore.knn.settings import KnnSettings
+from harcore.training.feature_matrix import FeatureMatrix
 
 _CAPACITIES = (50, 200, 1000)
 _LINEAR_FEATURES = (16, 64, 256)
@@ -45,14 +45,14 @@ class Lineup:
         own = any(isinstance(e, WindowClassifier) for e in self.estimators.values())
         return own or any(family in NETWORKS for family in self.families)
 
-    def on_features(self, examples: Examples) -> list[Candidate]:
+    def on_features(self, matrix: FeatureMatrix) -> list[Candidate]:
         makers = {
             "knn": self._neighbours,
             "linear-svm": self._linear,
             "rbf-svm": self._rbf,
             "forest": self._forests,
         }
-        candidates = [c for name in self.families if name in makers for c in makers[name](examples)]
+        candidates = [c for name in self.families if name in makers for c in makers[name](matrix)]
         return candidates + [
             Trained(**self._named(name, None, type(estimator).__name__), classifier=estimator)
             for name, estimator in self.estimators.items()
@@ -93,7 +93,7 @@ class Lineup:
             for named, network in networks
         ]
 
-    def _neighbours(self, examples: Examples) -> Iterator[Candidate]:
+    def _neighbours(self, matrix: FeatureMatrix) -> Iterator[Candidate]:
         paper, default = GRIDS["knn"], KnnSettings()
         thorough = {
             "k": [default.k, *paper["n_neighbors"]],
@@ -110,17 +110,17 @@ class Lineup:
                 grid=grid,
             )
 
-    def _linear(self, examples: Examples) -> Iterator[Candidate]:
-        total = examples.X.shape[1]
+    def _linear(self, matrix: FeatureMatrix) -> Iterator[Candidate]:
+        total = matrix.X.shape[1]
         # One score for each class, where libsvm has one for each pair, and far quicker to fit.
         svm = LinearSVC(C=0.1, dual=False, class_weight="balanced", random_state=self.seed)
         grid = self._grid({"C": [0.01, 0.1, 1.0]}, GRIDS["linear-svm"])
         for count in (*(count for count in _LINEAR_FEATURES if count < total), total):
             named = self._named("linear-svm", count, f"{count:,} of {total:,} features")
-            yield _compiled(named, examples, svm, grid, count, _MOST_ROWS)
+            yield _compiled(named, matrix, svm, grid, count, _MOST_ROWS)
 
-    def _rbf(self, examples: Examples) -> Iterator[Candidate]:
-        total, rows = examples.X.shape[1], len(examples.y)
+    def _rbf(self, matrix: FeatureMatrix) -> Iterator[Candidate]:
+        total, rows = matrix.X.shape[1], len(matrix.y)
         seen = set()
         for most, wanted in _RBF_SIZES:
             count = min(wanted, total)
@@ -130,16 +130,16 @@ class Lineup:
             quick = {"C": [2.0, 16.0], "gamma": [0.25 / count, 1 / count]}
             svm = SVC(C=2.0, gamma=1 / count, class_weight="balanced")
             named = self._named("rbf-svm", most, f"{count:,} of {total:,} features")
-            yield _compiled(named, examples, svm, self._grid(quick, GRIDS["rbf-svm"]), count, most)
+            yield _compiled(named, matrix, svm, self._grid(quick, GRIDS["rbf-svm"]), count, most)
 
-    def _forests(self, examples: Examples) -> Iterator[Candidate]:
+    def _forests(self, matrix: FeatureMatrix) -> Iterator[Candidate]:
         grid = self._grid({}, _without(GRIDS["forest"], "n_estimators", "max_depth"))
         for trees, leaves in _FOREST_SIZES:
             forest = RandomForestClassifier(
                 trees, max_leaf_nodes=leaves, class_weight="balanced", random_state=self.seed
             )
             named = self._named("forest", trees, f"{trees} trees of at most {leaves:,} leaves")
-            yield _compiled(named, examples, forest, grid, None, _MOST_ROWS)
+            yield _compiled(named, matrix, forest, grid, None, _MOST_ROWS)
 
     def _grid(self, quick: Grid, thorough: Grid) -> Grid:
         grids: dict[str, Grid] = {"none": {}, "quick": quick, "thorough": thorough}
@@ -159,19 +159,19 @@ class Lineup:
 
 def _compiled(
     named: dict[str, Any],
-    examples: Examples,
+    matrix: FeatureMatrix,
     classifier: Any,
     grid: Grid,
     count: int | None,
     most_rows: int,
 ) -> Compiled:
     """With a `count`, features are standardised and that many are selected."""
-    steps = [("impute", SimpleImputer(keep_empty_features=True))] if examples.has_missing else []
+    steps = [("impute", SimpleImputer(keep_empty_features=True))] if matrix.has_missing else []
     if count is not None:
         steps.append(("scale", StandardScaler()))
-        if count < examples.X.shape[1]:
+        if count < matrix.X.shape[1]:
             steps.append(("select", SelectKBest(elimination_order, k=count)))
-    if most_rows < len(examples.y):
+    if most_rows < len(matrix.y):
         named["description"] += f", fitted to {most_rows:,} windows"
     return Compiled(
         **named,

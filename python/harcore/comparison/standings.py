@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from harcore._base.files import PathLike, write_atomically
 from harcore.comparison.budget import Budget
 from harcore.comparison.entry import COSTS, Entry, front
-from harcore.model.file import PathLike, write_atomically
-from harcore.model.model import Model
+from harcore.pipeline.model import Model
 
 RESULTS, REPORT = "comparison.json", "report.html"
 _WINNERS = ("best.harcore", "best.onnx")
@@ -109,7 +109,7 @@ class Comparison:
 
     def to_html(self) -> str:
         """One page with its plots, which loads nothing else."""
-        from harcore.report.comparison_page import comparison_page
+        from harcore.comparison.report.page import comparison_page
 
         return comparison_page(self)
 
@@ -134,7 +134,7 @@ class Comparison:
             (path / name).unlink(missing_ok=True)
 
     def __str__(self) -> str:
-        from harcore.report.comparison_table import comparison_text
+        from harcore.comparison.report.table import comparison_text
 
         return comparison_text(self)
 

@@ -8,7 +8,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.arguments import among, window_shape
+from harcore._base.arguments import among, window_shape
 from harcore.data.arrays import column_names, with_columns
 from harcore.data.channels import Layout
 from harcore.data.labels import distinct_labels, label_array, require_one_family

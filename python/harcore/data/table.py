@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from harcore import _core
-from harcore.arguments import among, whole_number
+from harcore._base.arguments import among, whole_number
 from harcore.data.arrays import as_names, as_rows, column_names
 from harcore.data.labels import as_labels, distinct_labels
 from harcore.data.subjects import as_subjects

@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.model.file import PathLike
+from harcore._base.files import PathLike
 
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError)
 _ARCHIVE_SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")

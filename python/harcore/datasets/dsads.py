@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.recording import Recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import named
 from harcore.datasets.archive import Archive
-from harcore.model.file import PathLike
 
 _PLACES = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
 _LAYOUT = Layout(

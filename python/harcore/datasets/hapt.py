@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.recording import Recording, Stretches
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import SMARTPHONE_ACTIVITIES, named
 from harcore.datasets.archive import Archive
-from harcore.model.file import PathLike
 
 _LAYOUT = Layout(sensor_channels("acc", "gyro"), ("g",) * 3 + ("rad/s",) * 3, 50.0)
 _LAST_BASIC_ACTIVITY = 6

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.gaps import unbroken_spans
 from harcore.data.recording import Recording, Stretches
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import named
 from harcore.datasets.archive import Archive
-from harcore.model.file import PathLike
 
 _PLACES = ("hand", "chest", "ankle")
 _LAYOUT = Layout(

@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore._base.files import PathLike
 from harcore.data.channels import sensor_channels
 from harcore.data.table import Table
 from harcore.datasets.activities import SMARTPHONE_ACTIVITIES, named
 from harcore.datasets.archive import Archive
-from harcore.model.file import PathLike
 
 #: 91 columns, chosen by recursive feature elimination with a linear SVC on the training rows.
 UCI_HAR_91 = [

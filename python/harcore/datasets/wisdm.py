@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
+from harcore._base.files import PathLike
 from harcore.data.table import Table
 from harcore.datasets.archive import Archive
-from harcore.model.file import PathLike
 
 _FILE = "WISDM_ar_v1.1_transformed.arff"
 _ATTRIBUTE = re.compile(r"^\s*@attribute\s+[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)

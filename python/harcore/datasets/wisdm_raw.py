@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
+from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.recording import Recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.archive import Archive
-from harcore.model.file import PathLike
 
 _FILE = "WISDM_ar_v1.1_raw.txt"
 _LAYOUT = Layout(sensor_channels("acc"), ("m/s^2",) * 3, 20.0)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from harcore.arguments import one_of, seed_from, thread_count, whole_number
+from harcore._base.arguments import one_of, seed_from, thread_count, whole_number
+from harcore._base.extras import require
+from harcore._base.files import PathLike
 from harcore.data.channels import Layout
 from harcore.data.labels import LabelTable, as_labels
-from harcore.deep.extra import require
 from harcore.deep.network import Network, as_windows, finite
-from harcore.model.file import PathLike
 
 if TYPE_CHECKING:
     from torch import nn

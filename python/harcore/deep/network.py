@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.arguments import thread_count
+from harcore._base.arguments import thread_count
+from harcore._base.extras import require
+from harcore._base.files import PathLike, write_atomically
 from harcore.data.arrays import as_floats, narrowed
 from harcore.data.channels import Layout
 from harcore.data.labels import LabelTable
 from harcore.data.window_stack import WindowStack
-from harcore.deep.extra import require
-from harcore.model.file import ModelFileError, PathLike, write_atomically
+from harcore.pipeline.image import ModelFileError
 
 INPUT, OUTPUT, METADATA = "windows", "probabilities", "harcore"
 

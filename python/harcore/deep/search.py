@@ -9,15 +9,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.model_selection import GroupShuffleSplit, check_cv
 from sklearn.utils.validation import check_is_fitted
 
-from harcore.arguments import seed_from, whole_number
+from harcore._base.arguments import seed_from, whole_number
+from harcore._base.extras import require
+from harcore._base.files import PathLike
 from harcore.data.labels import as_labels
-from harcore.deep.extra import require
 from harcore.deep.network import as_windows, finite
 from harcore.evaluation.grids import GRIDS
 from harcore.evaluation.protocols import Partition
 from harcore.evaluation.tuning import Grid, Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
-from harcore.model.file import PathLike
 
 
 class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):

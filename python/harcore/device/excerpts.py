@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from harcore.arguments import whole_number
+from harcore._base.arguments import whole_number
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
-from harcore.model.model import Model
+from harcore.pipeline.model import Model
 
 _MOST_PLACES = 12
 
@@ -18,7 +18,7 @@ def excerpt(model: Model, data: Recordings | Table, windows: int, *, learn: bool
     if isinstance(data, Table):
         kept = _spread(len(data.X), windows)
         return {"rows": data.X[kept]} | ({"labels": data.y[kept]} if learn else {})
-    data = model.in_own_terms(data)
+    data = model.conform(data)
     stretches, owners = data.stretches, data.stretch_recording
     if learn and len(owners) == 0:
         raise ValueError("The data has no labels to learn from.")

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from harcore._base.arguments import one_of
+from harcore._base.files import PathLike, write_atomically
 from harcore._core import NO_LABEL
-from harcore.arguments import one_of
 from harcore.device.feed import Feed
 from harcore.device.firmware import SOURCES, Firmware, render
 from harcore.device.targets import FLAGS, Target, target_named
-from harcore.model.file import PathLike, write_atomically
-from harcore.model.model import Model
+from harcore.pipeline.model import Model
 
 FORMATS = ("cmake", "arduino")
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from harcore._core import NO_LABEL, Section
 from harcore.data.arrays import narrowed
 from harcore.data.labels import Codes
-from harcore.model.model import Model
-from harcore.model.sections import read_affine
+from harcore.pipeline.model import Model
+from harcore.pipeline.sections import read_affine
 
 
 @dataclass(frozen=True, eq=False)

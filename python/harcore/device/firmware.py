@@ -11,12 +11,12 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harcore import _core
+from harcore._base.arguments import one_of, whole_number
 from harcore._core import Section
-from harcore.arguments import one_of, whole_number
 from harcore.device.trees import TreeCode, trees_as_code
 from harcore.features.counts import checked_units, read_window, require_in_range, window_section
-from harcore.model import file
-from harcore.model.model import Model
+from harcore.pipeline import image as file
+from harcore.pipeline.model import Model
 
 #: The core's headers and the example's start-up code, which are installed beside the extension.
 SOURCES = Path(_core.__file__).parent / "_sources"

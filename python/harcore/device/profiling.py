@@ -17,8 +17,8 @@ from harcore.device.firmware import Firmware
 from harcore.device.meters import Meter
 from harcore.device.targets import target_named
 from harcore.device.toolchain import build
-from harcore.model import file
-from harcore.model.model import Model
+from harcore.pipeline import image as file
+from harcore.pipeline.model import Model
 
 #: Parts of the mangled names of the functions at which the stages begin.
 _STAGES = {"7extractE": "features", "9transformE": "affine", "8classifyE": "classifier"}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harcore.arguments import one_of
+from harcore._base.arguments import one_of
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harcore.encoding import Cursor, array, words
-from harcore.model.sections import precision_of
+from harcore.pipeline.encoding import Cursor, array, words
+from harcore.pipeline.sections import precision_of
 
 _C_TYPES = {"float32": "float", "int16": "int16_t", "int8": "int8_t"}
 #: More would take a compiler many minutes, and no microcontroller's flash holds them.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.arguments import one_of
+from harcore._base.arguments import one_of
 
 Counts = NDArray[np.int64]
 METRICS = ("accuracy", "f1", "precision", "recall")

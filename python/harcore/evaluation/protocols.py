@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.arguments import one_of, whole_number
+from harcore._base.arguments import one_of, whole_number
 from harcore.data.labels import rank_in_class
-from harcore.data.timeline import Mask, Timeline
+from harcore.data.window_index import Mask, WindowIndex
 from harcore.data.windows import Indices
 from harcore.evaluation.splits import hold_out_groups
 
@@ -48,11 +48,11 @@ class Protocol:
         whole_number("folds", self.folds, 2, 10_000)
 
     def partitions(
-        self, timeline: Timeline, rows: Indices | None = None, is_test: Mask | None = None
+        self, index: WindowIndex, rows: Indices | None = None, is_test: Mask | None = None
     ) -> tuple[str, list[Partition]]:
         """What is held out, and the partitions of `rows`. A hold-out follows `is_test` if given."""
-        rows = np.arange(len(timeline.classes)) if rows is None else rows
-        own = _part(timeline, rows)
+        rows = np.arange(len(index.classes)) if rows is None else rows
+        own = _part(index, rows)
         if self.name == "holdout":
             published = is_test is not None and 0 < is_test[rows].sum() < len(rows)
             kind, held = ("published", is_test[rows]) if published else self._held_out(own)  # type: ignore[index]
@@ -62,37 +62,37 @@ class Protocol:
             masks = [groups == group for group in np.unique(groups)]
         sides = [(rows[~held], rows[held]) for held in masks]
         if self.name != "shuffled":
-            sides = [(timeline.clear_of(train, test), test) for train, test in sides]
+            sides = [(index.clear_of(train, test), test) for train, test in sides]
         return kind, [Partition(train, test) for train, test in sides]
 
-    def _folds(self, timeline: Timeline) -> tuple[str, NDArray[Any]]:
+    def _folds(self, index: WindowIndex) -> tuple[str, NDArray[Any]]:
         if self.name == "subject":
-            kind, groups = hold_out_groups(timeline, self.folds)
+            kind, groups = hold_out_groups(index, self.folds)
             return kind, _numbered(groups) % self.folds
         if self.name == "shuffled":
-            order = np.random.default_rng(self.seed).permutation(len(timeline.classes))
+            order = np.random.default_rng(self.seed).permutation(len(index.classes))
             return "window", order % self.folds
-        strata = timeline.classes
-        if timeline.subjects is not None:
-            strata = _numbered(_numbered(timeline.subjects) * (strata.max() + 1) + strata)
+        strata = index.classes
+        if index.subjects is not None:
+            strata = _numbered(_numbered(index.subjects) * (strata.max() + 1) + strata)
         rank, total = rank_in_class(strata)
         return "block", rank * self.folds // total
 
-    def _held_out(self, timeline: Timeline) -> tuple[str, Mask]:
-        kind, groups = hold_out_groups(timeline, 10)
+    def _held_out(self, index: WindowIndex) -> tuple[str, Mask]:
+        kind, groups = hold_out_groups(index, 10)
         names = np.unique(groups)
         if kind == "subject":
             names = np.random.default_rng(self.seed).permutation(names)
         return kind, np.isin(groups, names[-max(round(_HELD_OUT_SHARE * len(names)), 1) :])
 
 
-def can_train(timeline: Timeline, partition: Partition) -> bool:
-    return len(np.unique(timeline.classes[partition.train])) > 1
+def can_train(index: WindowIndex, partition: Partition) -> bool:
+    return len(np.unique(index.classes[partition.train])) > 1
 
 
-def require_trainable(timeline: Timeline, kind: str, partitions: list[Partition]) -> None:
+def require_trainable(index: WindowIndex, kind: str, partitions: list[Partition]) -> None:
     for number, partition in enumerate(partitions, start=1):
-        if not can_train(timeline, partition):
+        if not can_train(index, partition):
             raise ValueError(
                 f"Too little data: held out by {kind}, fold {number} leaves fewer than two classes "
                 "to train on. Record each activity more than once, use shorter windows, or choose "
@@ -100,16 +100,16 @@ def require_trainable(timeline: Timeline, kind: str, partitions: list[Partition]
             )
 
 
-def validations(timeline: Timeline, rows: Indices, folds: int = 3) -> list[Partition]:
+def validations(index: WindowIndex, rows: Indices, folds: int = 3) -> list[Partition]:
     """Partitions of training rows for tuning, by subject. Those too small to use are left out."""
-    partitions = Protocol("subject", folds).partitions(timeline, rows)[1]
-    return [partition for partition in partitions if can_train(timeline, partition)]
+    partitions = Protocol("subject", folds).partitions(index, rows)[1]
+    return [partition for partition in partitions if can_train(index, partition)]
 
 
 def _numbered(values: NDArray[Any]) -> Indices:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _part(timeline: Timeline, rows: Indices) -> Timeline:
-    arrays = {name: v[rows] for name, v in vars(timeline).items() if isinstance(v, np.ndarray)}
-    return replace(timeline, **arrays)  # type: ignore[arg-type]
+def _part(index: WindowIndex, rows: Indices) -> WindowIndex:
+    arrays = {name: v[rows] for name, v in vars(index).items() if isinstance(v, np.ndarray)}
+    return replace(index, **arrays)  # type: ignore[arg-type]

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 
 import joblib
 
-from harcore.arguments import thread_count
-from harcore.blas import one_thread
-from harcore.model.file import PathLike, write_atomically
+from harcore._base.arguments import thread_count
+from harcore._base.blas import one_thread
+from harcore._base.files import PathLike, write_atomically
 
 T = TypeVar("T")
 

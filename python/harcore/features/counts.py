@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore._core import NumberType
-from harcore.encoding import Cursor, array, rescales, words
+from harcore.pipeline.encoding import Cursor, array, rescales, words
 
 #: What one count of each channel is worth.
 Units = tuple[float, ...]

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
 from harcore import _core
-from harcore.arguments import thread_count, window_shape
+from harcore._base.arguments import thread_count, window_shape
 from harcore.data.arrays import (
     Floats,
     as_floats,

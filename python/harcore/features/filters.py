@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.encoding import array
+from harcore.pipeline.encoding import array
 
 _PLACES = 8
 _UNCHANGED = (1.0, 0, 0, 1, 0, 0)

@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore import _core
+from harcore._base.arguments import one_of, whole_number
 from harcore._core import Section
-from harcore.arguments import one_of, whole_number
 from harcore.data.channels import Layout
-from harcore.encoding import Sections, array, words
 from harcore.features.counts import Units, shifts_to_common_unit, window_section
 from harcore.features.filters import filter_section
 from harcore.features.measures import Node, Op
 from harcore.features.planning import integer_unit, plan
 from harcore.features.sets import FEATURE_SETS, FeatureSet, Source
+from harcore.pipeline.encoding import Sections, array, words
 
 DEFAULT_SET = "standard"
 

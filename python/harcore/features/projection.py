@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.blas import one_thread
+from harcore._base.blas import one_thread
 from harcore.data.arrays import Floats
 from harcore.features.affine import Affine, Reals, fit_min_max
 

@@ -9,7 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from harcore import _core
-from harcore.arguments import whole_number
+from harcore._base.arguments import whole_number
 from harcore.features.projection import DEFAULT_COMPONENTS, fit_projection
 
 _FLOATS = [np.float64, np.float32]

@@ -14,21 +14,21 @@ from sklearn.feature_selection import RFECV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC, LinearSVC
 
-from harcore.arguments import whole_number
-from harcore.comparison.contest import compare
+from harcore._base.arguments import whole_number
+from harcore._base.extras import require
+from harcore._base.files import PathLike
+from harcore.comparison.compare import compare
 from harcore.comparison.costs import host_latency
-from harcore.conversion.estimators import compile
 from harcore.data.table import Table
-from harcore.data.timeline import Timeline
+from harcore.data.window_index import WindowIndex
 from harcore.datasets.uci_har import UCI_HAR_91, load_uci_har, load_uci_har_signals
 from harcore.deep.estimators import CNN, LSTM, WindowClassifier
-from harcore.deep.extra import require
 from harcore.evaluation.fold_scores import FoldScores, confusion_of
 from harcore.evaluation.grids import GRIDS
 from harcore.evaluation.protocols import Partition, validations
 from harcore.evaluation.tuning import Settings, Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
-from harcore.model.file import PathLike
+from harcore.training.compile import compile
 
 SMALL_BYTES = 20_000
 _NETWORK_TRIALS = 10
@@ -103,7 +103,7 @@ def reproduce_complexity(
     assert table.is_test is not None
     split = Partition(np.flatnonzero(~table.is_test), np.flatnonzero(table.is_test))
     training = table[split.train]
-    partitions = validations(Timeline.of_table(training), np.arange(len(training)), folds)
+    partitions = validations(WindowIndex.of_table(training), np.arange(len(training)), folds)
     columns = _selected(training, partitions, rfe_step, workers) if tune else UCI_HAR_91
 
     rows = np.ascontiguousarray(table.X[:, columns])

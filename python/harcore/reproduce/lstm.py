@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.arguments import whole_number
+from harcore._base.arguments import whole_number
+from harcore._base.extras import require
+from harcore._base.files import PathLike
 from harcore.data.recordings import Recordings
-from harcore.data.timeline import Timeline
+from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Windows
 from harcore.datasets.pamap2 import PROTOCOL_ACTIVITIES, load_pamap2
 from harcore.deep.estimators import DeepLSTM
-from harcore.deep.extra import require
 from harcore.deep.search import check_timeout
 from harcore.evaluation.fold_scores import Counts, FoldScores, confusion_of
 from harcore.evaluation.grids import GRIDS
 from harcore.evaluation.protocols import Partition, Protocol, require_trainable, validations
 from harcore.evaluation.tuning import Trial, Tuner, best_of
 from harcore.evaluation.workers import Workers
-from harcore.model.file import PathLike
 
 #: Their table 9: PAMAP2, 50 epochs, 10 folds of shuffled windows.
 PUBLISHED = {
@@ -74,17 +74,17 @@ def reproduce_lstm(
             f"The {len(windows):,} windows have only the activities {classes.tolist()}, and two "
             "are needed. Give the whole dataset."
         )
-    X, y, timeline = np.asarray(windows.X), windows.y, Timeline.of_windows(recordings, windows)
-    (share,) = Protocol("holdout", seed=seed).partitions(timeline)[1]
-    divided = {protocol.name: protocol.partitions(timeline, share.train) for protocol in protocols}
+    X, y, index = np.asarray(windows.X), windows.y, WindowIndex.of_windows(recordings, windows)
+    (share,) = Protocol("holdout", seed=seed).partitions(index)[1]
+    divided = {protocol.name: protocol.partitions(index, share.train) for protocol in protocols}
     for kind, partitions in divided.values():
-        require_trainable(timeline, kind, partitions)
+        require_trainable(index, kind, partitions)
 
     grid = GRIDS[DeepLSTM.family]
     settings = {name: DeepLSTM().get_params()[name] for name in grid}
     found: list[Trial] = []
     if trials:
-        validation = [part.within(share.test) for part in validations(timeline, share.test)[:1]]
+        validation = [part.within(share.test) for part in validations(index, share.test)[:1]]
         if not validation:
             raise ValueError("The search's 30% of the data is too little to tune on. Use trials=0.")
         network = DeepLSTM(epochs=search_epochs, random_state=seed)
@@ -106,7 +106,7 @@ def reproduce_lstm(
         kind, partitions = divided[name]
         confusions, losses = zip(*(next(results) for _ in partitions), strict=True)
         scores[name, norm] = FoldScores(np.array(confusions))
-        clear = sum(len(timeline.clear_of(part.test, part.train)) for part in partitions)
+        clear = sum(len(index.clear_of(part.test, part.train)) for part in partitions)
         run = {
             "protocol": name,
             "held_out": kind,

@@ -11,19 +11,19 @@ from typing import Any
 import numpy as np
 
 from harcore import _core
-from harcore.arguments import among, one_of, whole_number
+from harcore._base.arguments import among, one_of, whole_number
+from harcore._base.files import PathLike
+from harcore.classifiers.knn.lsh import LSH
+from harcore.classifiers.knn.settings import SCHEMES, KnnSettings
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
 from harcore.device.energy import BOARDS
 from harcore.evaluation.splits import make_splits
-from harcore.examples import Examples
-from harcore.knn.lsh import LSH
-from harcore.knn.settings import SCHEMES, KnnSettings
-from harcore.model.file import PathLike
-from harcore.model.model import Model
-from harcore.model.sections import FLOAT32
-from harcore.recipes import Recipe
+from harcore.pipeline.model import Model
+from harcore.pipeline.sections import FLOAT32
+from harcore.training.feature_matrix import FeatureMatrix
+from harcore.training.recipe import Recipe
 
 _PAPERS = KnnSettings(k=3, weights="uniform", prototypes="sample", projection=0)
 METHODS = {
@@ -92,7 +92,7 @@ class Substitution:
 
     def save(self, folder: PathLike) -> list[Path]:
         """Writes substitution.csv and the plots, and returns their paths."""
-        from harcore.report.substitution import draw_substitution
+        from harcore.reproduce.substitution_plot import draw_substitution
 
         Path(folder).mkdir(parents=True, exist_ok=True)
         paths = [Path(folder) / "substitution.csv"]
@@ -142,37 +142,39 @@ def substitution(
     whole_number("seeds", seeds, 1, 10_000)
     if target is not None:
         one_of("target", target, BOARDS)
-    examples = Examples.of(data, window, step, features, 1)
+    matrix = FeatureMatrix.of(data, window, step, features, 1)
     by_subject = one_of("protocol", protocol, PROTOCOLS) == "subject"
     if subjects is not None and not by_subject:
         raise ValueError('subjects are held out only under protocol="subject".')
-    parts = _unmet_wearers(examples, subjects) if by_subject else _random_share(len(examples.y))
+    parts = _unmet_wearers(matrix, subjects) if by_subject else _random_share(len(matrix.y))
     if capacities is None:
         capacities = _usual_capacities(len(parts.train) + len(parts.stream))
     sizes = sorted({whole_number("A capacity", c, 1, _core.MAX_CAPACITY) for c in capacities})
 
-    labels, counts = np.unique(examples.y[parts.stream], return_counts=True)
+    labels, counts = np.unique(matrix.y[parts.stream], return_counts=True)
     repeated = labels.tolist()[counts.argmax()]
-    again = parts.stream[examples.y[parts.stream] == repeated][:_REPEATED_WINDOWS]
+    again = parts.stream[matrix.y[parts.stream] == repeated][:_REPEATED_WINDOWS]
     trials = []
     for seed in range(seeds):
         for capacity in sizes:
             recipe = Recipe(replace(_PAPERS, capacity=capacity), FLOAT32, seed, None)
-            start = recipe.fit(examples, parts.train)
+            start = recipe.fit(matrix, parts.train)
             for method, settings in METHODS.items():
                 model = start.with_settings(replace(settings, capacity=capacity), seed)
                 repeats = again if method in REPEATING else None
-                joules = _joules(model, examples, parts, target) if target and seed == 0 else None
-                measures = _run(model, examples, parts, repeats)
+                joules = _joules(model, matrix, parts, target) if target and seed == 0 else None
+                measures = _run(model, matrix, parts, repeats)
                 trials.append(replace(Trial(method, capacity, seed, *measures), joules=joules))
             if progress is not None:
                 progress(len(trials), seeds * len(sizes) * len(METHODS))
     return Substitution(tuple(trials), parts.description, repeated)
 
 
-def _run(model: Model, examples: Examples, parts: _Parts, again: Indices | None) -> Iterator[Any]:
+def _run(
+    model: Model, matrix: FeatureMatrix, parts: _Parts, again: Indices | None
+) -> Iterator[Any]:
     """The measures of a `Trial`, in order."""
-    X, y = examples.X, examples.y
+    X, y = matrix.X, matrix.y
     stream, truth = X[parts.stream], y[parts.stream]
 
     def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, float]:
@@ -201,12 +203,12 @@ def _run(model: Model, examples: Examples, parts: _Parts, again: Indices | None)
     yield from (later, *quality, learning_us, predicting_us)
 
 
-def _joules(model: Model, examples: Examples, parts: _Parts, target: str) -> float:
+def _joules(model: Model, matrix: FeatureMatrix, parts: _Parts, target: str) -> float:
     from harcore.device.profiling import profile
 
     rows = parts.stream[:: len(parts.stream) // _EMULATED_WINDOWS + 1]
-    spare = len(np.union1d(model.classes_, examples.y[rows]))
-    cost = profile(model, examples.X[rows], target, labels=examples.y[rows], max_classes=spare)
+    spare = len(np.union1d(model.classes_, matrix.y[rows]))
+    cost = profile(model, matrix.X[rows], target, labels=matrix.y[rows], max_classes=spare)
     assert cost.energy is not None
     return cost.energy.joules_per_window
 
@@ -216,8 +218,8 @@ def _usual_capacities(windows: int) -> list[int]:
     return sizes[: 1 + sum(size < windows for size in sizes)]
 
 
-def _unmet_wearers(examples: Examples, subjects: Sequence[Any] | None) -> _Parts:
-    kind, splits = make_splits(examples.timeline)
+def _unmet_wearers(matrix: FeatureMatrix, subjects: Sequence[Any] | None) -> _Parts:
+    kind, splits = make_splits(matrix.index)
     if subjects is not None:
         known = np.array([split.name for split in splits]) if kind == "subject" else None
         wanted = among("subject", subjects, known)
@@ -235,7 +237,7 @@ def _unmet_wearers(examples: Examples, subjects: Sequence[Any] | None) -> _Parts
     if len(train) == 0 or len(later) == 0:
         raise ValueError("Too little data: nothing is left to train on, or nothing to hold out.")
     # Between two blocks of one recording, a window may overlap the other block's.
-    earlier = examples.timeline.clear_of(earlier, later)
+    earlier = matrix.index.clear_of(earlier, later)
     names = ", ".join(str(name) for name in sorted(split.name for split in chosen))
     return _Parts(f"{kind} {names}", train, np.union1d(earlier, later), earlier, later)
 

@@ -11,7 +11,7 @@ from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, status
 from harcore.cli.usage import training_notes
 from harcore.comparison.choices import FAMILIES, TUNINGS
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
 
 
 @o.bundled(reading=o.reading_options)
@@ -64,13 +64,13 @@ def compare(
     as_json: o.Json = False,
 ) -> None:
     """Rank models by score and cost, and save the best that fits."""
-    from harcore.comparison import contest
+    from harcore.comparison.compare import compare as compare_models
 
     data = o.load_data(dataset, paths, labels, reading)
     recipe = o.given(window=window, step=step, features=features[0] if features else None)
     print_notes(data, *training_notes(data, recipe))
     folder = output or _default_folder(overwrite)
-    result = contest.compare(
+    result = compare_models(
         data,
         window,
         step,

@@ -11,8 +11,8 @@ from harcore.cli import options as o
 from harcore.cli.output import print_facts, print_json
 from harcore.data.recordings import Recordings
 from harcore.datasets import load_watch
-from harcore.model.model import Model
-from harcore.training import train
+from harcore.pipeline.model import Model
+from harcore.training.train import train
 
 _TIMING_SECONDS = 0.25
 

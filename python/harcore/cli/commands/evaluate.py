@@ -10,9 +10,9 @@ from harcore.cli import options as o
 from harcore.cli.destinations import check_plot_destination, opened
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.cli.usage import training_notes
-from harcore.evaluation import personalisation
+from harcore.evaluation.evaluate import evaluate as evaluate_model
 from harcore.evaluation.results import Evaluation
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
 
 _CURVE_STEPS = 10
 
@@ -37,9 +37,9 @@ def evaluate(
     notes = training_notes(data, recipe)
     with status("Evaluating") as progress:
         steps = 1 if plot is None else _CURVE_STEPS
-        result = personalisation.evaluate(data, **recipe, curve_steps=steps, progress=progress)
+        result = evaluate_model(data, **recipe, curve_steps=steps, progress=progress)
     if plot is not None:
-        from harcore.report.scores import draw_scores
+        from harcore.evaluation.plots import draw_scores
 
         with opened(plot) as file:
             draw_scores(result).savefig(file, format=plot.suffix[1:])

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from harcore.cli import options as o
 from harcore.cli.firmware_options import Target, firmware_options
 from harcore.cli.output import print_json, print_notes
-from harcore.model.model import load
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
+from harcore.pipeline.model import load
 
 
 @o.bundled(firmware=firmware_options, reading=o.reading_options)

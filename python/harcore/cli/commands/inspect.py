@@ -15,9 +15,9 @@ from harcore.cli.usage import Usage
 from harcore.data.channels import Layout
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
-from harcore.model.file import is_model_file
-from harcore.model.model import Model, load
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
+from harcore.pipeline.image import is_model_file
+from harcore.pipeline.model import Model, load
 
 
 @o.bundled(reading=o.reading_options)

@@ -19,13 +19,13 @@ from harcore.cli.destinations import (
 )
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.cli.usage import too_short_note
-from harcore.model.model import load
-from harcore.reading.options import ReadOptions
-from harcore.reading.paths import LogFile
-from harcore.reading.tally import counted
+from harcore.io.options import ReadOptions
+from harcore.io.paths import LogFile
+from harcore.io.read_report import counted
+from harcore.pipeline.model import load
 
 if TYPE_CHECKING:
-    from harcore.report.minutes import Minutes
+    from harcore.cli.predictions.minutes import Minutes
 
 #: A live stream is judged on half a window of rows, within these bounds, so that no label is late.
 _LIVE_ROWS = (8, 64)
@@ -56,9 +56,9 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines in place of CSV.")] = False,
 ) -> None:
     """Label each window of some logs, or of a live stream."""
-    from harcore.reading.labelling import Labelling
-    from harcore.report.minutes import Minutes
-    from harcore.report.window_rows import WindowRows
+    from harcore.cli.predictions.labelling import Labelling
+    from harcore.cli.predictions.minutes import Minutes
+    from harcore.cli.predictions.window_rows import WindowRows
 
     destinations = [path.resolve() for path in (output, plot, learn) if path is not None]
     if len(set(destinations)) < len(destinations):
@@ -86,7 +86,7 @@ def predict(
         elif not summary:
             reports.append(WindowRows(labelling, sys.stdout.buffer, as_json=as_json))
         if plot is not None:
-            from harcore.report.activity_timeline import ActivityTimeline
+            from harcore.cli.predictions.timeline_plot import ActivityTimeline
 
             reports.append(timeline := ActivityTimeline(labelling))
         if not live and (output is not None or summary):

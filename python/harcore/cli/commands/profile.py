@@ -9,8 +9,8 @@ from harcore.cli import options as o
 from harcore.cli.firmware_options import Target, firmware_options
 from harcore.cli.output import print_facts, print_json, print_notes, print_table, status
 from harcore.device.energy import Board
-from harcore.model.model import load
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
+from harcore.pipeline.model import load
 
 if TYPE_CHECKING:
     from harcore.device.profiling import Cost

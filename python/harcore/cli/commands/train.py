@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from harcore import training
 from harcore.cli import options as o
 from harcore.cli.commands.inspect import print_model
 from harcore.cli.destinations import check_model_destination
 from harcore.cli.output import print_notes
 from harcore.cli.usage import training_notes
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
+from harcore.training.train import train as train_model
 
 
 @o.bundled(recipe=o.training_options, reading=o.reading_options)
@@ -31,7 +31,7 @@ def train(
     counts = o.given(unit_per_count=o.numbers("--unit-per-count", unit_per_count))
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
-    model = training.train(data, **recipe, **counts)
+    model = train_model(data, **recipe, **counts)
     model.save(output)
     print_notes(data, *notes)
     print_model(model, output, as_json)

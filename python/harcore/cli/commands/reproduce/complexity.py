@@ -51,14 +51,14 @@ def complexity(
     )
     (print_json if as_json else _print)(result)
     if plot:
-        from harcore.report.complexity_plot import draw_complexity
+        from harcore.reproduce.complexity_plot import draw_complexity
 
         with opened(plot) as file:
             draw_complexity(result["models"]).savefig(file, format=plot.suffix[1:])
 
 
 def _print(result: dict[str, Any]) -> None:
-    from harcore.report.comparison_table import figure
+    from harcore.comparison.report.table import figure
 
     def beside(model: dict[str, Any], **scales: float) -> list[str]:
         pairs = [(side[n], n, s) for n, s in scales.items() for side in (model, model["paper"])]

@@ -60,7 +60,7 @@ def lstm(
 
 
 def _print(result: dict[str, Any]) -> None:
-    from harcore.report.comparison_table import p_text
+    from harcore.comparison.report.table import p_text
 
     def scores(run: dict[str, Any]) -> list[str]:
         means = [f"{100 * run[name]['mean']:.2f}" for name in result["paper"]]

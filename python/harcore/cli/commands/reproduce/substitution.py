@@ -8,7 +8,7 @@ from typer import Option
 
 from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, print_table, status
-from harcore.reading.options import ReadOptions
+from harcore.io.options import ReadOptions
 
 _COLUMNS = {
     "no_learning": "no learning",

@@ -1,0 +1,1 @@
+"""What every layer needs: argument checks, atomic files, optional packages and plot style."""

@@ -1,0 +1,1 @@
+"""Each family of classifier: its preset, its sizes and its converter."""

@@ -1,0 +1,1 @@
+"""What `harcore predict` does with a log: labels it, and writes rows, a summary and a plot."""

@@ -1,0 +1,31 @@
+"""How long each activity went on."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from harcore.cli.predictions.labelling import Labelled, Labelling
+
+
+class Minutes:
+    """A window stands for the time by which it moves on from the one before."""
+
+    def __init__(self, labelling: Labelling) -> None:
+        self._labelling = labelling
+        self.windows: Counter[Any] = Counter()
+        self._samples: Counter[Any] = Counter()
+
+    def add(self, part: Labelled) -> None:
+        window, step = self._labelling.window, self._labelling.step
+        labels, counts = np.unique(part.labels, return_counts=True)
+        for label, count in zip(labels.tolist(), counts.tolist(), strict=True):
+            self.windows[label] += count
+            self._samples[label] += count * step
+        if part.first == 0 and len(part.labels):
+            self._samples[part.labels[:1].tolist()[0]] += window - step
+
+    def per_activity(self) -> dict[Any, float]:
+        """Longest first."""
+        rate = self._labelling.layout.rate
+        return {label: samples / rate / 60 for label, samples in self._samples.most_common()}

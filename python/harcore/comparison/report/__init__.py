@@ -1,0 +1,1 @@
+"""A comparison as a table, plots and a page."""

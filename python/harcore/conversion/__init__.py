@@ -1,1 +1,0 @@
-"""Converts fitted scikit-learn models, in float32 or in integers."""

@@ -1,0 +1,60 @@
+"""What a user may state about their logs, where the files do not say."""
+
+import codecs
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from harcore._base.arguments import one_of
+from harcore.data.channels import positive_number
+from harcore.data.units import unit_named
+
+#: A column's name, or its number counting from 1.
+ColumnName = str | int
+
+_FLAGS = {"label": "--label-column"}
+
+
+def option(name: str) -> str:
+    """How a message names an option, for Python and for the command line."""
+    return f"{name}= ({_FLAGS.get(name, '--' + name.replace('_', '-'))})"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The arguments of `read`, known to be valid."""
+
+    rate: float | None = None
+    channels: Sequence[ColumnName] | Mapping[str, ColumnName] | None = None
+    time: ColumnName | Literal[False] | None = None
+    label: ColumnName | None = None
+    subject: ColumnName | None = None
+    units: str | Sequence[str | None] | Mapping[str, str] | None = None
+    time_unit: str | None = None
+    date_order: str | None = None
+    max_gap: float = 0.25
+    encoding: str | None = None
+    skip_bad_rows: bool = False
+
+    def __post_init__(self) -> None:
+        if self.rate is not None:
+            positive_number("rate", self.rate, "samples a second")
+        if self.max_gap != 0:
+            positive_number("max_gap", self.max_gap, "seconds")
+        if self.time_unit is not None:
+            one_of("time unit", self.time_unit, ("s", "ms", "us", "ns"))
+        if self.date_order is not None:
+            one_of("date order", self.date_order, ("dmy", "mdy"))
+        if self.channels is not None and (isinstance(self.channels, str) or not len(self.channels)):
+            raise ValueError(f"channels must be a list of columns, not {self.channels!r}.")
+        for name in ("time", "label", "subject"):
+            if not isinstance(getattr(self, name), str | int | None):
+                raise ValueError(f"{name} must be a column's name or number.")
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f"Unknown encoding {self.encoding!r}. Try cp1252 or utf-8.") from None
+        units = [self.units] if isinstance(self.units, str) else self.units or ()
+        for unit in units.values() if isinstance(units, Mapping) else units:
+            if unit is not None and unit_named(str(unit)) is None:
+                raise ValueError(f"Unknown unit {unit!r}. Try g, m/s^2, rad/s, deg/s or uT.")

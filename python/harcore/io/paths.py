@@ -1,0 +1,155 @@
+"""Finds the files that a path, folder, archive or pattern names, and what their paths say."""
+
+import glob
+import os
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from harcore.data.sensors import SENSOR_WORDS, natural
+from harcore.io.read_report import ReadReport
+
+_FIELDS = ("label", "subject", "sensor")
+_LOG_NAME = re.compile(r"\.(csv|tsv|tab|txt|dat|log|parquet|pq)(\.gz)?$", re.IGNORECASE)
+_WILDCARD = re.compile(r"(\{\w*\}|\*\*/|\*|\?)")
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_LETTER = r"[^\W\d_]"
+#: In "stairs_up_01" a label goes on to "up", but in "walk_trial_2" or "walk_gyro_1" it ends.
+_MORE_WORDS = (
+    rf"(?P<more>(?:[_ -](?!(?:{SENSOR_WORDS}|trial|take|rep|session|data|log)(?!{_LETTER}))"
+    rf"{_LETTER}+(?![^\W_]))*)"
+)
+
+
+@dataclass(frozen=True)
+class LogFile:
+    """A file, an archive's member or standard input.
+
+    Attributes:
+        fields: The parts of its path that a pattern marked as {label}, {subject} or {sensor}.
+        path: None unless it is an ordinary file.
+        is_named: Whether the user named this very file, so that it must not be passed over.
+        live_rows: For a stream that may keep us waiting, the rows from which to judge it.
+    """
+
+    name: str
+    open: Callable[[], IO[bytes]]
+    fields: dict[str, str] = field(default_factory=dict)
+    path: Path | None = None
+    is_named: bool = False
+    live_rows: int | None = None
+
+
+def find_files(source: str, tally: ReadReport) -> list[LogFile]:
+    source = os.path.expanduser(source)  # noqa: PTH111 (Path would tidy the pattern)
+    if Path(source).exists():
+        files = list(_within(Path(source), tally, is_named=True))
+    elif not _WILDCARD.search(source) and ".zip/" not in source.lower():
+        raise ValueError(f"{source} does not exist.")
+    else:
+        files = list(_matching(Path(source).as_posix(), tally))
+    if not files:
+        raise ValueError(
+            f"{source} holds no log: no file ends in .csv, .tsv, .txt, .dat, .log or .parquet."
+            if Path(source).exists()
+            else f"No file matches {source}."
+        )
+    return sorted(files, key=lambda file: natural(file.name))
+
+
+def _within(path: Path, tally: ReadReport, *, is_named: bool) -> Iterator[LogFile]:
+    if path.is_dir():
+        for inner in path.iterdir():
+            if inner.is_dir() or inner.suffix.lower() == ".zip":
+                if not _is_hidden(inner.name) and not path.resolve().is_relative_to(
+                    inner.resolve()
+                ):
+                    yield from _within(inner, tally, is_named=False)
+            elif _is_log(inner.as_posix(), tally):
+                yield from _within(inner, tally, is_named=False)
+    elif path.suffix.lower() == ".zip":
+        yield from (member for member in _members(path) if _is_log(member.name, tally))
+    else:
+        ordinary = path if path.is_file() else None
+        yield LogFile(path.as_posix(), lambda: path.open("rb"), {}, ordinary, is_named)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))
+
+
+def _is_log(name: str, tally: ReadReport) -> bool:
+    if _is_hidden(Path(name).name):
+        return False
+    if not _LOG_NAME.search(name):
+        tally.mention("Files passed over", [name])
+    return bool(_LOG_NAME.search(name))
+
+
+def _members(path: Path) -> Iterator[LogFile]:
+    try:
+        # It is closed when its last member is let go.
+        archive = zipfile.ZipFile(path)
+    except zipfile.BadZipFile as error:
+        raise ValueError(f"{path} cannot be opened as an archive: {error}.") from None
+    for member in archive.infolist():
+        if member.flag_bits & 1 or member.compress_type not in _COMPRESSIONS:
+            raise ValueError(f"{path} is encrypted, or packed in an unusual way. Unpack it first.")
+        if not member.is_dir() and not any(map(_is_hidden, member.filename.split("/"))):
+            yield LogFile(f"{path.as_posix()}/{member.filename}", partial(archive.open, member))
+
+
+def _matching(pattern: str, tally: ReadReport) -> Iterator[LogFile]:
+    expression = _expression(pattern)
+    outer = re.split(r"(?i)(?<=\.zip)/", pattern)[0]
+    parts = _WILDCARD.split(outer)
+    wild = "".join(
+        glob.escape(part) if n % 2 == 0 else "*" if part[0] == "{" else part
+        for n, part in enumerate(parts)
+    )
+    # Cards formatted as FAT give extensions in capitals.
+    wild = re.sub(r"\.[A-Za-z]+$", lambda m: re.sub(r"\w", _either_case, m[0]), wild)
+    seen = set()
+    for found in glob.iglob(wild, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
+        path = Path(found)
+        is_archive = outer != pattern and path.is_file()
+        for file in _members(path) if is_archive else _within(path, tally, is_named=False):
+            if (match := expression.fullmatch(file.name)) and file.name not in seen:
+                seen.add(file.name)
+                fields = {k: v for k, v in match.groupdict().items() if k in _FIELDS}
+                if match.groupdict().get("more") and re.search(r"\{label\}[_ -]\*", pattern):
+                    tally.mention("Labels of several words in file names", [fields["label"]])
+                yield LogFile(file.name, file.open, fields, file.path)
+
+
+def _either_case(letter: re.Match[str]) -> str:
+    return f"[{letter[0].lower()}{letter[0].upper()}]"
+
+
+def _expression(pattern: str) -> re.Pattern[str]:
+    """Matches what the pattern does, and every file in a folder or archive that it matches."""
+    parts = _WILDCARD.split(pattern)
+    pieces = []
+    for index, part in enumerate(parts):
+        name = part[1:-1]
+        if index % 2 == 0:
+            pieces.append(re.escape(part))
+        elif part[0] != "{":
+            pieces.append({"**/": "(?:.*/)?", "*": "[^/]*", "?": "[^/]"}[part])
+        elif name not in _FIELDS:
+            raise ValueError(
+                f"A pattern may hold {{label}}, {{subject}} and {{sensor}}, but not {part}. "
+                "Write * for a part that does not matter."
+            )
+        elif part in parts[:index]:
+            pieces.append(f"(?P={name})")
+        else:
+            # With only a wildcard to end it, a field stops at the end of a word or a number.
+            open_ended = parts[index + 1] == "" and index + 2 < len(parts)
+            end = rf"(?!{_LETTER})(?!(?<=\d)\d)" if open_ended else ""
+            pieces.append(f"(?P<{name}>[^/]+?{end}{_MORE_WORDS if name == 'label' else ''})")
+    return re.compile("".join(pieces) + "(?:/.*)?", re.IGNORECASE)

@@ -1,0 +1,146 @@
+"""From log files to recordings."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from statistics import median_low
+from typing import Any, Literal
+
+import numpy as np
+
+from harcore.data.channels import Layout
+from harcore.data.recording import CLOCK_STRIDE, Recording, Stretches
+from harcore.data.recordings import Recordings
+from harcore.data.scales import unit_of_gravity
+from harcore.data.sensors import meaning_of, sensors_among
+from harcore.io.cells import NO_CODE
+from harcore.io.options import ColumnName, ReadOptions, option
+from harcore.io.rows import Findings
+from harcore.io.session import Run, Session
+from harcore.io.sources import plan_sessions
+
+
+def read(
+    source: Any,
+    rate: float | None = None,
+    channels: Sequence[ColumnName] | Mapping[str, ColumnName] | None = None,
+    time: ColumnName | Literal[False] | None = None,
+    label: ColumnName | None = None,
+    subject: ColumnName | None = None,
+    *,
+    units: str | Sequence[str | None] | Mapping[str, str] | None = None,
+    time_unit: str | None = None,
+    date_order: str | None = None,
+    max_gap: float = ReadOptions.max_gap,
+    encoding: str | None = None,
+    skip_bad_rows: bool = False,
+    progress: Callable[[int, int], object] | None = None,
+) -> Recordings:
+    """Reads sensor logs: delimited text, gzipped or not, Parquet, or DataFrames.
+
+    A column is given by its name, or by its number counting from 1. The result's `notes` say what
+    was repaired or left out.
+
+    Args:
+        source: A file, folder, zip archive, DataFrame or pattern, or a list of them. A pattern may
+            hold `*`, `**`, `{label}`, `{subject}` and `{sensor}`.
+        rate: Samples per second. A log with a time column is resampled to it, and a log with none
+            is taken to have it. By default it is the logs' own.
+        channels: The columns or whole sensors to read, in order; a mapping from new names to
+            columns; or names for the channels of a log with no header.
+        time: The time column, or False to ignore time.
+        label: The column that says what the wearer was doing.
+        subject: The column that says who the wearer was.
+        units: Units for the sensors that they suit, such as ["g", "deg/s"]; one for each channel;
+            or a mapping from sensors or channels to units.
+        time_unit: "s", "ms", "us" or "ns".
+        date_order: "dmy" or "mdy", for dates such as 03/04/2024.
+        max_gap: The longest drop-out to interpolate, in seconds. A longer one ends a recording.
+        encoding: The text's encoding, if it is not Unicode or Windows-1252.
+        skip_bad_rows: Treats what cannot be read as missing, and counts it, rather than stopping.
+        progress: Called with the sessions read and their total.
+    """
+    options = ReadOptions(
+        rate, channels, time, label, subject, units, time_unit, date_order, max_gap, encoding,
+        skip_bad_rows,
+    )  # fmt: skip
+    findings = Findings()
+    first, *others = plan_sessions(source, options, findings.tally)
+    sessions = [Session(first, options)]
+    sessions += [Session(plans, options, sessions[0].channels) for plans in others]
+    known = [
+        next(filter(None, own), None) for own in zip(*(s.units for s in sessions), strict=True)
+    ]
+    rate = rate or median_low(session.pace.rate for session in sessions)
+    layout = Layout.checked(len(known), sessions[0].channels, known, rate)
+
+    found = []
+    for session in sessions:
+        found.append([_gathered(run, session.name) for run in session.runs(layout, findings)])
+        if progress is not None:
+            progress(len(found), len(sessions))
+    _require_one_scale(layout.channels, [max(own, key=len) for own in found])
+    recordings = _with_words([recording for own in found for recording in own], findings)
+    return Recordings(recordings, layout, findings.tally.notes, findings.tally.counts)
+
+
+def _gathered(run: Run, name: str) -> Recording:
+    """The run's pieces as one recording, whose labels and subject are still codes."""
+    # It grows in place, where joining the pieces at the end would need twice the memory.
+    samples = bytearray()
+    knots, times, begins, codes = [], [], [], []
+    count, last_time, last_code = 0, 0.0, NO_CODE
+    for piece in run.pieces:
+        samples += np.ascontiguousarray(piece.samples).data
+        own = np.arange(-count % CLOCK_STRIDE, len(piece), CLOCK_STRIDE)
+        knots.append(count + own)
+        times.append(piece.time[own])
+        if piece.labels is not None:
+            changes = np.flatnonzero(np.diff(piece.labels, prepend=np.int32(last_code)))
+            begins.append(count + changes)
+            codes.append(piece.labels[changes])
+            last_code = piece.labels[-1]
+        count, last_time = count + len(piece), piece.time[-1]
+    edges = np.concatenate([*begins, [count]])
+    stretches = Stretches(edges[:-1], edges[1:], np.concatenate([*codes, np.empty(0, np.int32)]))
+    whole = np.frombuffer(samples, dtype=np.float32).reshape(count, -1)
+    whole.flags.writeable = False
+    clock = np.concatenate([*knots, [count - 1]]), np.concatenate([*times, [last_time]])
+    labelled = stretches.only(stretches.labels != NO_CODE)
+    return Recording(whole, labelled, run.subject, name, float(clock[1][0]), clock)
+
+
+def _with_words(recordings: list[Recording], findings: Findings) -> list[Recording]:
+    labels, subjects = findings.labels.values(), findings.subjects.values().tolist()
+    nameless = [recording.name for recording in recordings if recording.subject == NO_CODE]
+    if subjects and nameless:
+        raise ValueError(
+            f"{nameless[0]} has rows with no subject, but others have one. Name every row's in "
+            f"the column given by {option('subject')}, or put {{subject}} in the path."
+        )
+    return [
+        replace(
+            r,
+            stretches=replace(r.stretches, labels=labels[r.stretches.labels]),
+            subject=subjects[r.subject] if subjects else None,
+        )
+        for r in recordings
+    ]
+
+
+def _require_one_scale(channels: Sequence[str], recordings: list[Recording]) -> None:
+    """Gravity shows when one file is in g and another in m/s^2."""
+    for columns in sensors_among(channels):
+        first = channels[columns[0]]
+        seen: dict[str, str] = {}
+        for recording in recordings if meaning_of(first).kind == "acc" else []:
+            own = recording.samples[:256, columns]
+            level = float(np.sqrt(np.vdot(own, own) / len(own)))
+            # Without gravity, the mean is near 0 and the level is only the wearer's vigour.
+            if np.linalg.norm(own.mean(axis=0)) > level / 2 and (unit := unit_of_gravity(level)):
+                seen.setdefault(unit, recording.name)
+        if len(set(seen.values())) > 1:
+            units = ", but ".join(f"in {unit} in {name}" for unit, name in seen.items())
+            raise ValueError(
+                f"{first} seems to be {units}. Write each file's unit in its header, as in "
+                "acc_x (g), and they will be converted."
+            )

@@ -1,0 +1,156 @@
+"""Turns one sensor's rows, as they were logged, into runs with no gap and no missing value."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, groupby, pairwise
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from harcore.data.gaps import bridge
+from harcore.data.resampling import Piece, Times
+from harcore.io.read_report import ReadReport
+from harcore.io.timing import Timing
+
+_LARGEST_PACKET = 100_000
+Key = TypeVar("Key")
+
+
+class Era(NamedTuple):
+    """A part of a log in which time only goes forward. Later parts compare as greater.
+
+    Attributes:
+        section: Goes up with each new subject or take.
+        resets: The clock's resets within the section.
+        subject: The wearer's code.
+    """
+
+    section: int
+    resets: int
+    subject: int
+
+
+Stream = Iterator[tuple[Era, Piece]]
+
+
+def grouped(stream: Iterable[tuple[Key, Piece]]) -> Iterator[tuple[Key, Iterator[Piece]]]:
+    """Consecutive pieces with the same key. Nothing is read ahead."""
+    return ((key, map(itemgetter(1), pairs)) for key, pairs in groupby(stream, itemgetter(0)))
+
+
+def unbroken_runs(
+    rows: Stream, timing: Timing, periods: Sequence[float], tally: ReadReport
+) -> Iterator[tuple[Era, Iterator[Piece]]]:
+    """`periods` are the times after which the clock may wrap round."""
+    for section, pieces in grouped(rows):
+        for resets, ordered in grouped(_in_order(pieces, timing, periods, tally)):
+            spaced = ordered if timing.together is None else _spread(ordered, timing)
+            whole = _filled(spaced, timing, tally)
+            for _, run in grouped(_between_gaps(whole, timing, tally)):
+                yield section._replace(resets=resets), run
+
+
+def _in_order(
+    pieces: Iterator[Piece], timing: Timing, periods: Sequence[float], tally: ReadReport
+) -> Iterator[tuple[int, Piece]]:
+    """Undoes wrapping, leaves out rows that come late, and counts the clock's resets."""
+    advances = np.greater if timing.together is None else np.greater_equal
+    resets, wrapped, last, latest = 0, 0.0, -np.inf, -np.inf
+    reach = timing.longest_step + timing.packet
+    for piece in pieces:
+        time = piece.time
+        if advances(time[0] + wrapped, latest) and advances(time[1:], time[:-1]).all():
+            last, latest = time[-1], time[-1] + wrapped
+            yield resets, replace(piece, time=time + wrapped) if wrapped else piece
+            continue
+        steps, turns = np.diff(time, prepend=last), np.zeros(len(time))
+        for period in periods:
+            if period > 2 * reach:
+                turns[(steps + period > 0) & (steps + period <= reach)] = period
+        last = time[-1]
+        turned = wrapped + np.cumsum(turns)
+        piece, wrapped = replace(piece, time=time + turned), turned[-1]
+        restarts = np.flatnonzero(steps + turns < -reach).tolist()
+        for number, (begin, end) in enumerate(pairwise([0, *restarts, len(piece)])):
+            if number:
+                resets, latest = resets + 1, -np.inf
+            part = piece[begin:end]
+            highest = np.maximum.accumulate(np.append(latest, part.time))
+            kept, latest = advances(part.time, highest[:-1]), highest[-1]
+            tally.count("rows_out_of_order", len(part) - kept.sum())
+            if kept.any():
+                yield resets, part[kept]
+
+
+def _spread(pieces: Iterator[Piece], timing: Timing) -> Iterator[Piece]:
+    """Spaces out the samples of each packet, which share a time, until the next packet's."""
+    held, previous = None, -np.inf
+    period = 1 / timing.pace.rate
+    for piece in pieces:
+        held = Piece.joined([held, piece])
+        firsts = np.flatnonzero(np.diff(held.time, prepend=-np.inf) > (timing.together or 0))
+        if len(firsts) > 1:
+            stamps, sizes = held.time[firsts], np.diff(firsts)
+            spans, needed = np.diff(stamps), sizes * period
+            # Logging begins part of the way through a tick of a coarse clock.
+            opens = np.diff(stamps[:-1], prepend=previous) > timing.packet + timing.longest_step
+            begins_late = opens & (needed < spans) & (spans < 1.5 * timing.packet)
+            is_short = begins_late | (spans > needed + timing.longest_step)
+            spacing = np.where(is_short, period, spans / sizes)
+            start = np.where(begins_late, stamps[1:] - needed, stamps[:-1])
+            place = np.arange(firsts[-1]) - np.repeat(firsts[:-1], sizes)
+            time = np.repeat(start, sizes) + place * np.repeat(spacing, sizes)
+            yield replace(held[: firsts[-1]], time=time)
+            held, previous = held[firsts[-1] :], stamps[-2]
+        if len(held) > _LARGEST_PACKET:
+            raise ValueError(
+                f"The clock stands still for over {_LARGEST_PACKET:,} rows. To read the log "
+                "without it, give time= (--time) as none and rate= (--rate)."
+            )
+    if held is not None:
+        yield replace(held, time=held.time[0] + np.arange(len(held)) * period)
+
+
+def _filled(pieces: Iterator[Piece], timing: Timing, tally: ReadReport) -> Iterator[Piece]:
+    """Interpolates each channel's missing values, and leaves out rows where it has none near."""
+    held, done = None, 0  # Its first `done` rows are kept only as neighbours.
+    for piece in chain(pieces, [None]):
+        is_waiting = held is not None and done < len(held)
+        if not is_waiting and (piece is None or not np.isnan(piece.samples.min())):
+            if piece is not None:
+                held, done = piece[-1:], 1
+                yield piece
+            continue
+        held = Piece.joined([held, piece])
+        filled = replace(held, samples=held.samples.copy())
+        bridge(filled.samples, held.time, timing.longest_step)
+        whole = ~np.isnan(filled.samples.sum(axis=1))
+        awaited = ~whole & (held.time > held.time[-1] - timing.longest_step) & (piece is not None)
+        awaited[:done] = False
+        end = int(awaited.argmax()) if awaited.any() else len(held)
+        kept = done + np.flatnonzero(whole[done:end])
+        tally.count("missing_values", np.isnan(held.samples[kept]).sum())
+        tally.count("incomplete_rows", end - done - len(kept))
+        if len(kept):
+            yield filled[kept]
+        oldest = int(held.time.searchsorted(held.time[max(end - 1, 0)] - timing.longest_step))
+        held, done = held[oldest:], end - oldest
+
+
+def _between_gaps(
+    pieces: Iterator[Piece], timing: Timing, tally: ReadReport
+) -> Iterator[tuple[int, Piece]]:
+    run, last = 0, None
+    # In an uneven log, a longer step than usual is no fault.
+    drop_out = (1.5 if timing.pace.jitter and timing.together is None else 3) / timing.pace.rate
+    for piece in pieces:
+        steps: Times = np.diff(piece.time, prepend=piece.time[0] if last is None else last)
+        last = piece.time[-1]
+        long = np.flatnonzero(steps > min(drop_out, timing.longest_step))
+        gaps = long[steps[long] > timing.longest_step].tolist()
+        tally.count("drop_outs", len(long) - len(gaps))
+        for number, (begin, end) in enumerate(pairwise([0, *gaps, len(piece)])):
+            run += number > 0
+            if end > begin:
+                yield run, piece[begin:end]

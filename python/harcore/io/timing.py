@@ -1,0 +1,145 @@
+"""Works out from a log's first times what unit they are in, and how its samples arrive."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from harcore.data.resampling import Pace, Times
+from harcore.io.options import option
+
+#: A range of a thousandfold, so that exactly one of s, ms, us and ns puts a step in it.
+_SLOWEST, _FASTEST = 2.0, 2000.0
+_TICKS = (1.0, 1e-3, 1e-6, 1e-9)
+#: Epoch seconds from 2001 to 2049.
+CALENDAR = (1e9, 2.5e9)
+#: Spreadsheets count days from 1899, and Windows tenths of a microsecond from 1601 or the year 1.
+_OTHER_CALENDARS = ((86400.0, -2209161600.0), (1e-7, -11644473600.0), (1e-7, -62135596800.0))
+_LEAST_JITTER = 0.06
+
+
+@dataclass(frozen=True)
+class Timing:
+    """How one sensor's rows follow each other.
+
+    Attributes:
+        longest_step: A longer step between samples is a gap, and a longer step back is a reset.
+        together: Where samples come in packets that share a time, the longest step within one.
+        packet: The usual seconds from one such packet to the next.
+    """
+
+    pace: Pace
+    longest_step: float
+    together: float | None = None
+    packet: float = 0.0
+
+    @classmethod
+    def steady(cls, rate: float, max_gap: float, jitter: float | None = _LEAST_JITTER) -> "Timing":
+        # However slow the sensor, one lost sample is bridged, unless max_gap is 0.
+        return cls(Pace(rate, jitter), max(max_gap, 1 / rate if max_gap else 0) + 1.49 / rate)
+
+    @classmethod
+    def of(cls, time: Times, max_gap: float) -> "Timing | None":
+        """From times in seconds. None if they do not advance."""
+        steps = np.diff(time)
+        steps = steps[steps >= 0]
+        if not steps.any():
+            return None
+        together = _together(steps)
+        if together is not None:
+            edges = np.flatnonzero(steps > together)
+            spans, sizes = np.diff(np.cumsum(steps)[edges]), np.diff(edges)
+            if not len(spans):
+                return None
+            packet = float(np.median(spans))
+            if together == 0 or packet <= 1:
+                usual = spans <= 1.5 * packet + max_gap
+                rate = _tidy(sizes[usual].sum() / spans[usual].sum(), 1 / sizes[usual].sum() + 5e-4)
+                return cls(
+                    Pace(rate, 0.75), cls.steady(rate, max_gap).longest_step, together, packet
+                )
+
+        steps = steps[steps > 0]
+        middle = _middle(steps)
+        period = steps[(steps >= middle / 2) & (steps < 1.5 * middle)].mean()
+        coarseness = _resolution(steps, time) / period
+        jitter = max(_LEAST_JITTER, 1.01 * coarseness if coarseness < 0.45 else 0)
+        bridged = steps[steps <= cls.steady(1 / period, max_gap).longest_step] / period
+        whole = np.maximum(np.rint(bridged), 1)
+        regular = np.abs(bridged - whole) <= jitter
+        if regular.mean() >= 0.98 and (coarseness < 0.45 or (whole == 1).mean() >= 0.95):
+            rate = whole[regular].sum() / bridged[regular].sum() / period
+            return cls.steady(_tidy(rate, 5e-4 + jitter / len(bridged) / 2), max_gap, jitter)
+        usual = steps <= 2.5 * np.quantile(steps, 0.9)
+        return cls.steady(_tidy(1 / steps[usual].mean(), 0.01), max_gap, None)
+
+
+def typical_step(raw: Times) -> float | None:
+    """The time per row in the column's own unit, or None if it does not advance."""
+    steps = np.diff(raw)
+    steps = steps[steps >= 0]
+    if not steps.any():
+        return None
+    together = _together(steps)
+    if together == 0:
+        edges = np.flatnonzero(steps)
+        return _middle(steps[edges]) / float(
+            np.diff(edges).mean() if len(edges) > 1 else len(steps)
+        )
+    return _middle(steps[steps > 0]) if together is None else 4 * together
+
+
+def tick_and_origin(
+    first: float, step: float, stated: float | None, likely: float | None, where: str
+) -> tuple[float, float]:
+    """The seconds in one unit of a time column, and the epoch second at which it reads 0.
+
+    `stated` is the log's rate if its preamble gives one, and `likely` a rate that it is near.
+    """
+    for tick, origin in (*((tick, 0.0) for tick in _TICKS), *_OTHER_CALENDARS):
+        if CALENDAR[0] < first * tick + origin < CALENDAR[1] and 0.5 < 1 / (step * tick) < 25_000:
+            return tick, origin
+    for rate, ticks in ((stated, (*_TICKS, 1e-4, 1e-2, 2.0**-15)), (likely, _TICKS)):
+        for tick in ticks:
+            if rate and abs(math.log(step * tick * rate)) < 0.1:
+                return tick, 0.0
+    if step != 1:
+        for tick in _TICKS:
+            if _SLOWEST <= 1 / (step * tick) < _FASTEST:
+                return tick, 0.0
+    raise ValueError(
+        f"{where} goes up in steps of {step:g}, which do not show its unit. Give "
+        f"{option('time_unit')} or, if it is only a count, {option('rate')}."
+    )
+
+
+def _together(steps: Times) -> float | None:
+    """The longest step within a packet, if the rows seem to come in packets."""
+    # The longest hundredth may be gaps.
+    mean = float(np.sort(steps)[: len(steps) - len(steps) // 100].mean())
+    if (
+        mean > 0
+        and ((steps > 0) & (steps < mean / 4)).mean() > 0.45
+        and (steps > mean).mean() > 0.02
+    ):
+        return mean / 4
+    return 0.0 if (steps == 0).sum() > max(0.05 * len(steps), 2) else None
+
+
+def _middle(values: Times) -> float:
+    return float(np.partition(values, (len(values) - 1) // 2)[(len(values) - 1) // 2])
+
+
+def _resolution(steps: Times, time: Times) -> float:
+    """The last digit that the clock writes, if that is 0.1 ms or more."""
+    blur = 2 * float(np.spacing(np.abs(time).max())) + 1e-9
+    for digit in (1e-2, 1e-3, 1e-4):
+        if (np.abs(steps - np.rint(steps / digit) * digit) <= blur).all():
+            return digit
+    return 0.0
+
+
+def _tidy(rate: float, tolerance: float) -> float:
+    """The shortest number that is within the measurement's tolerance."""
+    roundings = (float(f"{rate:.{digits}g}") for digits in range(1, 17))
+    return next(short for short in roundings if abs(short - rate) <= min(tolerance, 0.01) * rate)

@@ -1,1 +1,0 @@
-"""The bounded kNN: its settings, its choice of prototypes and its estimator."""

@@ -1,1 +1,0 @@
-"""A trained model: its file, its sections and its Python face."""

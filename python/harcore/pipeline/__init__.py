@@ -1,0 +1,1 @@
+"""A model as a list of stages: their specs, their image, and the engine that runs them."""

@@ -1,0 +1,263 @@
+"""A whole pipeline, from samples to labels."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harcore import _core
+from harcore._base.arguments import thread_count
+from harcore._base.files import PathLike, write_atomically
+from harcore._core import NO_LABEL, Section
+from harcore.data.arrays import Floats, as_floats, column_names, contiguous, with_columns
+from harcore.data.channels import Layout
+from harcore.data.labels import LabelTable
+from harcore.features.counts import Units, read_window
+from harcore.features.extraction import extract, extractor_for, streamed_windows
+from harcore.pipeline import image as file
+from harcore.pipeline.learner import Learner
+from harcore.pipeline.source_estimator import Scores, SourceEstimator
+
+if TYPE_CHECKING:
+    from harcore.data.recordings import Recordings
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """For each window: its label, its recording's number, and its start and end in seconds."""
+
+    labels: NDArray[Any]
+    recording: NDArray[np.int64]
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+class Model(Learner):
+    """A trained recogniser in fixed memory. Get one from `train`, `compile` or `load`.
+
+    `push` and `predict_recordings` take samples. The other methods take rows of features.
+
+    Attributes:
+        layout: The channels, units and rate that it expects; None if it was trained on a table.
+        settings: A kNN's capacity, k, scheme, metric and weights; None for other classifiers.
+    """
+
+    _title = "Model"
+
+    def __init__(
+        self,
+        sections: Mapping[Section, bytes | memoryview],
+        *,
+        labels: LabelTable | None = None,
+        feature_names: Sequence[str] | None = None,
+        layout: Layout | None = None,
+        origin: SourceEstimator | None = None,
+        seed: int = 0,
+    ) -> None:
+        super().__init__(sections, labels=labels, feature_names=feature_names, seed=seed)
+        self._push_codes = self._engine.push
+        self.layout = layout
+        self.origin = origin
+        shape = self._engine.window
+        self.window = None if shape is None else shape[0]
+        self.step = None if shape is None else shape[1]
+
+    @property
+    def channels(self) -> tuple[str, ...] | None:
+        return None if self.layout is None else self.layout.channels
+
+    @property
+    def units(self) -> tuple[str | None, ...] | None:
+        return None if self.layout is None else self.layout.units
+
+    @property
+    def rate(self) -> float | None:
+        return None if self.layout is None else self.layout.rate or None
+
+    @property
+    def unit_per_count(self) -> Units | None:
+        """What one of the sensor's counts is worth in each channel, if the model was told."""
+        return None if self.window is None else read_window(self._sections[Section.WINDOW])[-1]
+
+    @property
+    def reach(self) -> int:
+        """The samples that `push` needs before the first label: a window, and any look-ahead."""
+        self._stream_layout()
+        return extractor_for(self._sections).reach
+
+    @property
+    def classifier(self) -> str:
+        return "BoundedKNN" if self.origin is None else self.origin.estimator
+
+    @property
+    def precision(self) -> str:
+        return self._engine.number_type.name.lower()
+
+    @property
+    def n_parameters(self) -> int:
+        """Rows stored, tree nodes, support vectors times features, or else weights."""
+        return self.n_stored if self.can_learn or self.origin is None else self.origin.n_parameters
+
+    @property
+    def agreement(self) -> float | None:
+        """The share of labels that conversion was measured to keep, or None if it was not."""
+        return None if self.origin is None else self.origin.agreement
+
+    @property
+    def predict_proba(self) -> Callable[..., Scores]:
+        """`predict_proba(X, n_jobs=1)`, if the estimator had it. Columns follow `classes_`."""
+        origin = self.origin
+        if origin is None or self.can_learn:
+            return self.vote_shares
+        return self._from_scores("predict_proba", origin.probabilities, origin.class_probabilities)
+
+    @property
+    def decision_function(self) -> Callable[..., Scores]:
+        """`decision_function(X, n_jobs=1)`, if the estimator had it."""
+        origin = self.origin or SourceEstimator(self.classifier, 0)
+        return self._from_scores("decision_function", origin.decisions, origin.decision_values)
+
+    def scores(self, X: Any, *, n_jobs: int | None = 1) -> Scores:
+        """The engine's own output: an SVM's value for each pair or class, or shares of the vote."""
+        if self.can_learn:
+            return self.vote_shares(X, n_jobs=n_jobs)
+        return self._engine.score(self._rows(X), thread_count(n_jobs))
+
+    def push(self, samples: Any, label: Any = None) -> NDArray[Any]:
+        """Takes the next samples of a stream, and returns a label for each window that they end.
+
+        Args:
+            samples: Any number of samples, of shape (samples, channels), or just one. They must
+                be in the model's units and at its rate. A DataFrame's columns are matched by name.
+            label: What the wearer is doing. Each window whose every sample had this label is
+                learned, after it is predicted. It may be a new class.
+        """
+        try:
+            codes = self._push_codes(
+                samples, NO_LABEL if label is None else self._labels.codes[label]
+            )
+        except (KeyError, TypeError):
+            codes = None
+        if codes is None:
+            checked = self.checked_samples(samples)
+            codes = self._push_codes(checked, NO_LABEL if label is None else self._code_of(label))
+            assert codes is not None
+        return self._labels.array[codes]
+
+    def push_counts(self, counts: Any, label: Any = None) -> NDArray[Any]:
+        """As `push`, for the sensor's own 16-bit counts, exactly as a device takes them."""
+        if self.unit_per_count is None:
+            raise ValueError("To push sensor counts, give unit_per_count when training.")
+        values = np.atleast_2d(self.checked_samples(counts))
+        if ((values != np.rint(values)) | (values < -(2**15)) | (values >= 2**15)).any():
+            raise ValueError("Counts must be whole numbers from -32,768 to 32,767. Use push.")
+        code = NO_LABEL if label is None else self._code_of(label)
+        return self._labels.array[self._engine.push_counts(values.astype(np.int16), code)]
+
+    def features_of(self, windows: Any, *, n_jobs: int | None = 1) -> Floats:
+        """The rows that `push` would compute for the windows of `streamed_windows`."""
+        return extract(extractor_for(self._sections), windows, thread_count(n_jobs))
+
+    def reset(self) -> None:
+        """Call at a gap in the stream. Forgets the part-filled window and filter state only."""
+        self._engine.reset()
+
+    def predict_recordings(
+        self, recordings: "Recordings", *, n_jobs: int | None = 1
+    ) -> Predictions:
+        """Labels every window of each recording, as `push` would. The model does not change.
+
+        Channels are matched by name, and units and the rate are converted.
+        """
+        recordings = self.conform(recordings)
+        assert self.window is not None
+        windows = streamed_windows(recordings, self.window, self.step, self.reach, labelled=False)
+        labels = self.predict(self.features_of(windows.X, n_jobs=n_jobs), n_jobs=n_jobs)
+        start = recordings.time_of(windows)
+        return Predictions(labels, windows.recording, start, start + self.window / recordings.rate)
+
+    def conform(self, recordings: "Recordings") -> "Recordings":
+        """The recordings with the model's channels, units and rate."""
+        layout = self._stream_layout()
+        if not hasattr(recordings, "converted_to"):
+            raise ValueError(
+                f"Expected Recordings, not {type(recordings).__name__}. Wrap arrays with "
+                "Recordings.from_arrays, or pick one recording with a slice."
+            )
+        return recordings.converted_to(replace(layout, rate=layout.rate or recordings.rate))
+
+    def save(self, path: PathLike) -> None:
+        """Writes the whole model, mid-stream or not. An existing file is replaced atomically."""
+        write_atomically(path, self.to_bytes())
+
+    def __repr__(self) -> str:
+        source = f"{self.n_features_in_} features"
+        if self.layout is not None:
+            channels = len(self.layout.channels)
+            source = f"{self.window} x {channels} windows, step {self.step}, {source}"
+        store = ""
+        if self.settings is not None:
+            store = (
+                f", {self.n_stored:,} of {self.settings.capacity:,} rows, {self.settings.scheme}"
+            )
+        classes = f"{len(self.classes_)} classes"
+        return f"Model({self.precision} {self.classifier}, {source}, {classes}{store})"
+
+    def _from_scores(
+        self, name: str, kind: str | None, shape: Callable[[Scores, int], Scores]
+    ) -> Callable[..., Scores]:
+        if kind is None:
+            raise AttributeError(f"This model has no {name}, as its {self.classifier} had none.")
+        return lambda X, *, n_jobs=1: shape(self.scores(X, n_jobs=n_jobs), len(self.classes_))
+
+    def _stream_layout(self) -> Layout:
+        if self.layout is None:
+            raise ValueError(
+                "This model has no feature set, so it cannot take samples. Use predict with rows "
+                "of features, train on Recordings, or give compile the features."
+            )
+        return self.layout
+
+    def checked_samples(self, samples: Any) -> Floats:
+        layout = self._stream_layout()
+        names = column_names(samples)
+        if names is not None and names != layout.channels:
+            samples = with_columns(samples, [names[c] for c in layout.columns_in(names)], "samples")
+        values = as_floats(samples, "samples")
+        channels = len(layout.channels)
+        if values.shape == (0,):
+            values = values.reshape(0, channels)
+        if values.ndim not in (1, 2) or values.shape[-1] != channels:
+            raise ValueError(
+                f"samples must have shape (n, {channels}), for the channels "
+                f"{', '.join(layout.channels)}, not {values.shape}."
+            )
+        values = contiguous(values)
+        _core.check_samples(values)
+        return values
+
+    def _metadata(self) -> dict[str, Any]:
+        parts = {"signal": self.layout, "origin": self.origin}
+        return super()._metadata() | {name: part and asdict(part) for name, part in parts.items()}
+
+    def _restore(self, metadata: dict[str, Any]) -> None:
+        super()._restore(metadata)
+        if metadata["origin"] is not None or not self.can_learn:
+            self.origin = SourceEstimator(**metadata["origin"])
+        if self.can_learn and self.n_stored == 0:
+            raise ValueError("it has no stored rows")
+        shape = self._engine.window
+        if shape is not None:
+            signal = metadata["signal"]
+            layout = Layout.checked(shape[2], **signal | {"rate": signal["rate"] or 1})
+            self.layout = layout if signal["rate"] else replace(layout, rate=0.0)
+
+
+def load(path: PathLike) -> Model:
+    """Opens a saved model. Raises `ModelFileError` unless the file is whole and valid."""
+    return Model.from_bytes(file.read_image(path), source=str(path))

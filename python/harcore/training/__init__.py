@@ -1,0 +1,1 @@
+"""From labelled data, or a fitted estimator, to a model."""

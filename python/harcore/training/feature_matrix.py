@@ -1,0 +1,144 @@
+"""The labelled rows of features that a model is fitted to."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harcore._base.arguments import thread_count, window_shape
+from harcore.data.arrays import Floats
+from harcore.data.channels import Layout
+from harcore.data.recordings import Recordings
+from harcore.data.table import Table
+from harcore.data.window_index import WindowIndex
+from harcore.data.windows import Indices
+from harcore.features.counts import checked_units, require_in_range
+from harcore.features.extraction import Stack, extract, extractor_for, streamed_windows
+from harcore.features.front_end import FrontEnd, feature_set
+from harcore.pipeline.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureMatrix:
+    """Labelled rows of features, and the stages that made them if they came from recordings."""
+
+    X: Floats
+    y: NDArray[Any]
+    feature_names: tuple[str, ...] | None
+    index: WindowIndex
+    has_missing: bool = False
+    layout: Layout | None = None
+    front_end: FrontEnd | None = None
+    windows: Stack | None = None
+
+    @classmethod
+    def of(
+        cls,
+        data: object,
+        window: int | None,
+        step: int | None,
+        features: Any,
+        n_jobs: int | None,
+        unit_per_count: Any = None,
+    ) -> "FeatureMatrix":
+        name = getattr(features, "name", features)
+        feature_set(name)
+        jobs = thread_count(n_jobs)
+        if isinstance(data, Table):
+            if window is not None or step is not None or unit_per_count is not None:
+                raise ValueError(
+                    "A table's windows are already cut: leave out window, step and unit_per_count."
+                )
+            _require_classes(data.y, "")
+            return cls(
+                data.X,
+                data.y,
+                data.feature_names,
+                WindowIndex.of_table(data),
+                bool(np.isnan(data.X).any()),
+            )
+        if not isinstance(data, Recordings):
+            raise ValueError(
+                f"Expected Recordings or a Table, not {type(data).__name__}. Wrap samples with "
+                "Recordings.from_arrays, or rows of features with Table."
+            )
+        if getattr(features, "channels", None) is not None:
+            data = data.select(channels=features.channels)
+        shape = window_shape(default_window(data, name) if window is None else window, step)
+        front = replace(
+            _front_end(features, *shape, data.layout),
+            sensor_units=checked_units(unit_per_count, len(data.channels)),
+        )
+        if front.sensor_units is not None:
+            peaks = [np.abs(r.samples).max(axis=0, initial=0) for r in data]
+            require_in_range(np.max(peaks, axis=0), front.sensor_units)
+        extractor = extractor_for(front.sections())
+        windows = streamed_windows(data, *shape, extractor.reach, labelled=True)
+        if windows.y is None:
+            raise ValueError("The recordings have no labels to learn from.")
+        longest = (data.stretches.end - data.stretches.begin).max()
+        _require_classes(
+            windows.y,
+            f" One label must cover all {windows.size:,} samples of a window, and the longest "
+            f"labelled stretch has {longest:,}.",
+        )
+        _warn_of_absent("label", data.classes, windows.y, windows.size)
+        _warn_of_absent("subject", data.subjects, windows.subjects, windows.size)
+        return cls(
+            extract(extractor, windows.X, jobs),
+            windows.y,
+            front.names,
+            WindowIndex.of_windows(data, windows),
+            layout=data.layout,
+            front_end=front,
+            windows=windows.X,
+        )
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a model of them records."""
+        return {"feature_names": self.feature_names, "layout": self.layout}
+
+    def as_seen_by(self, model: Model, rows: Indices) -> Floats:
+        """These rows as the model's own front end gives them, which may be in integers."""
+        if self.windows is None or model.precision == "float32":
+            return self.X[rows]
+        return model.features_of(self.windows[rows])
+
+
+def default_window(recordings: Recordings, features: str = "standard") -> int:
+    chosen = feature_set(features)
+    longest = max(map(len, recordings)) - (2 if chosen.filtered else 0)
+    return max(min(chosen.window, longest), 1)
+
+
+def _front_end(features: Any, size: int, step: int, layout: Layout) -> FrontEnd:
+    """The rate, and any units that the recordings have, are theirs."""
+    if isinstance(features, str):
+        return FrontEnd(features, size, step, layout.channels, layout.rate, layout.units)
+    if features.rate is not None and abs(features.rate - layout.rate) > 0.01 * layout.rate:
+        raise ValueError(
+            f"The features are for {features.rate:g} Hz, but the recordings are at "
+            f"{layout.rate:g} Hz. Leave out the features' rate."
+        )
+    front: FrontEnd = features.front_end(size, step, len(layout.channels), layout.channels)
+    return replace(
+        front, rate=layout.rate, units=layout.units if any(layout.units) else front.units
+    )
+
+
+def _warn_of_absent(kind: str, known: Any, present: Any, size: int) -> None:
+    absent = [] if known is None else np.setdiff1d(known, present).tolist()
+    if absent:
+        message = f"The {kind}s {absent} have no labelled window of {size:,}, and are left out."
+        warnings.warn(message, stacklevel=4)
+
+
+def _require_classes(y: NDArray[Any], hint: str) -> None:
+    if len(y) == 0:
+        raise ValueError(f"There is no labelled window to learn from.{hint}")
+    if (y == y[0]).all():
+        only = y[:1].tolist()[0]
+        raise ValueError(f"Every window is of the class {only!r}, and two are needed.{hint}")

@@ -1,6 +1,7 @@
 """Each loader on small files, written here in the publisher's layout."""
 
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -150,7 +151,7 @@ def test_a_wrong_missing_or_cut_off_archive_is_explained(tmp_path):
 
 
 def test_the_watch_data_says_how_to_get_it(monkeypatch):
-    monkeypatch.setattr(datasets.watch, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "seglearn", None)
     with pytest.raises(ModuleNotFoundError, match="pip install seglearn"):
         datasets.load_watch()
 

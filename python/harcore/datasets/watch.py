@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from harcore._base.extras import require
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.recording import Recording
 from harcore.data.recordings import Recordings
@@ -28,14 +29,11 @@ def load_watch() -> Recordings:
 
     Cite Burns et al. (2018), arXiv:1802.01489.
     """
+    require("seglearn")
     # Importing seglearn would take a second, and none of its code is needed.
     package = find_spec("seglearn")
-    if package is None or package.origin is None:
-        raise ModuleNotFoundError(
-            "The watch data ships in the seglearn package. Install it with: pip install seglearn",
-            name="seglearn",
-        )
-    file = Path(package.origin).parent / "data" / "watch_dataset.npy"
+    assert package is not None
+    file = Path(str(package.origin)).parent / "data" / "watch_dataset.npy"
     data = np.load(file, allow_pickle=True).item()
     recordings = []
     for samples, y, subject, side in zip(

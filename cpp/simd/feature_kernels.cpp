@@ -54,7 +54,7 @@ struct InOnePass {
 
   void attach(const Program& program, uint32_t channels, Arena& arena) {
     features = arena.take<F32>(program.features);
-    basic.attach(channels, arena);
+    basic.attach(channels, program.flat_floor, arena);
   }
 
   auto run(const Program& /*program*/, const Window<F32>& window) {

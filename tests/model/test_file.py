@@ -90,7 +90,7 @@ def test_a_damaged_file_is_named_with_the_cause(small, tmp_path, change, message
 
 def test_a_newer_format_says_to_upgrade(small):
     image = small.to_bytes()
-    rest = struct.pack("<I", 2) + image[16:]
+    rest = struct.pack("<I", harcore._core.FORMAT_VERSION + 1) + image[16:]
     with pytest.raises(ValueError, match="upgrade harcore"):
         harcore.Model.from_bytes(image[:8] + struct.pack("<I", zlib.crc32(rest)) + rest)
 

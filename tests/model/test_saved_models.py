@@ -3,7 +3,6 @@ import json
 import pytest
 
 import harcore
-from harcore import _core
 from tests.model.saved_models import FOLDER, behaviour, recipes
 
 
@@ -16,5 +15,5 @@ def test_a_model_saved_earlier_opens_whole_and_gives_the_same_labels(path, isa):
 
 @pytest.mark.parametrize("name", recipes())
 def test_the_present_format_has_a_model_of_each_kind_that_saves_as_it_was(name):
-    path = FOLDER / f"v{_core.FORMAT_VERSION}-{name}.harcore"
+    path = FOLDER / f"v1-{name}.harcore"
     assert harcore.load(path).to_bytes() == path.read_bytes()

@@ -20,7 +20,7 @@ void check_moments(const simd::Kernels& kernels) {
 
       BasicFeatures basic;
       const host::Memory memory =
-          host::allocate_for([&](Arena& arena) { basic.attach(channels, arena); });
+          host::allocate_for([&](Arena& arena) { basic.attach(channels, 0, arena); });
       ScalarMoments scalar;
       host::VectorMoments vector;
       vector.allocate(kernels, channels);

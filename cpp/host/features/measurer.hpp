@@ -31,7 +31,8 @@ class Measurer {
         narrow_(&of(simd::portable::kFeatureKernels)),
         wide_(&of(*kernels.features)) {
     if (is_fused()) {
-      basic_memory_ = allocate_for([&](Arena& arena) { basic_.attach(shape_.channels, arena); });
+      basic_memory_ = allocate_for(
+          [&](Arena& arena) { basic_.attach(shape_.channels, program_->flat_floor, arena); });
       moments_.allocate(kernels, shape_.channels);
       const auto& lanes = kernels.features->basic;
       if (most >= lanes.bundle && shape_.size <= kSizeWorthALane &&

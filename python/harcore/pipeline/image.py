@@ -30,7 +30,7 @@ def pack(sections: Mapping[Section, bytes]) -> bytes:
         table.append(_ENTRY.pack(section, size + padding, len(content)))
         body += [bytes(padding), content]
         size += padding + len(content)
-    checked = [struct.pack("<III", _core.FORMAT_VERSION, size, len(sections)), *table, *body]
+    checked = [struct.pack("<III", 1, size, len(sections)), *table, *body]
     checksum = 0
     for part in checked:
         checksum = zlib.crc32(part, checksum)

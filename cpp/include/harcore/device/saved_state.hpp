@@ -16,6 +16,7 @@ namespace harcore::device {
 template <class Write>
 [[gnu::cold]] size_t write_saved_state(uint32_t model, const Write& write, uint8_t* memory) {
   constexpr Section kKinds[] = {Section::kMetadata, Section::kKnnState, Section::kAdwinState};
+  constexpr uint32_t kStateVersion = 1;
   constexpr size_t kHeaderBytes = 24;
   constexpr size_t kTableEnd = 64;
   Writer table(memory != nullptr ? memory + kHeaderBytes : nullptr);
@@ -32,7 +33,7 @@ template <class Write>
     table.array(entry, 3);
   }
   if (memory == nullptr) return out.size();
-  const uint32_t checked[3] = {kFormatVersion, static_cast<uint32_t>(out.size()),
+  const uint32_t checked[3] = {kStateVersion, static_cast<uint32_t>(out.size()),
                                static_cast<uint32_t>(table.size() / 12)};
   Writer(memory + kUncheckedBytes).array(checked, 3);
   Writer header(memory);

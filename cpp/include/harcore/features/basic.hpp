@@ -21,8 +21,10 @@ class BasicFeaturesOf {
 
   static constexpr uint32_t count(uint32_t channels) { return channels / kAxes * kPerSensor; }
 
-  void attach(uint32_t channels, Arena& arena) {
+  /// `flat_floor` is as in Program.
+  void attach(uint32_t channels, uint32_t flat_floor, Arena& arena) {
     channels_ = channels;
+    flat_floor_ = flat_floor;
     pivot_ = arena.take<V>(channels);
     moments_ = {arena.take<V>(channels), arena.take<V>(channels), arena.take<V>(channels)};
   }
@@ -76,7 +78,8 @@ class BasicFeaturesOf {
       shift[axis] = moments_.sum[first + axis] * share;
       mean[axis] = pivot[first + axis] + shift[axis];
       const V variance = (moments_.square[first + axis] * share) - (shift[axis] * shift[axis]);
-      deviation[axis] = Root{}(variance < 0 ? V{} : variance);
+      deviation[axis] = Reals<float, V, Root>::unless_flat(Root{}(variance < 0 ? V{} : variance),
+                                                           mean[axis], flat_floor_);
     }
     const auto correlation = [&](uint32_t axis, uint32_t next) {
       const V spread = deviation[axis] * deviation[next];
@@ -94,6 +97,7 @@ class BasicFeaturesOf {
   }
 
   uint32_t channels_ = 0;
+  uint32_t flat_floor_ = 0;
   V* pivot_ = nullptr;
   MomentsOf<V> moments_{};
 };

@@ -121,7 +121,7 @@ class Interpreter {
       out[0] = found.pivot;
       out[1] = found.shift;
     } else if (is(step, Op::kDeviation)) {
-      *out = deviation(x, centre(in[1]));
+      *out = N::unless_flat(deviation(x, centre(in[1])), registers_[in[1]], program_->flat_floor);
     } else if (is(step, Op::kMeanDistance)) {
       *out = mean_distance(x, centre(in[1]));
     } else if (is(step, Op::kMinimum)) {

@@ -84,6 +84,12 @@ struct Reals {
   static V standard_square(V z) { return z * z; }
   static V within_one(V value) { return saturate(value, constant(1)); }
 
+  /// Zero if the deviation of a signal near `level` is within Program::flat_floor. NaN stays NaN.
+  static V unless_flat(V deviation, V level, uint32_t floor) {
+    return deviation <= larger(level, -level) * (static_cast<T>(floor) * 0x1p-24F) ? V{}
+                                                                                   : deviation;
+  }
+
   static auto standardiser(Centre<V> centre, V deviation) {
     const V gain = deviation > 0 ? 1 / deviation : V{};
     return [=](V value) { return (value - centre.pivot - centre.shift) * gain; };
@@ -162,6 +168,10 @@ struct Counts {
 
   static Wide standard_square(Wide z) { return shifted_down(z * z, kStandardBits); }
   static Wide within_one(Wide value) { return saturate<Wide>(value, 1 << (2 * kStandardBits)); }
+
+  static Wide unless_flat(Wide deviation, Wide /*level*/, uint32_t floor) {
+    return deviation <= constant(floor) ? 0 : deviation;
+  }
 
   /// The gain has 14 bits and the mean is under 2^15, so no term exceeds 2^30.
   static auto standardiser(Centre<Wide> centre, Wide deviation) {

@@ -73,6 +73,9 @@ struct Program {
   uint32_t slot_length;
   uint32_t step_count;  ///< With no steps it stands for BasicFeatures.
   uint32_t fft_size;
+  /// A signal that deviates by no more than this varies only by rounding, and counts as flat. For
+  /// reals it is in 2^-24 of the signal's level, and for integers in 1/256 of a count.
+  uint32_t flat_floor;
   OpSet ops;  ///< Those that the steps use.
   const Step* steps;
   const double* twiddles;  ///< The cosine and sine of -2 pi k / fft_size, for k < fft_size / 2.

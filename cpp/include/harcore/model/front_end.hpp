@@ -32,7 +32,7 @@ class FrontEnd {
   void attach_features(const FrontStages& stages, Arena& arena) {
     program_ = &stages.program;
     if (is_fused()) {
-      basic_.attach(stages.input.channels, arena);
+      basic_.attach(stages.input.channels, stages.program.flat_floor, arena);
     } else {
       interpreter_.attach(stages.program, arena);
     }

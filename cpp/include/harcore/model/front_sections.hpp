@@ -97,13 +97,15 @@ inline constexpr char kOperands[kOps][5] = {
   program.slots = reader.word_in(0, kMaxSlots);
   program.step_count = reader.word_in(0, kMaxSteps);
   const uint32_t fft_bits = reader.word_in(0, 16);
-  const uint32_t parts = reader.word_in(0, 3);
+  const uint32_t flags = reader.word_in(0, 7);
+  const uint32_t parts = flags & 3;
   program.fft_size = fft_bits == 0 ? 0 : 1U << fft_bits;
   program.slot_length = padded<int16_t>(larger(window.size, program.fft_size));
   program.twiddles = reader.array<double>(program.fft_size);
   program.steps = reader.array<Step>(program.step_count);
   program.scale = (parts & 1) != 0 ? reader.bounded<float>(program.features) : nullptr;
   program.offset = (parts & 2) != 0 ? reader.bounded<float>(program.features) : nullptr;
+  program.flat_floor = (flags & 4) != 0 ? reader.word_in(0, UINT16_MAX) : 0;
   if (!reader.complete() || (integers && parts != 1)) return false;
 
   program.ops = program.step_count == 0 ? kFusedBasic : 0;

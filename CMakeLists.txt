@@ -29,15 +29,15 @@ add_library(harcore_host STATIC
   cpp/host/features/extractor.cpp
   cpp/host/features/sample_stream.cpp
   cpp/host/knn/classifier.cpp
-  cpp/host/knn/cube.cpp
+  cpp/host/knn/clip_range.cpp
   cpp/host/knn/lsh_index.cpp
-  cpp/host/knn/screen.cpp
+  cpp/host/knn/quantised_filter.cpp
   cpp/host/knn/search_group.cpp
   cpp/host/knn/small_store.cpp
   cpp/host/model.cpp
-  cpp/host/predictors/forest.cpp
-  cpp/host/predictors/linear.cpp
-  cpp/host/predictors/rbf.cpp
+  cpp/host/trees/forest.cpp
+  cpp/host/svm/linear.cpp
+  cpp/host/svm/rbf.cpp
   cpp/host/transform.cpp)
 target_include_directories(harcore_host PUBLIC cpp)
 target_link_libraries(harcore_host PUBLIC harcore_core Threads::Threads)

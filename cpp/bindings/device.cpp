@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "bindings/bindings.hpp"
-#include "harcore/device/runtime.hpp"
+#include "harcore/pipeline/runtime.hpp"
 #include "host/buffer.hpp"
 
 namespace harcore::bindings {

@@ -2,9 +2,9 @@
 #include <optional>
 #include <vector>
 
+#include "bindings/arrays.hpp"
 #include "bindings/bindings.hpp"
 #include "bindings/fast_call.hpp"
-#include "bindings/interpreter.hpp"
 #include "bindings/sections.hpp"
 #include "host/dispatch.hpp"
 #include "host/features/extractor.hpp"

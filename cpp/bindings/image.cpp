@@ -1,4 +1,4 @@
-#include "harcore/model/image.hpp"
+#include "harcore/format/image.hpp"
 
 #include <pybind11/native_enum.h>
 #include <pybind11/stl.h>
@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "bindings/bindings.hpp"
+#include "harcore/features/affine_stages.hpp"
 #include "harcore/knn/config.hpp"
-#include "harcore/model/stages.hpp"
 
 namespace harcore::bindings {
 namespace {
@@ -81,11 +81,11 @@ void bind_image(py::module_& module) {
                         {{"FLOAT32", NumberType::kFloat32},
                          {"INT16", NumberType::kInt16},
                          {"INT8", NumberType::kInt8}});
-  bind_enum<Decision>(module, "Decision",
-                      {{"HIGHEST", Decision::kHighest},
-                       {"ONE_VS_ONE", Decision::kOneVsOne},
-                       {"ONE_VS_ONE_BREAKING_TIES", Decision::kOneVsOneBreakingTies},
-                       {"POSITIVE", Decision::kPositive}});
+  bind_enum<Multiclass>(module, "Multiclass",
+                        {{"HIGHEST", Multiclass::kHighest},
+                         {"ONE_VS_ONE", Multiclass::kOneVsOne},
+                         {"ONE_VS_ONE_BREAKING_TIES", Multiclass::kOneVsOneBreakingTies},
+                         {"POSITIVE", Multiclass::kPositive}});
   bind_enum<Metric>(module, "Metric",
                     {{"EUCLIDEAN", Metric::kEuclidean}, {"MANHATTAN", Metric::kManhattan}});
   bind_enum<Weights>(module, "Weights",
@@ -95,19 +95,19 @@ void bind_image(py::module_& module) {
   bind_enum<TieRule>(
       module, "TieRule",
       {{"NEAREST_NEIGHBOUR", TieRule::kNearestNeighbour}, {"LOWEST_LABEL", TieRule::kLowestLabel}});
-  bind_enum<When>(module, "When",
-                  {{"ALWAYS", When::kAlways},
-                   {"IF_WRONG", When::kIfWrong},
-                   {"IF_WRONG_OR_COIN", When::kIfWrongOrCoin},
-                   {"ALWAYS_AND_WATCH", When::kAlwaysAndWatch},
-                   {"UNLESS_MERGED", When::kUnlessMerged}});
-  bind_enum<Whom>(module, "Whom",
-                  {{"OLDEST", Whom::kOldest},
-                   {"RANDOM_OF_CLASS", Whom::kRandomOfClass},
-                   {"OLDEST_OF_CLASS", Whom::kOldestOfClass},
-                   {"NEAREST", Whom::kNearest},
-                   {"BY_CHANCE", Whom::kByChance},
-                   {"FAIR_SHARE", Whom::kFairShare}});
+  bind_enum<Admission>(module, "Admission",
+                       {{"ALWAYS", Admission::kAlways},
+                        {"IF_WRONG", Admission::kIfWrong},
+                        {"IF_WRONG_OR_COIN", Admission::kIfWrongOrCoin},
+                        {"ALWAYS_WITH_ADWIN", Admission::kAlwaysWithAdwin},
+                        {"UNLESS_MERGED", Admission::kUnlessMerged}});
+  bind_enum<Eviction>(module, "Eviction",
+                      {{"OLDEST", Eviction::kOldest},
+                       {"RANDOM_OF_CLASS", Eviction::kRandomOfClass},
+                       {"OLDEST_OF_CLASS", Eviction::kOldestOfClass},
+                       {"NEAREST", Eviction::kNearest},
+                       {"BY_CHANCE", Eviction::kByChance},
+                       {"FAIR_SHARE", Eviction::kFairShare}});
 
   module.attr("MAGIC") = py::bytes(reinterpret_cast<const char*>(kMagic), sizeof kMagic);
   module.attr("FORMAT_VERSION") = kFormatVersion;

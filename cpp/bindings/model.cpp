@@ -7,9 +7,9 @@
 #include <memory>
 #include <vector>
 
+#include "bindings/arrays.hpp"
 #include "bindings/bindings.hpp"
 #include "bindings/fast_call.hpp"
-#include "bindings/interpreter.hpp"
 #include "bindings/sections.hpp"
 #include "host/dispatch.hpp"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "bindings/bindings.hpp"
-#include "harcore/model/image.hpp"
+#include "harcore/format/image.hpp"
 
 namespace harcore::bindings {
 

@@ -21,9 +21,9 @@ struct Batch {
 };
 
 /// The items of one call, which workers claim a grain at a time until their slice of time is over.
-class Claims {
+class WorkQueue {
  public:
-  Claims(size_t count, size_t grain) : count_(count), grain_(std::max<size_t>(grain, 1)) {}
+  WorkQueue(size_t count, size_t grain) : count_(count), grain_(std::max<size_t>(grain, 1)) {}
 
   struct Range {
     size_t begin;
@@ -89,13 +89,13 @@ class Claims {
   Clock::time_point deadline_;
 };
 
-/// Calls `slice(claims)` until all `count` items are done, polling in between.
+/// Calls `slice(queue)` until all `count` items are done, polling in between.
 template <class Slice>
 void run_in_slices(const Batch& batch, size_t count, size_t grain, const Slice& slice) {
-  Claims claims(count, grain);
-  while (!claims.finished()) {
-    slice(claims);
-    if (!claims.finished()) batch.poll();
+  WorkQueue queue(count, grain);
+  while (!queue.finished()) {
+    slice(queue);
+    if (!queue.finished()) batch.poll();
   }
 }
 

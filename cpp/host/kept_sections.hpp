@@ -5,7 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "harcore/model/image.hpp"
+#include "harcore/format/image.hpp"
 #include "host/buffer.hpp"
 
 namespace harcore::host {

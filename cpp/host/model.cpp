@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "host/dispatch.hpp"
-#include "host/feed.hpp"
+#include "host/row_groups.hpp"
 
 namespace harcore::host {
 namespace {
@@ -90,11 +90,11 @@ void Model::learn_one(const Rows& row, Label label) {
 
 template <class Use>
 void Model::feed_predictor(const Rows& rows, const Batch& batch, const Use& use) const {
-  run_in_slices(batch, rows.count, grain_for(predictor().shape().cost), [&](Claims& claims) {
-    claims.run_slice(batch.jobs, [&] {
-      const Feed feed(transform_, rows, simd::kGroupQueries);
-      const Memory scratch(predictor_->scratch_bytes(feed.group()));
-      feed.run(claims, [&](const float* values, size_t first, uint32_t count) {
+  run_in_slices(batch, rows.count, grain_for(predictor().shape().cost), [&](WorkQueue& queue) {
+    queue.run_slice(batch.jobs, [&] {
+      const RowGroups groups(transform_, rows, simd::kGroupQueries);
+      const Memory scratch(predictor_->scratch_bytes(groups.group()));
+      groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
         use(values, first, count, scratch.data());
       });
     });
@@ -157,10 +157,10 @@ void Model::push(const Samples& samples, Label label, std::vector<Label>& predic
   const Input& window = stages_.front.input;
   const size_t cost = (knn_ ? knn_->cost() : predictor_->shape().cost) +
                       (size_t{window.size} * (window.channels + stages_.front.program.step_count));
-  run_in_slices(batch, samples.reals.count, grain_for(cost) * window.step, [&](Claims& claims) {
+  run_in_slices(batch, samples.reals.count, grain_for(cost) * window.step, [&](WorkQueue& queue) {
     const std::scoped_lock lock(mutex_);
-    claims.run_slice(1, [&] {
-      claims.each([&](Claims::Range range) {
+    queue.run_slice(1, [&] {
+      queue.each([&](WorkQueue::Range range) {
         push_locked(samples.part(range.begin, range.end), label, predicted);
       });
     });

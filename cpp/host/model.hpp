@@ -6,15 +6,15 @@
 #include <shared_mutex>
 #include <vector>
 
-#include "harcore/model/image.hpp"
-#include "harcore/model/stages.hpp"
+#include "harcore/features/affine_stages.hpp"
+#include "harcore/format/image.hpp"
 #include "host/batch.hpp"
 #include "host/buffer.hpp"
 #include "host/checks.hpp"
 #include "host/features/sample_stream.hpp"
 #include "host/kept_sections.hpp"
 #include "host/knn/classifier.hpp"
-#include "host/predictors/predictor.hpp"
+#include "host/predictor.hpp"
 #include "host/transform.hpp"
 
 namespace harcore::host {

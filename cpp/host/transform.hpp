@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "harcore/model/stages.hpp"
+#include "harcore/features/affine_stages.hpp"
 #include "host/checks.hpp"
 #include "host/lane_matrix.hpp"
 #include "simd/kernels.hpp"

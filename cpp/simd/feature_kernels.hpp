@@ -14,7 +14,7 @@ namespace harcore::simd {
 /// Measures windows of contiguous `Value`s, and writes a row of features for each.
 template <class Value, class Feature>
 struct Measuring {
-  uint32_t bundle;  ///< The most windows in a call.
+  uint32_t group;  ///< The most windows in a call.
   size_t (*scratch_bytes)(const Program& program, const WindowConfig& shape);
   void (*run)(const Program& program, const WindowConfig& shape, const Value* const* windows,
               uint32_t count, void* scratch, Feature* out);

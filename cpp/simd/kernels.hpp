@@ -35,8 +35,8 @@ struct Encoding {
 /// The score of a lane that holds no row. Real scores are smaller.
 inline constexpr int32_t kNoScore = 1 << 30;
 
-/// Rows form stripes of this many blocks. The rows in one lane of a stripe are a pile, and only a
-/// pile whose least score is low enough is looked into.
+/// Rows form stripes of this many blocks. The rows in one lane of a stripe are a column. Its rows
+/// are looked at only if their least score is low enough.
 inline constexpr uint32_t kStripeBlocks = 8;
 
 /// The most rows that one call scores, and the most that one call selects.
@@ -47,7 +47,7 @@ inline constexpr uint32_t kMaxSelected = 512;
 /// equal strides.
 struct Scores {
   int32_t* rows;
-  int32_t* piles;  ///< The least score in each.
+  int32_t* minima;  ///< The least score in each column.
   uint32_t block_count;
   uint32_t first;  ///< The first row's slot.
 };

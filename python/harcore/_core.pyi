@@ -50,7 +50,7 @@ class NumberType(IntEnum):
     INT16 = 1
     INT8 = 2
 
-class Decision(IntEnum):
+class Multiclass(IntEnum):
     HIGHEST = 0
     ONE_VS_ONE = 1
     ONE_VS_ONE_BREAKING_TIES = 2
@@ -69,14 +69,14 @@ class TieRule(IntEnum):
     NEAREST_NEIGHBOUR = 0
     LOWEST_LABEL = 1
 
-class When(IntEnum):
+class Admission(IntEnum):
     ALWAYS = 0
     IF_WRONG = 1
     IF_WRONG_OR_COIN = 2
-    ALWAYS_AND_WATCH = 3
+    ALWAYS_WITH_ADWIN = 3
     UNLESS_MERGED = 4
 
-class Whom(IntEnum):
+class Eviction(IntEnum):
     OLDEST = 0
     RANDOM_OF_CLASS = 1
     OLDEST_OF_CLASS = 2

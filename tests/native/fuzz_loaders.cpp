@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "checks.hpp"
-#include "harcore/device/runtime.hpp"
+#include "harcore/pipeline/runtime.hpp"
 #include "host/dispatch.hpp"
 #include "host/model.hpp"
 

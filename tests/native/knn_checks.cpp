@@ -27,15 +27,16 @@ struct Owned {
 };
 
 KnnConfig config_of(uint32_t capacity, uint32_t features, uint32_t k, Random& random) {
-  const auto when = static_cast<When>(random.below(5));
+  const auto admission = static_cast<Admission>(random.below(5));
   return {capacity,
           features,
           k,
           static_cast<Metric>(random.below(2)),
           static_cast<Weights>(random.below(3)),
           TieRule::kNearestNeighbour,
-          when,
-          when == When::kAlwaysAndWatch ? Whom::kByChance : static_cast<Whom>(random.below(6))};
+          admission,
+          admission == Admission::kAlwaysWithAdwin ? Eviction::kByChance
+                                                   : static_cast<Eviction>(random.below(6))};
 }
 
 void require_same_neighbours(host::Knn& knn, const std::vector<float>& queries) {
@@ -44,7 +45,7 @@ void require_same_neighbours(host::Knn& knn, const std::vector<float>& queries) 
   const host::Memory memory =
       host::allocate_for([&](Arena& arena) { expected.attach(config.k, config.metric, arena); });
   const auto count = static_cast<uint32_t>(queries.size() / config.features);
-  knn.search().screen().refit(knn.store());
+  knn.search().filter().refit(knn.store());
   host::SearchGroup group(knn, count, config.k);
   group.expect(10000);
   group.find(queries.data(), count);
@@ -66,7 +67,7 @@ void check_search(const simd::Kernels& kernels) {
       const KnnConfig config = config_of(capacity, features, 1 + random.below(12), random);
       Owned<host::Knn> fast(config, &kernels);
       Owned<BoundedKnn<float>> plain(config);
-      // The stream drifts out of the range on which the screen was fitted.
+      // The stream drifts out of the range on which the filter was fitted.
       const float drift = capacity % 2 == 0 ? 0.0F : 0.05F;
       float offset = 0;
       for (uint32_t i = 0; i < capacity + 150; ++i, offset += drift) {
@@ -108,7 +109,8 @@ void check_integer_knn() {
       for (int16_t& value : values) value = static_cast<int16_t>(random.coin() ? 16383 : -16383);
     };
     Owned<BoundedKnn<int16_t>> owned({kRows, kFeatures, 1, metric, Weights::kDistance,
-                                      TieRule::kNearestNeighbour, When::kAlways, Whom::kOldest});
+                                      TieRule::kNearestNeighbour, Admission::kAlways,
+                                      Eviction::kOldest});
     std::vector<int16_t> rows(kRows * kFeatures);
     draw(rows);
     for (size_t i = 0; i < kRows; ++i) owned.knn.learn(&rows[i * kFeatures], i % kClasses);

@@ -48,13 +48,13 @@ void Extractor::check_window(const float* window, size_t index) const {
 
 /// Calls `work(measurer, first, count)` for one slice of time, in threads.
 template <class Value, class Work>
-void Extractor::in_bundles(Claims& claims, size_t count, unsigned jobs, const Work& work) const {
-  claims.run_slice(jobs, [&] {
+void Extractor::in_groups(WorkQueue& queue, size_t count, unsigned jobs, const Work& work) const {
+  queue.run_slice(jobs, [&] {
     Measurer<Value> measurer(*kernels_, stages_, count);
-    claims.each([&](Claims::Range range) {
-      for (size_t first = range.begin; first < range.end; first += measurer.bundle()) {
+    queue.each([&](WorkQueue::Range range) {
+      for (size_t first = range.begin; first < range.end; first += measurer.group()) {
         work(measurer, first,
-             static_cast<uint32_t>(smaller<size_t>(measurer.bundle(), range.end - first)));
+             static_cast<uint32_t>(smaller<size_t>(measurer.group(), range.end - first)));
       }
     });
   });
@@ -90,19 +90,19 @@ void Extractor::extract(const std::vector<Place>& places, float* features,
     extract_floats(measurer, &places[first], first, count,
                    features + (first * stages_.program.features));
   };
-  run_in_slices(batch, places.size(), grain(), [&](Claims& claims) {
-    in_bundles<float>(claims, places.size(), batch.jobs, work);
+  run_in_slices(batch, places.size(), grain(), [&](WorkQueue& queue) {
+    in_groups<float>(queue, places.size(), batch.jobs, work);
   });
 }
 
 void Extractor::extract(const std::vector<Place>& places, double* features,
                         const Batch& batch) const {
-  run_in_slices(batch, places.size(), grain(), [&](Claims& claims) {
-    claims.run_slice(batch.jobs, [&] {
+  run_in_slices(batch, places.size(), grain(), [&](WorkQueue& queue) {
+    queue.run_slice(batch.jobs, [&] {
       Measurer<int16_t> measurer(*kernels_, stages_, 1);
       const Buffer<int16_t> counts(measurer.window_values());
       const int16_t* window = counts.data();
-      claims.each([&](Claims::Range range) {
+      queue.each([&](WorkQueue::Range range) {
         for (size_t i = range.begin; i < range.end; ++i) {
           const float* samples = window_at(places[i]);
           check_window(samples, i);
@@ -135,17 +135,17 @@ void Extractor::extract_filtered(const std::vector<Place>& places, float* featur
     measurer.measure(windows.data(), count, rows.data() + (first * width));
   };
   FilteredWindows filtered(*kernels_, stages_.input);
-  run_in_slices(batch, places.size(), run, [&](Claims& runs) {
+  run_in_slices(batch, places.size(), run, [&](WorkQueue& runs) {
     runs.run_slice(1, [&] {
-      runs.each([&](Claims::Range range) {
+      runs.each([&](WorkQueue::Range range) {
         const size_t count = range.end - range.begin;
         const size_t* indices = order.data() + range.begin;
         for (size_t i = 0; i < count; ++i) {
           const Place& place = places[indices[i]];
           filtered.write(place.recording, place.start, staged.data() + (i * values));
         }
-        run_in_slices(batch, count, simd::kMaxLanes, [&](Claims& claims) {
-          in_bundles<double>(claims, count, batch.jobs, measure);
+        run_in_slices(batch, count, simd::kMaxLanes, [&](WorkQueue& queue) {
+          in_groups<double>(queue, count, batch.jobs, measure);
         });
         for (size_t i = 0; i < count; ++i) {
           std::copy_n(rows.data() + (i * width), width, features + (indices[i] * width));

@@ -46,7 +46,7 @@ class Extractor {
 
  private:
   template <class Value, class Work>
-  void in_bundles(Claims& claims, size_t count, unsigned jobs, const Work& work) const;
+  void in_groups(WorkQueue& queue, size_t count, unsigned jobs, const Work& work) const;
   void extract_floats(Measurer<float>& measurer, const Place* places, size_t first, uint32_t count,
                       float* features) const;
   void extract_filtered(const std::vector<Place>& places, float* features,

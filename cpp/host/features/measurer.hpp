@@ -18,7 +18,7 @@ namespace harcore::host {
 template <class Value>
 using FeatureOf = std::conditional_t<std::is_same_v<Value, int16_t>, double, float>;
 
-/// Computes the features of contiguous windows, a bundle at a time, in one thread.
+/// Computes the features of contiguous windows, a group at a time, in one thread.
 template <class Value>
 class Measurer {
  public:
@@ -35,7 +35,7 @@ class Measurer {
           [&](Arena& arena) { basic_.attach(shape_.channels, program_->flat_floor, arena); });
       moments_.allocate(kernels, shape_.channels);
       const auto& lanes = kernels.features->basic;
-      if (most >= lanes.bundle && shape_.size <= kSizeWorthALane &&
+      if (most >= lanes.group && shape_.size <= kSizeWorthALane &&
           window_values() <= kValuesWorthALane) {
         basic_lanes_ = &lanes;
         scratch_ = Memory(lanes.scratch_bytes(*program_, shape_));
@@ -49,9 +49,9 @@ class Measurer {
   }
 
   [[nodiscard]] bool is_fused() const { return program_->ops == kFusedBasic; }
-  [[nodiscard]] uint32_t bundle() const {
-    if (basic_lanes_ != nullptr) return basic_lanes_->bundle;
-    return is_fused() ? 1 : wide_->bundle;
+  [[nodiscard]] uint32_t group() const {
+    if (basic_lanes_ != nullptr) return basic_lanes_->group;
+    return is_fused() ? 1 : wide_->group;
   }
   [[nodiscard]] size_t window_values() const { return size_t{shape_.size} * shape_.channels; }
   [[nodiscard]] size_t bytes() const {
@@ -63,7 +63,7 @@ class Measurer {
 
   void measure(const Value* const* windows, uint32_t count, Feature* out) {
     if constexpr (std::is_same_v<Value, float>) {
-      if (basic_lanes_ != nullptr && 2 * count > basic_lanes_->bundle) {
+      if (basic_lanes_ != nullptr && 2 * count > basic_lanes_->group) {
         basic_lanes_->run(*program_, shape_, windows, count, scratch_.data(), out);
         return;
       }
@@ -95,7 +95,7 @@ class Measurer {
 
   /// A few windows are done sooner in narrow vectors, whose series stay in the first cache.
   [[nodiscard]] bool fits_narrow(size_t count) const {
-    return count <= narrow_->bundle && narrow_->bundle < wide_->bundle;
+    return count <= narrow_->group && narrow_->group < wide_->group;
   }
 
   const Program* program_;

@@ -5,8 +5,8 @@
 #include <functional>
 #include <utility>
 
-#include "harcore/model/front_end.hpp"
-#include "harcore/model/stream_state.hpp"
+#include "harcore/features/stages.hpp"
+#include "harcore/signal/stage.hpp"
 #include "host/buffer.hpp"
 #include "host/features/measurer.hpp"
 
@@ -22,18 +22,18 @@ struct VectorFilter {
 };
 
 template <class N>
-class BundlingStream final : public SampleStream {
+class GroupingStream final : public SampleStream {
   using Value = typename N::Value;
 
  public:
-  BundlingStream(const simd::Kernels& kernels, const FrontStages& stages)
+  GroupingStream(const simd::Kernels& kernels, const FrontStages& stages)
       : stages_(&stages),
         measurer_(kernels, stages, simd::kMaxLanes),
         memory_(allocate_for([&](Arena& arena) {
           stream_.attach(stages.input, (kValuesPerBlock / stages.input.channels) + 1, arena);
         })),
-        staged_(measurer_.bundle() * measurer_.window_values()),
-        features_(size_t{measurer_.bundle()} * stages.program.features) {
+        staged_(measurer_.group() * measurer_.window_values()),
+        features_(size_t{measurer_.group()} * stages.program.features) {
     stream_.filter_kernel().kernels = kernels.features;
   }
 
@@ -72,11 +72,11 @@ class BundlingStream final : public SampleStream {
     const void* end = samples + (count * stages_->input.channels);
     const std::less<> precedes;
     stream_.push(samples, count, label, [&](const Window<Value>& window, Label covering) {
-      // Only the caller's samples stay as they are until the bundle is full.
+      // Only the caller's samples stay as they are until the group is full.
       const bool lasts = !precedes(window.values, begin) && precedes(window.values, end);
       windows_[waiting_] = lasts ? window.values : stage(window);
       labels_[waiting_] = covering;
-      if (++waiting_ == measurer_.bundle()) flush(sink);
+      if (++waiting_ == measurer_.group()) flush(sink);
     });
     if (waiting_ > 0) flush(sink);
   }
@@ -110,7 +110,7 @@ class BundlingStream final : public SampleStream {
 
 std::unique_ptr<SampleStream> make_stream(const simd::Kernels& kernels, const FrontStages& stages) {
   return with_numbers(stages.input, [&](auto numbers) -> std::unique_ptr<SampleStream> {
-    return std::make_unique<BundlingStream<decltype(numbers)>>(kernels, stages);
+    return std::make_unique<GroupingStream<decltype(numbers)>>(kernels, stages);
   });
 }
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <memory>
 
+#include "harcore/format/bytes.hpp"
 #include "harcore/label.hpp"
-#include "harcore/model/bytes.hpp"
 #include "harcore/model/front_sections.hpp"
 #include "host/checks.hpp"
 #include "simd/kernels.hpp"
@@ -22,7 +22,7 @@ class RowSink {
   virtual void take(const Rows& row, Label label) = 0;
 };
 
-/// The core's FrontEnd on the host's vectors: it measures the windows of one push in bundles.
+/// The core's FrontEnd on the host's vectors: it measures the windows of one push in groups.
 class SampleStream {
  public:
   SampleStream() = default;

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "harcore/model/knn_state.hpp"
-#include "host/feed.hpp"
+#include "harcore/knn/state.hpp"
+#include "host/row_groups.hpp"
 
 namespace harcore::host {
 namespace {
@@ -18,17 +18,17 @@ constexpr size_t kValuesWorthGrouping = 32768;
 /// Lifts the winner of a tied vote, so that the largest share names the predicted class.
 constexpr double kTieNudge = 1e-9;
 
-void write_shares(const Ballot<float>& ballot, Label winner, const std::vector<uint32_t>& columns,
+void write_shares(const Vote<float>& vote, Label winner, const std::vector<uint32_t>& columns,
                   double* shares) {
   double total = 0;
-  for (const auto& tally : ballot) {
+  for (const auto& tally : vote) {
     if (tally.label >= columns.size()) throw UnexpectedClass();
     total += tally.weight;
   }
-  for (const auto& tally : ballot) shares[columns[tally.label]] = tally.weight / total;
+  for (const auto& tally : vote) shares[columns[tally.label]] = tally.weight / total;
   double& best = shares[columns[winner]];
   const double tied = best;
-  for (const auto& tally : ballot) {
+  for (const auto& tally : vote) {
     double& share = shares[columns[tally.label]];
     if (tally.label != winner && share == tied) {
       share -= kTieNudge;
@@ -117,26 +117,26 @@ size_t KnnClassifier::cost() const {
 }
 
 std::shared_lock<std::shared_mutex> KnnClassifier::lock_for_search() {
-  Screen& screen = knn_.search().screen();
+  QuantisedFilter& filter = knn_.search().filter();
   for (;;) {
     std::shared_lock shared(*mutex_);
-    if (!screen.wants_refit(knn_.store())) return shared;
+    if (!filter.wants_refit(knn_.store())) return shared;
     shared.unlock();
     const std::scoped_lock exclusive(*mutex_);
-    if (screen.wants_refit(knn_.store())) screen.refit(knn_.store());
+    if (filter.wants_refit(knn_.store())) filter.refit(knn_.store());
   }
 }
 
 void KnnClassifier::search_rows(const Rows& rows, uint32_t k, const Batch& batch,
                                 const OnFound& on_found) {
-  run_in_slices(batch, rows.count, grain_for(cost()), [&](Claims& claims) {
+  run_in_slices(batch, rows.count, grain_for(cost()), [&](WorkQueue& queue) {
     const auto lock = lock_for_search();
     require_stored(1);
-    claims.run_slice(batch.jobs, [&] {
-      const Feed feed(*transform_, rows, SearchGroup::kLargest);
-      SearchGroup group(knn_, feed.group(), k);
+    queue.run_slice(batch.jobs, [&] {
+      const RowGroups groups(*transform_, rows, SearchGroup::kLargest);
+      SearchGroup group(knn_, groups.group(), k);
       group.expect(rows.count / batch.jobs);
-      feed.run(claims, [&](const float* values, size_t first, uint32_t count) {
+      groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
         group.find(values, count);
         on_found(group, first, count);
       });
@@ -146,7 +146,7 @@ void KnnClassifier::search_rows(const Rows& rows, uint32_t k, const Batch& batch
 
 void KnnClassifier::predict(const Rows& rows, Label* labels, const Batch& batch) {
   search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i) labels[first + i] = group.ballot().count(group.found(i));
+    for (uint32_t i = 0; i < count; ++i) labels[first + i] = group.vote().count(group.found(i));
   });
 }
 
@@ -154,8 +154,8 @@ void KnnClassifier::vote_shares(const Rows& rows, const std::vector<uint32_t>& c
                                 double* shares, const Batch& batch) {
   search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) {
-      const Label winner = group.ballot().count(group.found(i));
-      write_shares(group.ballot(), winner, columns, shares + ((first + i) * columns.size()));
+      const Label winner = group.vote().count(group.found(i));
+      write_shares(group.vote(), winner, columns, shares + ((first + i) * columns.size()));
     }
   });
 }
@@ -179,10 +179,10 @@ void KnnClassifier::learn(const Rows& rows, const Label* labels, Label* predicte
                           const Batch& batch) {
   if (rows.count == 0) return;
   const Label highest = *std::max_element(labels, labels + rows.count);
-  const Screen& screen = knn_.search().screen();
+  const QuantisedFilter& filter = knn_.search().filter();
   // The farther the codes are from the core, the more rows should share a pass over them.
   const auto tile =
-      static_cast<uint32_t>(screen.query_tile() * std::min<size_t>(1 + (screen.bytes() >> 20), 4));
+      static_cast<uint32_t>(filter.query_tile() * std::min<size_t>(1 + (filter.bytes() >> 20), 4));
   SearchGroup group(knn_, tile, knn_.config().k);
   const Buffer<float> scratch(transform_->scratch_floats(tile));
   const auto learn_from = [&](size_t first, size_t end) -> size_t {
@@ -199,11 +199,11 @@ void KnnClassifier::learn(const Rows& rows, const Label* labels, Label* predicte
     }
     return part.count;
   };
-  run_in_slices(batch, rows.count, grain_for(cost()), [&](Claims& claims) {
+  run_in_slices(batch, rows.count, grain_for(cost()), [&](WorkQueue& queue) {
     const std::scoped_lock lock(*mutex_);
     require_class(highest);
-    claims.run_slice(1, [&] {
-      claims.each([&](Claims::Range range) {
+    queue.run_slice(1, [&] {
+      queue.each([&](WorkQueue::Range range) {
         for (size_t first = range.begin; first < range.end;) first += learn_from(first, range.end);
       });
     });
@@ -211,11 +211,11 @@ void KnnClassifier::learn(const Rows& rows, const Label* labels, Label* predicte
 }
 
 void KnnClassifier::add_prototypes(const Rows& rows, const Label* labels, const Batch& batch) {
-  const Feed feed(*transform_, rows, SearchGroup::kLargest);
-  run_in_slices(batch, rows.count, grain_for(knn_.config().features), [&](Claims& claims) {
+  const RowGroups groups(*transform_, rows, SearchGroup::kLargest);
+  run_in_slices(batch, rows.count, grain_for(knn_.config().features), [&](WorkQueue& queue) {
     const std::scoped_lock lock(*mutex_);
-    claims.run_slice(1, [&] {
-      feed.run(claims, [&](const float* values, size_t first, uint32_t count) {
+    queue.run_slice(1, [&] {
+      groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
         for (size_t i = 0; i < count; ++i) {
           require_class(labels[first + i]);
           if (knn_.store().full()) throw std::out_of_range("more prototypes than the capacity");
@@ -229,12 +229,12 @@ void KnnClassifier::add_prototypes(const Rows& rows, const Label* labels, const 
 void KnnClassifier::hash(const Rows& rows, uint32_t* keys, uint32_t* candidates,
                          const Batch& batch) {
   const LshIndex& index = *knn_.search().index();
-  const Feed feed(*transform_, rows, SearchGroup::kLargest);
-  LshIndex::Scratch scratch(index, feed.group());
-  run_in_slices(batch, rows.count, SearchGroup::kLargest, [&](Claims& claims) {
+  const RowGroups groups(*transform_, rows, SearchGroup::kLargest);
+  LshIndex::Scratch scratch(index, groups.group());
+  run_in_slices(batch, rows.count, SearchGroup::kLargest, [&](WorkQueue& queue) {
     const std::shared_lock lock(*mutex_);
-    claims.run_slice(1, [&] {
-      feed.run(claims, [&](const float* values, size_t first, uint32_t count) {
+    queue.run_slice(1, [&] {
+      groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
         const uint32_t* found = index.hash(values, count, scratch);
         std::copy_n(found, size_t{count} * index.tables(), keys + (first * index.tables()));
         for (size_t i = 0; i < count; ++i) {

@@ -7,8 +7,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "harcore/model/bytes.hpp"
-#include "harcore/model/image.hpp"
+#include "harcore/format/bytes.hpp"
+#include "harcore/format/image.hpp"
 #include "host/batch.hpp"
 #include "host/buffer.hpp"
 #include "host/checks.hpp"

@@ -20,7 +20,7 @@ inline void offer_again(Neighbours<float>& found, Slot slot, float estimate) {
   found.offer(slot, estimate);
 }
 
-/// Measures every row for the searches that the screen could not narrow, with a query in each lane.
+/// Measures every row for the searches that the filter could not narrow, with a query in each lane.
 class FloatScan {
  public:
   void add(Neighbours<float>& found) { waiting_.push_back(&found); }

@@ -8,9 +8,9 @@
 namespace harcore::host {
 namespace {
 
-/// Following a link and measuring its row costs about as much as screening this many rows.
+/// Following a link and measuring its row costs about as much as filtering this many rows.
 constexpr uint64_t kRowsPerLink = 24;
-/// With few candidates, the screen measures most rows before it has found k of them.
+/// With few candidates, the filter measures most rows before it has found k of them.
 constexpr uint64_t kFewLinks = 64;
 
 }  // namespace
@@ -70,37 +70,39 @@ const uint32_t* LshIndex::hash(const float* rows, uint32_t count, Scratch& scrat
   return scratch.keys_;
 }
 
-void LshIndex::walk(const Screen& screen, const Store<float>& store, Neighbours<float>& found,
-                    const uint32_t* keys, Screen::Scratch& scratch) const {
+void LshIndex::walk(const QuantisedFilter& filter, const Store<float>& store,
+                    Neighbours<float>& found, const uint32_t* keys,
+                    QuantisedFilter::Scratch& scratch) const {
   std::array<Slot, simd::kMaxLanes> slots{};
   uint32_t waiting = 0;
   tables_.each_candidate(keys, [&](Slot slot) {
     __builtin_prefetch(store.row(slot));
     slots[waiting++] = slot;
     if (waiting < slots.size()) return;
-    screen.offer(store, slots.data(), waiting, found, scratch);
+    filter.offer(store, slots.data(), waiting, found, scratch);
     waiting = 0;
   });
-  screen.offer(store, slots.data(), waiting, found, scratch);
+  filter.offer(store, slots.data(), waiting, found, scratch);
 }
 
-void LshIndex::search(const Screen& screen, const Store<float>& store, Neighbours<float>* searches,
-                      const uint32_t* keys, uint32_t count, Screen::Scratch& scratch) const {
-  // Where buckets are full it is quicker to screen every row, and ask only of the nearest. Runs of
+void LshIndex::search(const QuantisedFilter& filter, const Store<float>& store,
+                      Neighbours<float>* searches, const uint32_t* keys, uint32_t count,
+                      QuantisedFilter::Scratch& scratch) const {
+  // Where buckets are full it is quicker to filter every row, and ask only of the nearest. Runs of
   // such queries share their pass over the store.
   uint32_t first = 0;
   for (uint32_t q = 0; q < count; ++q, keys += tables()) {
     searches[q].admit_only(tables_, keys);
     if (tables_.steps_for(keys) > kFewLinks + (store.size / kRowsPerLink)) continue;
-    if (q > first) screen.search(store, searches + first, q - first, scratch);
-    walk(screen, store, searches[q], keys, scratch);
+    if (q > first) filter.search(store, searches + first, q - first, scratch);
+    walk(filter, store, searches[q], keys, scratch);
     first = q + 1;
   }
-  if (count > first) screen.search(store, searches + first, count - first, scratch);
+  if (count > first) filter.search(store, searches + first, count - first, scratch);
   for (uint32_t q = 0; q < count; ++q) {
     if (searches[q].size() == searches[q].k()) continue;
     searches[q].begin(store, searches[q].query());
-    screen.search(store, searches + q, 1, scratch);
+    filter.search(store, searches + q, 1, scratch);
   }
 }
 

@@ -3,12 +3,12 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "harcore/format/bytes.hpp"
 #include "harcore/knn/config.hpp"
 #include "harcore/knn/hash_tables.hpp"
 #include "harcore/knn/hashing.hpp"
-#include "harcore/model/bytes.hpp"
 #include "host/buffer.hpp"
-#include "host/knn/screen.hpp"
+#include "host/knn/quantised_filter.hpp"
 #include "host/lane_matrix.hpp"
 #include "simd/kernels.hpp"
 
@@ -41,8 +41,8 @@ class LshIndex {
   const uint32_t* hash(const float* rows, uint32_t count, Scratch& scratch) const;
 
   /// Completes searches that have begun, given their queries' keys.
-  void search(const Screen& screen, const Store<float>& store, Neighbours<float>* searches,
-              const uint32_t* keys, uint32_t count, Screen::Scratch& scratch) const;
+  void search(const QuantisedFilter& filter, const Store<float>& store, Neighbours<float>* searches,
+              const uint32_t* keys, uint32_t count, QuantisedFilter::Scratch& scratch) const;
 
   void row_changed(const Store<float>& store, Slot slot);
   void last_removed() { tables_.remove_last(); }
@@ -58,8 +58,8 @@ class LshIndex {
   }
 
  private:
-  void walk(const Screen& screen, const Store<float>& store, Neighbours<float>& found,
-            const uint32_t* keys, Screen::Scratch& scratch) const;
+  void walk(const QuantisedFilter& filter, const Store<float>& store, Neighbours<float>& found,
+            const uint32_t* keys, QuantisedFilter::Scratch& scratch) const;
   [[nodiscard]] uint32_t words() const { return (reals_.features + 1) / 2; }
 
   const simd::Kernels* kernels_;

@@ -7,14 +7,14 @@ namespace harcore::host {
 
 SearchGroup::SearchGroup(Knn& knn, uint32_t size, uint32_t k)
     : knn_(&knn),
-      screen_(&knn.search().screen()),
+      filter_(&knn.search().filter()),
       index_(knn.search().index()),
-      scratch_(*screen_, size),
+      scratch_(*filter_, size),
       searches_(size) {
   if (index_ != nullptr) hashes_ = LshIndex::Scratch(*index_, size);
   memory_ = allocate_for([&](Arena& arena) {
     for (Neighbours<float>& search : searches_) search.attach(k, knn.config().metric, arena);
-    ballot_.attach(knn.config(), arena);
+    vote_.attach(knn.config(), arena);
   });
 }
 
@@ -22,7 +22,7 @@ void SearchGroup::expect(size_t queries) {
   const Store<float>& store = knn_->store();
   if (index_ != nullptr) return;
   if (!SmallStore::suits(store, knn_->config().metric, searches_[0].k(), queries)) return;
-  small_store_ = std::make_unique<SmallStore>(screen_->kernels(), store, screen_->centre());
+  small_store_ = std::make_unique<SmallStore>(filter_->kernels(), store, filter_->centre());
   if (!small_store_->usable()) small_store_.reset();
 }
 
@@ -35,14 +35,14 @@ void SearchGroup::find(const float* rows, uint32_t count) {
     if (index_ != nullptr) keys_ = index_->hash(rows, count, hashes_);
     search(0, count);
   }
-  screen_->collect(scratch_);
+  filter_->collect(scratch_);
 }
 
 void SearchGroup::search(uint32_t first, uint32_t count) {
   if (index_ == nullptr) {
-    screen_->search(knn_->store(), &searches_[first], count, scratch_);
+    filter_->search(knn_->store(), &searches_[first], count, scratch_);
   } else {
-    index_->search(*screen_, knn_->store(), &searches_[first],
+    index_->search(*filter_, knn_->store(), &searches_[first],
                    keys_ + (size_t{first} * index_->tables()), count, scratch_);
   }
 }
@@ -57,13 +57,13 @@ void SearchGroup::find_in_small_store(const float* rows, uint32_t count) {
     } else if (shortlist.members_certain[i] != 0) {
       std::array<Slot, simd::kMaxShortlistK> slots{};
       for (uint32_t rank = 0; rank < k; ++rank) slots[rank] = shortlist.slots[rank][i];
-      screen_->offer(knn_->store(), slots.data(), k, searches_[i], scratch_);
+      filter_->offer(knn_->store(), slots.data(), k, searches_[i], scratch_);
     } else {
-      screen_->search(knn_->store(), &searches_[i], 1, scratch_);
+      filter_->search(knn_->store(), &searches_[i], 1, scratch_);
       ++unsettled;
     }
   }
-  // Data full of near ties is better left to the screen.
+  // Data full of near ties is better left to the filter.
   credit_ += static_cast<int64_t>(count) - (4 * int64_t{unsettled});
   if (credit_ < 0) small_store_.reset();
 }
@@ -78,17 +78,17 @@ void SearchGroup::catch_up(uint32_t row, const Slot* changed, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) outdated |= changed[i] == found.slot(rank);
   }
   if (outdated) {
-    if (screen_->wants_refit(store)) screen_->refit(store);
+    if (filter_->wants_refit(store)) filter_->refit(store);
     found.begin(store, found.query());
     search(row, 1);
   } else {
-    screen_->offer(store, changed, count, found, scratch_);
+    filter_->offer(store, changed, count, found, scratch_);
   }
 }
 
 void SearchGroup::test_then_train(const float* rows, const Label* labels, uint32_t count,
                                   Label* predicted) {
-  if (screen_->wants_refit(knn_->store())) screen_->refit(knn_->store());
+  if (filter_->wants_refit(knn_->store())) filter_->refit(knn_->store());
   find(rows, count);
   std::array<Slot, kLargest> changed;  // NOLINT(*-member-init): filled as far as it is read
   uint32_t changes = 0;

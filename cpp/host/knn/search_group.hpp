@@ -5,17 +5,17 @@
 #include <memory>
 #include <vector>
 
-#include "harcore/knn/ballot.hpp"
 #include "harcore/knn/bounded_knn.hpp"
 #include "harcore/knn/neighbours.hpp"
+#include "harcore/knn/vote.hpp"
 #include "host/buffer.hpp"
-#include "host/knn/screen.hpp"
-#include "host/knn/screened_search.hpp"
+#include "host/knn/filtered_search.hpp"
+#include "host/knn/quantised_filter.hpp"
 #include "host/knn/small_store.hpp"
 
 namespace harcore::host {
 
-using Knn = BoundedKnn<float, ScreenedSearch>;
+using Knn = BoundedKnn<float, FilteredSearch>;
 
 /// Searches for several rows at once, which reads the store's codes once for them all.
 class SearchGroup {
@@ -28,11 +28,11 @@ class SearchGroup {
   /// Says how many rows `find` will be given, during which the store will not change.
   void expect(size_t queries);
 
-  /// The screen must not be stale. Groups in several threads may do this at once.
+  /// The filter must not be stale. Groups in several threads may do this at once.
   void find(const float* rows, uint32_t count);
 
   Neighbours<float>& found(uint32_t row) { return searches_[row]; }
-  Ballot<float>& ballot() { return ballot_; }
+  Vote<float>& vote() { return vote_; }
 
   /// Gives what predicting and learning each row in turn would. `predicted` may be null. A scheme
   /// that forgets takes only one row at a time.
@@ -44,13 +44,13 @@ class SearchGroup {
   void catch_up(uint32_t row, const Slot* changed, uint32_t count);
 
   Knn* knn_;
-  Screen* screen_;
+  QuantisedFilter* filter_;
   const LshIndex* index_;
-  Screen::Scratch scratch_;
+  QuantisedFilter::Scratch scratch_;
   LshIndex::Scratch hashes_;
   const uint32_t* keys_ = nullptr;
   std::vector<Neighbours<float>> searches_;
-  Ballot<float> ballot_;
+  Vote<float> vote_;
   Memory memory_;
   std::unique_ptr<SmallStore> small_store_;
   int64_t credit_ = 2 * int64_t{kLargest};

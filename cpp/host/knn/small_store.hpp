@@ -12,11 +12,11 @@ namespace harcore::host {
 
 /// A 16-bit copy of a small store, made for one batch of Euclidean queries.
 ///
-/// With few rows the screen spends most of its time on each query's survivors. Codes this fine
+/// With few rows the filter spends most of its time on each query's survivors. Codes this fine
 /// settle the neighbours and their order outright for nearly every query, and say when they do not.
 class SmallStore {
  public:
-  /// Whether making the copy and using it is expected to beat the screen.
+  /// Whether making the copy and using it is expected to beat the filter.
   static bool suits(const Store<float>& store, Metric metric, uint32_t k, size_t queries);
 
   /// `centre` is any point amid the rows, and must outlive this.

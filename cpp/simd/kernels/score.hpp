@@ -43,18 +43,19 @@ struct ScoreTile {
     }
   }
 
-  HARCORE_KERNEL_INLINE void write(size_t first, int32_t* rows, int32_t* piles,
+  HARCORE_KERNEL_INLINE void write(size_t first, int32_t* rows, int32_t* minima,
                                    size_t stride) const {
 #pragma GCC unroll 8
     for (size_t q = 0; q < Queries; ++q) {
-      int32_t* pile = piles + (q * stride) + (first / kStripeBlocks * kLanes);
+      int32_t* least_of_column = minima + (q * stride) + (first / kStripeBlocks * kLanes);
       I32 least = sums[q][0];
 #pragma GCC unroll 8
       for (size_t b = 0; b < Blocks; ++b) {
         store(sums[q][b], rows + (q * stride) + ((first + b) * kLanes));
         if (b > 0) least = Min{}(least, sums[q][b]);
       }
-      store(first % kStripeBlocks == 0 ? least : Min{}(least, load<I32>(pile)), pile);
+      store(first % kStripeBlocks == 0 ? least : Min{}(least, load<I32>(least_of_column)),
+            least_of_column);
     }
   }
 };
@@ -63,7 +64,7 @@ template <Metric M, size_t Queries, size_t Blocks>
 void score_tiles(size_t words, const int32_t* blocks, const int32_t* queries, const Scores* out) {
   const size_t block_count = out->block_count;
   int32_t* const rows = out->rows;
-  int32_t* const piles = out->piles;
+  int32_t* const minima = out->minima;
   const size_t stride = Queries > 1 ? static_cast<size_t>(out[1].rows - rows) : 0;
   for (size_t first = 0; first < block_count; first += Blocks) {
     ScoreTile<M, Queries, Blocks> tile;
@@ -73,7 +74,7 @@ void score_tiles(size_t words, const int32_t* blocks, const int32_t* queries, co
       tile.add_step(queries, words, word);
       word += kWordsPerStep;
     } while (word < words);
-    tile.write(first, rows, piles, stride);
+    tile.write(first, rows, minima, stride);
   }
   for (size_t q = 0; q < Queries; ++q) {
     for (size_t b = block_count; b % kStripeBlocks != 0; ++b) {

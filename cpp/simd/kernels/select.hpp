@@ -21,17 +21,17 @@ HARCORE_KERNEL_INLINE I32 ranks_among(I32 own, const int32_t* values, size_t cou
   return ranks;
 }
 
-/// Deals the scores into about 2k heaps, and takes the k-th smallest of the heaps' minima.
+/// Deals the scores into about 2k sets, and takes the k-th smallest of their minima.
 inline int32_t kth_score(const Scores& scores, uint32_t k) {
-  constexpr size_t kMostHeaps = 512;
+  constexpr size_t kMostSets = 512;
   const size_t wanted =
-      (Min{}(Max{}(size_t{2} * k, size_t{16}), kMostHeaps) + 15) / 16 * 16 / kLanes;
-  const bool enough_piles = stripe_count(scores) >= wanted;
-  const int32_t* source = enough_piles ? scores.piles : scores.rows;
-  const size_t available = enough_piles ? stripe_count(scores) : scores.block_count;
+      (Min{}(Max{}(size_t{2} * k, size_t{16}), kMostSets) + 15) / 16 * 16 / kLanes;
+  const bool enough_columns = stripe_count(scores) >= wanted;
+  const int32_t* source = enough_columns ? scores.minima : scores.rows;
+  const size_t available = enough_columns ? stripe_count(scores) : scores.block_count;
   if (wanted * kLanes < k) return kNoScore;
 
-  alignas(I32) int32_t minima[kMostHeaps];
+  alignas(I32) int32_t minima[kMostSets];
   for (size_t v = 0; v < wanted; ++v) {
     auto least = splat<I32>(kNoScore);
     for (size_t next = v; next < available; next += wanted) {
@@ -50,11 +50,11 @@ inline int32_t kth_score(const Scores& scores, uint32_t k) {
 }
 
 inline uint32_t select(const Scores& scores, int32_t above, int32_t limit, uint32_t* slots) {
-  // A mask has a bit for each of 64 piles. Only those with a bit set are kept.
+  // A mask has a bit for each of 64 columns. Only those with a bit set are kept.
   constexpr size_t kStripesPerMask = 64 / kLanes;
   constexpr size_t kMostMasks = kMaxScored / kStripeBlocks / 64;
   uint64_t masks[kMostMasks + 1];
-  size_t first_piles[kMostMasks + 1];
+  size_t first_columns[kMostMasks + 1];
   size_t kept = 0;
   const size_t stripes = stripe_count(scores);
   const auto limits = splat<I32>(limit);
@@ -62,11 +62,11 @@ inline uint32_t select(const Scores& scores, int32_t above, int32_t limit, uint3
     uint64_t mask = 0;
     for (size_t i = 0; i < Min{}(kStripesPerMask, stripes - first); ++i) {
       const uint64_t lanes =
-          lanes_at_most(load<I32>(scores.piles + ((first + i) * kLanes)), limits);
+          lanes_at_most(load<I32>(scores.minima + ((first + i) * kLanes)), limits);
       mask |= lanes << (i * kLanes);
     }
     masks[kept] = mask;
-    first_piles[kept] = first * kLanes;
+    first_columns[kept] = first * kLanes;
     kept += mask != 0 ? 1 : 0;
   }
 
@@ -78,8 +78,8 @@ inline uint32_t select(const Scores& scores, int32_t above, int32_t limit, uint3
   size_t count = 0;
   for (size_t m = 0; m < kept; ++m) {
     for (uint64_t mask = masks[m]; mask != 0 && count <= kMaxSelected; mask &= mask - 1) {
-      const size_t pile = first_piles[m] + static_cast<size_t>(__builtin_ctzll(mask));
-      const size_t top = (pile / kLanes * kLanes * kStripeBlocks) + (pile % kLanes);
+      const size_t column = first_columns[m] + static_cast<size_t>(__builtin_ctzll(mask));
+      const size_t top = (column / kLanes * kLanes * kStripeBlocks) + (column % kLanes);
 #pragma GCC unroll 8
       for (size_t row = top; row < top + (size_t{kStripeBlocks} * kLanes); row += kLanes) {
         slots[count] = first_slot + static_cast<uint32_t>(row);

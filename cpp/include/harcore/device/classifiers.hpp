@@ -5,12 +5,12 @@
 
 #include "harcore/arena.hpp"
 #include "harcore/device/parts.hpp"
+#include "harcore/features/affine_stages.hpp"
 #include "harcore/knn/bounded_knn.hpp"
 #include "harcore/knn/hashed_scan.hpp"
+#include "harcore/knn/state.hpp"
 #include "harcore/label.hpp"
 #include "harcore/model/classifier_sections.hpp"
-#include "harcore/model/knn_state.hpp"
-#include "harcore/model/stages.hpp"
 
 // Each classifier with its working memory, under the same names.
 //

@@ -2,11 +2,11 @@
 
 #include <stdint.h>
 
+#include "harcore/features/affine_stages.hpp"
 #include "harcore/features/program.hpp"
+#include "harcore/format/image.hpp"
 #include "harcore/knn/config.hpp"
 #include "harcore/model/classifier_sections.hpp"
-#include "harcore/model/image.hpp"
-#include "harcore/model/stages.hpp"
 
 namespace harcore::device {
 
@@ -54,8 +54,8 @@ struct AnyModel {
   if (stages.classifier == Section::kForest) return parts | kForest;
   KnnConfig config{};
   read_classifier(sections[Section::kKnn], config);
-  if (config.when == When::kAlwaysAndWatch) parts |= kAdwin;
-  if (config.whom == Whom::kByChance) parts |= kPaw;
+  if (config.admission == Admission::kAlwaysWithAdwin) parts |= kAdwin;
+  if (config.eviction == Eviction::kByChance) parts |= kPaw;
   if (config.metric == Metric::kManhattan) parts |= kManhattan;
   return parts | (sections.has(Section::kLsh) ? kHashedKnn : kKnn);
 }

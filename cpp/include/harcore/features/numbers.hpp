@@ -122,11 +122,10 @@ struct Counts {
   static Sum product(Wide a, Wide b) { return static_cast<Sum>(isa::long_product(a, b)); }
   /// Of the difference of two values.
   static Sum square(Wide difference) {
-#ifdef __ARM_ARCH_6M__
-    return static_cast<uint32_t>(difference) * static_cast<uint32_t>(difference);
-#else
-    return static_cast<Sum>(int64_t{difference} * difference);
-#endif
+    if constexpr (cpu::kMultipliesTo64Bits)
+      return static_cast<Sum>(int64_t{difference} * difference);
+    const uint32_t exact = static_cast<uint32_t>(difference) * static_cast<uint32_t>(difference);
+    return exact;
   }
   template <class Series>
   static Sum sum_of_products(Series a, Series b, uint32_t count) {

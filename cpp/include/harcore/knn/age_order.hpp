@@ -8,11 +8,11 @@
 namespace harcore {
 
 /// Merges two chains that each run from oldest to newest.
-inline Slot merge_by_age(const Roster& roster, Slot* next, Slot left, Slot right) {
+inline Slot merge_by_age(const SlotTable& table, Slot* next, Slot left, Slot right) {
   Slot head = kNoSlot;
   Slot* tail = &head;
   while (left != kNoSlot && right != kNoSlot) {
-    Slot& older = roster.stamps[left] <= roster.stamps[right] ? left : right;
+    Slot& older = table.stamps[left] <= table.stamps[right] ? left : right;
     *tail = older;
     tail = &next[older];
     older = *tail;
@@ -23,21 +23,21 @@ inline Slot merge_by_age(const Roster& roster, Slot* next, Slot left, Slot right
 
 /// Chains every slot through `next` from oldest to newest, and returns the oldest. A list merge
 /// sort, because it needs no memory beyond the links.
-[[gnu::cold]] inline Slot chain_by_age(const Roster& roster, Slot* next) {
+[[gnu::cold]] inline Slot chain_by_age(const SlotTable& table, Slot* next) {
   Slot runs[32 - __builtin_clz(kMaxCapacity)];  // runs[i] is empty or holds 2^i slots
   for (Slot& run : runs) run = kNoSlot;
-  for (Slot slot = 0; slot < roster.size; ++slot) {
+  for (Slot slot = 0; slot < table.size; ++slot) {
     next[slot] = kNoSlot;
     Slot carry = slot;
     Slot* run = runs;
     for (; *run != kNoSlot; ++run) {
-      carry = merge_by_age(roster, next, *run, carry);
+      carry = merge_by_age(table, next, *run, carry);
       *run = kNoSlot;
     }
     *run = carry;
   }
   Slot head = kNoSlot;
-  for (const Slot run : runs) head = merge_by_age(roster, next, run, head);
+  for (const Slot run : runs) head = merge_by_age(table, next, run, head);
   return head;
 }
 

@@ -4,12 +4,12 @@
 
 #include "harcore/arena.hpp"
 #include "harcore/knn/adwin.hpp"
-#include "harcore/knn/ballot.hpp"
 #include "harcore/knn/config.hpp"
+#include "harcore/knn/evictor.hpp"
 #include "harcore/knn/neighbours.hpp"
 #include "harcore/knn/scan.hpp"
 #include "harcore/knn/store.hpp"
-#include "harcore/knn/victims.hpp"
+#include "harcore/knn/vote.hpp"
 #include "harcore/label.hpp"
 #include "harcore/numeric/random.hpp"
 
@@ -29,21 +29,21 @@ class BoundedKnn {
   void attach(const KnnConfig& config, Arena& arena) {
     config_ = config;
     store_.attach(config.capacity, config.features, arena);
-    victims_.attach(config.whom, config.capacity, arena);
+    evictor_.attach(config.eviction, config.capacity, arena);
     neighbours_.attach(config.k, config.metric, arena);
-    ballot_.attach(config, arena);
-    adwin_ = watches() ? arena.take<Adwin>(1) : nullptr;
+    vote_.attach(config, arena);
+    adwin_ = uses_adwin() ? arena.take<Adwin>(1) : nullptr;
     if (adwin_ != nullptr) *adwin_ = {};
   }
 
   void use_class_table(ClassEntry* classes, uint32_t count) {
-    victims_.use_class_table(classes, count);
+    evictor_.use_class_table(classes, count);
   }
 
   /// kNoLabel if the store is empty.
   Label predict(const T* row) {
     search_.find(store_, row, neighbours_);
-    return ballot_.count(neighbours_);
+    return vote_.count(neighbours_);
   }
 
   /// Adds a row from someone other than the wearer, whatever the scheme. There must be room.
@@ -71,8 +71,8 @@ class BoundedKnn {
 
   /// The same for a caller that has already found the row's neighbours in the present store.
   Outcome vote_then_train(Neighbours<T>& found, Label label) {
-    const Label predicted = ballot_.count(found);
-    if (watches() && found.size() > 0 && adwin_->add(predicted != label)) forget_before_change();
+    const Label predicted = vote_.count(found);
+    if (uses_adwin() && found.size() > 0 && adwin_->add(predicted != label)) forget_before_change();
     if (store_.full() && predicted == label) {
       if (!accepts_when_right()) return {predicted, kNoSlot};
       const Slot prototype = prototype_to_merge(found, label);
@@ -87,19 +87,19 @@ class BoundedKnn {
   }
 
   [[nodiscard]] bool learning_searches() const {
-    return watches() ||
-           (store_.full() && (config_.when != When::kAlways || config_.whom == Whom::kNearest));
+    return uses_adwin() || (store_.full() && (config_.admission != Admission::kAlways ||
+                                              config_.eviction == Eviction::kNearest));
   }
 
   [[nodiscard]] bool forgets() const {
-    return Most != Forgetting::kNone && config_.whom == Whom::kByChance;
+    return Most != Forgetting::kNone && config_.eviction == Eviction::kByChance;
   }
 
   /// Calls `fill(store, random)` to overwrite all that was learned, as when loading.
   template <class Fill>
   void restore(const Fill& fill) {
     fill(store_, random_);
-    victims_.rebuild(store_);
+    evictor_.rebuild(store_);
     search_.store_changed(store_);
   }
 
@@ -110,23 +110,26 @@ class BoundedKnn {
   [[nodiscard]] const Random& random() const { return random_; }
   /// Null unless the scheme watches its errors.
   [[nodiscard]] Adwin* adwin() const { return adwin_; }
-  [[nodiscard]] uint32_t class_count() const { return victims_.class_count(); }
+  [[nodiscard]] uint32_t class_count() const { return evictor_.class_count(); }
   [[nodiscard]] const Search& search() const { return search_; }
   Search& search() { return search_; }
 
  private:
-  [[nodiscard]] bool watches() const {
-    return Most == Forgetting::kAtChangesToo && config_.when == When::kAlwaysAndWatch;
+  [[nodiscard]] bool uses_adwin() const {
+    return Most == Forgetting::kAtChangesToo && config_.admission == Admission::kAlwaysWithAdwin;
   }
 
   /// The coin is tossed only when it decides.
   bool accepts_when_right() {
-    return config_.when == When::kIfWrongOrCoin ? random_.coin() : config_.when != When::kIfWrong;
+    return config_.admission == Admission::kIfWrongOrCoin
+               ? random_.coin()
+               : config_.admission != Admission::kIfWrong;
   }
 
   /// The nearest neighbour of the class, if it is the wearer's and the class has its share.
   [[nodiscard]] Slot prototype_to_merge(const Neighbours<T>& found, Label label) const {
-    if (config_.when != When::kUnlessMerged || victims_.is_short(label)) return kNoSlot;
+    if (config_.admission != Admission::kUnlessMerged || evictor_.is_under_share(label))
+      return kNoSlot;
     uint32_t rank = 0;
     while (found.label(rank) != label) ++rank;
     return found.is_wearers(rank) ? found.slot(rank) : kNoSlot;
@@ -135,15 +138,15 @@ class BoundedKnn {
   Slot substitute(const T* row, Label label, Slot nearest) {
     if (forgets()) forget_by_chance();
     const Slot slot =
-        store_.full() ? victims_.choose(store_, label, nearest, random_) : store_.size;
+        store_.full() ? evictor_.choose(store_, label, nearest, random_) : store_.size;
     put(slot, row, label, 1);
     return slot;
   }
 
-  void put(Slot slot, const T* row, Label label, uint8_t mass) {
-    victims_.assign(store_, slot, label);
-    store_.put(slot, row, label, mass);
-    if (store_.clock == UINT32_MAX) victims_.renumber(store_);
+  void put(Slot slot, const T* row, Label label, uint8_t count) {
+    evictor_.assign(store_, slot, label);
+    store_.put(slot, row, label, count);
+    if (store_.clock == UINT32_MAX) evictor_.renumber(store_);
     search_.row_changed(store_, slot);
   }
 
@@ -168,7 +171,7 @@ class BoundedKnn {
 
   /// The last row takes the slot.
   void remove(Slot slot) {
-    victims_.release(store_.labels[slot]);
+    evictor_.release(store_.labels[slot]);
     store_.remove(slot);
     search_.last_removed(store_);
     if (slot < store_.size) search_.row_changed(store_, slot);
@@ -176,9 +179,9 @@ class BoundedKnn {
 
   KnnConfig config_{};
   Store<T> store_{};
-  Victims victims_;
+  Evictor evictor_;
   Neighbours<T> neighbours_;
-  Ballot<T> ballot_;
+  Vote<T> vote_;
   Random random_ = Random::seeded(0);
   Adwin* adwin_ = nullptr;
   Search search_;

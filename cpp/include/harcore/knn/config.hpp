@@ -17,18 +17,18 @@ enum class Weights : uint8_t { kUniform = 0, kDistance = 1, kPersonal = 2 };
 enum class TieRule : uint8_t { kNearestNeighbour = 0, kLowestLabel = 1 };
 
 /// A substitution scheme is two choices. The first: when does a full store take a new row?
-enum class When : uint8_t {
+enum class Admission : uint8_t {
   kAlways = 0,
   kIfWrong = 1,
   kIfWrongOrCoin = 2,
   /// And ADWIN watches the errors, to forget what came before a change. Only with kByChance.
-  kAlwaysAndWatch = 3,
+  kAlwaysWithAdwin = 3,
   /// A row that was predicted right may instead move one of the wearer's prototypes towards it.
   kUnlessMerged = 4,
 };
 
 /// The second: which row gives way?
-enum class Whom : uint8_t {
+enum class Eviction : uint8_t {
   kOldest = 0,
   kRandomOfClass = 1,
   kOldestOfClass = 2,
@@ -46,8 +46,8 @@ struct KnnConfig {
   Metric metric;
   Weights weights;
   TieRule tie_rule;
-  When when;
-  Whom whom;
+  Admission admission;
+  Eviction eviction;
   NumberType type = NumberType::kFloat32;
 };
 

@@ -78,7 +78,7 @@ class Neighbours {
   [[nodiscard]] uint32_t size() const { return size_; }
   [[nodiscard]] Slot slot(uint32_t rank) const { return entries_[rank].slot; }
   [[nodiscard]] Label label(uint32_t rank) const { return store_->labels[slot(rank)]; }
-  [[nodiscard]] bool is_wearers(uint32_t rank) const { return store_->masses[slot(rank)] > 0; }
+  [[nodiscard]] bool is_wearers(uint32_t rank) const { return store_->merged[slot(rank)] > 0; }
   Precise distance(uint32_t rank) { return measure(slot(rank), entries_[rank].precise); }
 
  private:

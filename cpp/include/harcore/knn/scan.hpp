@@ -39,9 +39,9 @@ struct ScanBy {
     }
   }
 
-  static void row_changed(const Roster& /*store*/, Slot /*slot*/) {}
-  static void last_removed(const Roster& /*store*/) {}
-  static void store_changed(const Roster& /*store*/) {}
+  static void row_changed(const SlotTable& /*store*/, Slot /*slot*/) {}
+  static void last_removed(const SlotTable& /*store*/) {}
+  static void store_changed(const SlotTable& /*store*/) {}
 
  private:
   template <class T>

@@ -15,8 +15,8 @@ using Slot = uint32_t;
 
 inline constexpr Slot kNoSlot = 0xFFFFFFFFU;
 
-/// The class and age of every stored row: all that a scheme needs to choose a victim.
-struct Roster {
+/// The class and age of every stored row: all that a scheme needs to choose the row to evict.
+struct SlotTable {
   Label* labels;
   uint32_t* stamps;  ///< The clock when each row arrived.
   uint32_t size;
@@ -24,11 +24,11 @@ struct Roster {
 };
 
 template <class T>
-struct Store : Roster {
-  static constexpr uint8_t kHeaviest = 8;
+struct Store : SlotTable {
+  static constexpr uint8_t kMaxMerged = 8;
 
   T* rows;
-  uint8_t* masses;  ///< How many of the wearer's rows each is the mean of; 0 for other people's.
+  uint8_t* merged;  ///< How many of the wearer's rows each is the mean of; 0 for other people's.
   uint32_t capacity;
   uint32_t features;
 
@@ -40,7 +40,7 @@ struct Store : Roster {
     rows = arena.take<T>(size_t{capacity} * features);
     stamps = arena.take<uint32_t>(capacity);
     labels = arena.take<Label>(capacity);
-    masses = arena.take<uint8_t>(capacity);
+    merged = arena.take<uint8_t>(capacity);
   }
 
   [[nodiscard]] bool full() const { return size == capacity; }
@@ -48,29 +48,29 @@ struct Store : Roster {
   [[nodiscard]] const T* row(Slot slot) const { return rows + (size_t{slot} * features); }
 
   /// Overwrites a slot, or fills the next free one, `size`.
-  void put(Slot slot, const T* values, Label label, uint8_t mass) {
-    write(slot, values, label, mass, clock++);
+  void put(Slot slot, const T* values, Label label, uint8_t count) {
+    write(slot, values, label, count, clock++);
     if (slot == size) ++size;
   }
 
   /// The last row takes the slot.
   void remove(Slot slot) {
-    if (slot < --size) write(slot, row(size), labels[size], masses[size], stamps[size]);
+    if (slot < --size) write(slot, row(size), labels[size], merged[size], stamps[size]);
   }
 
   /// Moves one of the wearer's rows to the running mean. A host may hold integer rows as floats.
   void merge(Slot slot, const T* values, NumberType type) {
-    if (masses[slot] < kHeaviest) ++masses[slot];
+    if (merged[slot] < kMaxMerged) ++merged[slot];
     T* mean = rows + (size_t{slot} * features);
     if constexpr (kIsFloat<T>) {
       if (type == NumberType::kFloat32) {
-        const float share = 1.0F / static_cast<float>(masses[slot]);
+        const float share = 1.0F / static_cast<float>(merged[slot]);
         for (uint32_t i = 0; i < features; ++i) mean[i] += (values[i] * share) - (mean[i] * share);
         return;
       }
     }
     // At most a half in Q15, of a difference under 2^16.
-    const int32_t share = 32768 / masses[slot];
+    const int32_t share = 32768 / merged[slot];
     for (uint32_t i = 0; i < features; ++i) {
       const auto own = static_cast<int32_t>(mean[i]);
       mean[i] =
@@ -79,10 +79,10 @@ struct Store : Roster {
   }
 
  private:
-  void write(Slot slot, const T* values, Label label, uint8_t mass, uint32_t stamp) {
+  void write(Slot slot, const T* values, Label label, uint8_t count, uint32_t stamp) {
     __builtin_memcpy(rows + (size_t{slot} * features), values, features * sizeof(T));
     labels[slot] = label;
-    masses[slot] = mass;
+    merged[slot] = count;
     stamps[slot] = stamp;
   }
 };

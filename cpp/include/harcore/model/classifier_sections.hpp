@@ -3,15 +3,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harcore/forest/forest.hpp"
+#include "harcore/format/bytes.hpp"
 #include "harcore/knn/config.hpp"
 #include "harcore/knn/hashing.hpp"
 #include "harcore/limits.hpp"
-#include "harcore/model/bytes.hpp"
 #include "harcore/numeric/floats.hpp"
 #include "harcore/numeric/number_type.hpp"
 #include "harcore/svm/linear.hpp"
 #include "harcore/svm/rbf.hpp"
+#include "harcore/trees/forest.hpp"
 
 // Reads each classifier's section. A reader returns false unless no row within `limit` can make the
 // classifier overflow, loop or read out of bounds.
@@ -46,9 +46,10 @@ template <class T>
   config.metric = reader.choice(Metric::kManhattan);
   config.weights = reader.choice(Weights::kPersonal);
   config.tie_rule = reader.choice(TieRule::kLowestLabel);
-  config.when = reader.choice(When::kUnlessMerged);
-  config.whom = reader.choice(Whom::kFairShare);
-  reader.require(config.when != When::kAlwaysAndWatch || config.whom == Whom::kByChance);
+  config.admission = reader.choice(Admission::kUnlessMerged);
+  config.eviction = reader.choice(Eviction::kFairShare);
+  reader.require(config.admission != Admission::kAlwaysWithAdwin ||
+                 config.eviction == Eviction::kByChance);
   return reader.complete() && uint64_t{config.capacity} * config.features <= kMaxStoredValues;
 }
 
@@ -70,9 +71,9 @@ template <class T>
 [[gnu::cold]] bool read_classifier(Bytes bytes, uint32_t limit, Linear<T>& linear) {
   Reader reader(bytes);
   linear.features = read_header(reader).features;
-  linear.decision = reader.choice(Decision::kPositive);
-  const uint32_t most = is_one_vs_one(linear.decision) ? kMaxPairedClasses : kMaxClasses;
-  linear.classes = reader.word_in(2, linear.decision == Decision::kPositive ? 2 : most);
+  linear.multiclass = reader.choice(Multiclass::kPositive);
+  const uint32_t most = is_one_vs_one(linear.multiclass) ? kMaxPairedClasses : kMaxClasses;
+  linear.classes = reader.word_in(2, linear.multiclass == Multiclass::kPositive ? 2 : most);
   linear.bias = reader.bounded<typename Linear<T>::Sum>(linear.scores());
   linear.scale = reader.bounded<float>(linear.scores());
   linear.weights = reader.bounded<T>(uint64_t{linear.scores()} * padded<T>(linear.features));
@@ -90,7 +91,7 @@ template <class T>
 [[gnu::cold]] bool read_classifier(Bytes bytes, uint32_t limit, Rbf<T>& rbf) {
   Reader reader(bytes);
   rbf.features = read_header(reader).features;
-  rbf.decision = reader.choice(Decision::kOneVsOneBreakingTies);
+  rbf.multiclass = reader.choice(Multiclass::kOneVsOneBreakingTies);
   rbf.classes = reader.word_in(2, kMaxPairedClasses);
   rbf.vectors = reader.word_in(1, kMaxSupportVectors);
   rbf.multiplier = reader.word();
@@ -104,7 +105,7 @@ template <class T>
       reader.bounded<typename Rbf<T>::Coefficient>(uint64_t{rbf.vectors} * (rbf.classes - 1));
   rbf.norms = reader.array<uint32_t>(kIsFloat<T> ? 0 : rbf.vectors);
   rbf.support = reader.bounded<T>(uint64_t{rbf.vectors} * padded<T>(rbf.features));
-  if (!reader.complete() || !is_one_vs_one(rbf.decision)) return false;
+  if (!reader.complete() || !is_one_vs_one(rbf.multiclass)) return false;
   rbf.gamma = reals[0];
   rbf.inverse_step = reals[1];
   uint64_t counted = 0;

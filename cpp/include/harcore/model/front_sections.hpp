@@ -6,9 +6,9 @@
 #include "harcore/features/basic.hpp"
 #include "harcore/features/numbers.hpp"
 #include "harcore/features/program.hpp"
+#include "harcore/format/bytes.hpp"
+#include "harcore/format/image.hpp"
 #include "harcore/limits.hpp"
-#include "harcore/model/bytes.hpp"
-#include "harcore/model/image.hpp"
 #include "harcore/numeric/dot.hpp"
 #include "harcore/signal/input.hpp"
 

@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "harcore/numeric/floats.hpp"
+#include "harcore/numeric/isa/abilities.hpp"
 #include "harcore/numeric/number_type.hpp"
 
 // Integer scaling. All of the core's rounding and saturation of integers is here.
@@ -25,13 +26,7 @@ constexpr T shifted_right(T value, uint32_t bits) {
 /// Limits `value` to what a signed integer of this many bits holds.
 template <uint32_t Bits>
 int32_t saturate_to_bits(int32_t value) {
-#ifdef __ARM_FEATURE_SAT
-  return static_cast<int32_t>(__builtin_arm_ssat(value, Bits));
-#else
-  constexpr int32_t kLargest = (1 << (Bits - 1)) - 1;
-  const int32_t capped = value < kLargest ? value : kLargest;
-  return capped > -kLargest - 1 ? capped : -kLargest - 1;
-#endif
+  return static_cast<int32_t>(HARCORE_SATURATE(value, Bits));
 }
 
 /// (value - centre) * multiplier / 2^shift, rounded and saturated.

@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+#include "harcore/numeric/isa/abilities.hpp"
+
 namespace harcore {
 
 // Each of the next three gives the largest integer whose square is at most `value`.
@@ -24,15 +26,12 @@ inline uint32_t sqrt_by_bits(uint32_t value) {
 }
 
 inline uint32_t word_sqrt(uint32_t value) {
-#if defined(__NO_MATH_ERRNO__) && (defined(__SSE2__) || defined(__aarch64__))
-  // Through signed words, which every vector unit converts.
-  const double exact = static_cast<int32_t>(value ^ 0x80000000U) + 0x1p31;
-  return static_cast<uint32_t>(static_cast<int32_t>(__builtin_sqrt(exact)));
-#elif defined(__ARM_FEATURE_IDIV)
-  return sqrt_by_division(value);
-#else
-  return sqrt_by_bits(value);
-#endif
+  if constexpr (cpu::kHasVectorDoubles && cpu::kRootBytes != 0) {
+    // Through signed words, which every vector unit converts.
+    const double exact = static_cast<int32_t>(value ^ 0x80000000U) + 0x1p31;
+    return static_cast<uint32_t>(static_cast<int32_t>(__builtin_sqrt(exact)));
+  }
+  return cpu::kDivides ? sqrt_by_division(value) : sqrt_by_bits(value);
 }
 
 /// Correctly rounded, so a core with no FPU gives the host's bits. `value` is finite and >= 0.
@@ -66,22 +65,14 @@ T software_sqrt(T value) {
   return value;
 }
 
-// A builtin is one instruction only with an FPU and -fno-math-errno; otherwise it needs libm.
-
 inline float square_root(float value) {
-#if defined(__NO_MATH_ERRNO__) && (defined(__SSE2__) || defined(__ARM_FP))
-  return __builtin_sqrtf(value);
-#else
+  if constexpr ((cpu::kRootBytes & sizeof value) != 0) return __builtin_sqrtf(value);
   return software_sqrt<float, uint32_t>(value);
-#endif
 }
 
 inline double square_root(double value) {
-#if defined(__NO_MATH_ERRNO__) && (defined(__SSE2__) || (defined(__ARM_FP) && (__ARM_FP & 8) != 0))
-  return __builtin_sqrt(value);
-#else
+  if constexpr ((cpu::kRootBytes & sizeof value) != 0) return __builtin_sqrt(value);
   return software_sqrt<double, uint64_t>(value);
-#endif
 }
 
 }  // namespace harcore

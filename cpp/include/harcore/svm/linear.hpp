@@ -6,7 +6,7 @@
 #include "harcore/label.hpp"
 #include "harcore/numeric/dot.hpp"
 #include "harcore/numeric/number_type.hpp"
-#include "harcore/svm/decision.hpp"
+#include "harcore/svm/multiclass.hpp"
 
 namespace harcore {
 
@@ -20,12 +20,12 @@ struct Linear {
 
   uint32_t features;
   uint32_t classes;
-  Decision decision;
+  Multiclass multiclass;
   const Sum* bias;
   const float* scale;  ///< What one unit of each score is worth; not needed for a label.
   const T* weights;    ///< A padded row for each score.
 
-  [[nodiscard]] uint32_t scores() const { return score_count(decision, classes); }
+  [[nodiscard]] uint32_t scores() const { return score_count(multiclass, classes); }
 
   [[nodiscard, gnu::noinline]] Sum score(const T* row, uint32_t index) const {
     return dot(row, weights_of(index), features, bias[index]);
@@ -36,7 +36,7 @@ struct Linear {
   }
 
   [[nodiscard]] Label predict(const T* row) const {
-    return decide<Total>(decision, classes, [&](uint32_t index) { return score(row, index); });
+    return decide<Total>(multiclass, classes, [&](uint32_t index) { return score(row, index); });
   }
 };
 

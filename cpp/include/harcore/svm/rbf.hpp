@@ -8,7 +8,7 @@
 #include "harcore/numeric/exp2.hpp"
 #include "harcore/numeric/floats.hpp"
 #include "harcore/numeric/number_type.hpp"
-#include "harcore/svm/decision.hpp"
+#include "harcore/svm/multiclass.hpp"
 
 namespace harcore {
 
@@ -35,7 +35,7 @@ struct Rbf {
   uint32_t features;
   uint32_t classes;
   uint32_t vectors;
-  Decision decision;
+  Multiclass multiclass;
   /// The kernel is 2^(-gamma * squared distance). In Q24, gamma is also multiplier / 2^shift.
   float gamma;
   uint32_t multiplier;
@@ -55,7 +55,7 @@ struct Rbf {
     return support + (index * padded<T>(features));
   }
 
-  [[nodiscard]] uint32_t scores() const { return score_count(decision, classes); }
+  [[nodiscard]] uint32_t scores() const { return score_count(multiclass, classes); }
 
   [[nodiscard]] Kernel kernel(Distance distance) const {
     if constexpr (kIsFloat<T>) {
@@ -107,7 +107,7 @@ struct Rbf {
   }
 
   [[nodiscard]] Label label_of(const Sum* sums) const {
-    return decide<Sum>(decision, classes, [&](uint32_t pair) { return sums[pair]; });
+    return decide<Sum>(multiclass, classes, [&](uint32_t pair) { return sums[pair]; });
   }
 
   /// `sums` has room for every score, and is left holding them.

@@ -4,24 +4,24 @@ from dataclasses import dataclass, field
 
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
-from harcore._core import Metric, Weights, When, Whom
+from harcore._core import Admission, Eviction, Metric, Weights
 from harcore.classifiers.knn.lsh import LSH
 from harcore.features.projection import DEFAULT_COMPONENTS
 
 #: A scheme is two choices: when a full store takes a row, and which row gives way.
 SCHEMES = {
-    "fifo": (When.ALWAYS, Whom.OLDEST),
-    "ss1": (When.ALWAYS, Whom.RANDOM_OF_CLASS),
-    "ss2": (When.ALWAYS, Whom.OLDEST_OF_CLASS),
-    "ss3": (When.IF_WRONG, Whom.RANDOM_OF_CLASS),
-    "ss4": (When.IF_WRONG, Whom.OLDEST_OF_CLASS),
-    "ss5": (When.IF_WRONG_OR_COIN, Whom.RANDOM_OF_CLASS),
-    "ss6": (When.IF_WRONG_OR_COIN, Whom.OLDEST_OF_CLASS),
-    "ss7": (When.IF_WRONG, Whom.NEAREST),
-    "ss8": (When.IF_WRONG_OR_COIN, Whom.NEAREST),
-    "paw": (When.ALWAYS, Whom.BY_CHANCE),
-    "paw-adwin": (When.ALWAYS_AND_WATCH, Whom.BY_CHANCE),
-    "adaptive": (When.UNLESS_MERGED, Whom.FAIR_SHARE),
+    "fifo": (Admission.ALWAYS, Eviction.OLDEST),
+    "ss1": (Admission.ALWAYS, Eviction.RANDOM_OF_CLASS),
+    "ss2": (Admission.ALWAYS, Eviction.OLDEST_OF_CLASS),
+    "ss3": (Admission.IF_WRONG, Eviction.RANDOM_OF_CLASS),
+    "ss4": (Admission.IF_WRONG, Eviction.OLDEST_OF_CLASS),
+    "ss5": (Admission.IF_WRONG_OR_COIN, Eviction.RANDOM_OF_CLASS),
+    "ss6": (Admission.IF_WRONG_OR_COIN, Eviction.OLDEST_OF_CLASS),
+    "ss7": (Admission.IF_WRONG, Eviction.NEAREST),
+    "ss8": (Admission.IF_WRONG_OR_COIN, Eviction.NEAREST),
+    "paw": (Admission.ALWAYS, Eviction.BY_CHANCE),
+    "paw-adwin": (Admission.ALWAYS_WITH_ADWIN, Eviction.BY_CHANCE),
+    "adaptive": (Admission.UNLESS_MERGED, Eviction.FAIR_SHARE),
 }
 METRICS = {"euclidean": Metric.EUCLIDEAN, "manhattan": Metric.MANHATTAN}
 WEIGHTS = {"uniform": Weights.UNIFORM, "distance": Weights.DISTANCE, "personal": Weights.PERSONAL}

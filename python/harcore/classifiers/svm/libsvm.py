@@ -7,16 +7,16 @@ import numpy as np
 
 from harcore import _core
 from harcore._base.arguments import whole_number
-from harcore._core import Decision
+from harcore._core import Multiclass
 from harcore.classifiers.preprocessing import reals
 from harcore.features.affine import Reals
 from harcore.pipeline.source_estimator import SourceEstimator
 
 
-def pair_decision(svc: Any) -> Decision:
+def pair_decision(svc: Any) -> Multiclass:
     classes = whole_number("The number of classes", len(svc.classes_), 2, _core.MAX_PAIRED_CLASSES)
     breaks_ties = svc.break_ties and classes > 2
-    return Decision.ONE_VS_ONE_BREAKING_TIES if breaks_ties else Decision.ONE_VS_ONE
+    return Multiclass.ONE_VS_ONE_BREAKING_TIES if breaks_ties else Multiclass.ONE_VS_ONE
 
 
 def libsvm_sign(svc: Any) -> int:
@@ -24,9 +24,9 @@ def libsvm_sign(svc: Any) -> int:
     return -1 if len(svc.classes_) == 2 else 1
 
 
-def shared_if_compared(scales: Reals, decision: Decision) -> Reals:
+def shared_if_compared(scales: Reals, decision: Multiclass) -> Reals:
     """Scores may each have their own scale unless one is weighed against another."""
-    compared = decision in (Decision.HIGHEST, Decision.ONE_VS_ONE_BREAKING_TIES)
+    compared = decision in (Multiclass.HIGHEST, Multiclass.ONE_VS_ONE_BREAKING_TIES)
     return np.full_like(scales, scales.max()) if compared else scales
 
 

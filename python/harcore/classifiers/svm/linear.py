@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from harcore._core import Decision, Section
+from harcore._core import Multiclass, Section
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.preprocessing import reals
 from harcore.classifiers.ranges import Ranges
@@ -36,7 +36,7 @@ class LinearConverter(Converter):
             weights, bias = libsvm_sign(model) * weights, libsvm_sign(model) * bias
             typical = reals(model.support_vectors_).mean(axis=0)
         else:
-            self.decision = Decision.POSITIVE if len(weights) == 1 else Decision.HIGHEST
+            self.decision = Multiclass.POSITIVE if len(weights) == 1 else Multiclass.HIGHEST
             decisions = "one column" if len(weights) == 1 else "as they are"
             self.origin = SourceEstimator(
                 type(model).__name__, weights.size, decisions, _probabilities(model)

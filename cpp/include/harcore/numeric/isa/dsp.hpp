@@ -183,5 +183,33 @@ inline void differences(const int16_t* values, size_t count, int16_t* __restrict
   if (i + 1 < count) out[i] = static_cast<int16_t>(saturate_to_bits<16>(values[i + 1] - values[i]));
 }
 
+/// Two rows at a time share the loads of `row`. Their padding is zero.
+template <class T>
+HARCORE_PRIMITIVE void dots_in_pairs(const T* row, const T*& rows, size_t stride, uint32_t*& out,
+                                     const uint32_t* end) {
+  if constexpr (sizeof(T) == 2) {
+    const T* const whole = row + (stride - (stride % (2 * kGroup)));
+    for (; end - out >= 2; out += 2) {
+      const T* own = row;
+      const T* second = rows + stride;
+      uint32_t sums[2] = {};
+      while (own != whole) {
+        add_products_twice(own, rows, second, sums[0], sums[1]);
+        add_products_twice(own, rows, second, sums[0], sums[1]);
+      }
+      if ((stride & kGroup) != 0) add_products_twice(own, rows, second, sums[0], sums[1]);
+#pragma GCC unroll 3
+      for (size_t i = 0; i < 6; i += 2) {
+        if (i == stride % kGroup) break;
+        sums[0] = add_pairs(pair_at(own + i), pair_at(rows + i), sums[0]);
+        sums[1] = add_pairs(pair_at(own + i), pair_at(second + i), sums[1]);
+      }
+      rows = second + (stride % kGroup);
+      out[0] = sums[0];
+      out[1] = sums[1];
+    }
+  }
+}
+
 }  // namespace harcore::dsp
 // NOLINTEND(misc-const-correctness)

@@ -11,6 +11,7 @@
 namespace harcore::neon {
 
 using plain::differences;
+using plain::dots_in_pairs;
 using plain::extreme;
 using plain::high_product;
 using plain::long_product;

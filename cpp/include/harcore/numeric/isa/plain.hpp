@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harcore/numeric/isa/abilities.hpp"
 #include "harcore/numeric/shifts.hpp"
 
 // The integer primitives of the core, for any processor. The other headers in this folder give the
@@ -12,16 +13,6 @@
 #define HARCORE_PRIMITIVE [[gnu::always_inline]] inline
 
 namespace harcore::plain {
-
-// On a Cortex-M a loop's own instructions are a third of its cost, and no branch is mispredicted.
-// Elsewhere the compiler vectorises.
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
-#define HARCORE_UNROLL _Pragma("GCC unroll 4")
-inline constexpr bool kBranchesAreCheap = true;
-#else
-#define HARCORE_UNROLL
-inline constexpr bool kBranchesAreCheap = false;
-#endif
 
 inline constexpr uint32_t kGroup = 8;
 
@@ -85,26 +76,26 @@ inline void differences(const int16_t* values, size_t count, int16_t* __restrict
   }
 }
 
-// A Cortex-M0 multiplies only to 32 bits, and a few of those are far quicker than a library's call.
+/// May write the dot products of `row` with the first rows, and move `rows` and `out` past those.
+template <class T>
+HARCORE_PRIMITIVE void dots_in_pairs(const T* /*row*/, const T*& /*rows*/, size_t /*stride*/,
+                                     uint32_t*& /*out*/, const uint32_t* /*end*/) {}
 
-/// `small` has at most 16 bits.
+/// The exact product. `small` has at most 16 bits.
 HARCORE_PRIMITIVE int64_t long_product(int32_t large, int32_t small) {
-#ifdef __ARM_ARCH_6M__
-  const int32_t high = large >> 16;
-  return (int64_t{high * small} * 65536) + ((large - (high * 65536)) * small);
-#else
-  return int64_t{large} * small;
-#endif
+  if constexpr (cpu::kMultipliesTo64Bits) return int64_t{large} * small;
+  const int32_t high = shifted_down(large, 16);
+  const int32_t low_product = (large - (high * 65536)) * small;
+  const int32_t high_product = high * small;
+  return (int64_t{high_product} * 65536) + low_product;
 }
 
+/// The top 32 bits of the 64-bit product.
 HARCORE_PRIMITIVE uint32_t high_product(uint32_t a, uint32_t b) {
-#ifdef __ARM_ARCH_6M__
+  if constexpr (cpu::kMultipliesTo64Bits) return static_cast<uint32_t>((uint64_t{a} * b) >> 32);
   const uint32_t first = ((a >> 16) * (b & 0xFFFF)) + (((a & 0xFFFF) * (b & 0xFFFF)) >> 16);
   const uint32_t second = ((a & 0xFFFF) * (b >> 16)) + (first & 0xFFFF);
   return ((a >> 16) * (b >> 16)) + (first >> 16) + (second >> 16);
-#else
-  return static_cast<uint32_t>((uint64_t{a} * b) >> 32);
-#endif
 }
 
 }  // namespace harcore::plain

@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "harcore/arena.hpp"
+#include "harcore/features/affine_stages.hpp"
+#include "harcore/format/bytes.hpp"
 #include "harcore/label.hpp"
-#include "harcore/model/bytes.hpp"
-#include "harcore/model/stages.hpp"
 #include "simd/kernels.hpp"
 
 namespace harcore::host {

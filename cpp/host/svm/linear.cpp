@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "host/lane_matrix.hpp"
-#include "host/predictors/fused_signs.hpp"
-#include "host/predictors/predictor.hpp"
+#include "host/predictor.hpp"
+#include "host/svm/fused_signs.hpp"
 
 namespace harcore::host {
 namespace {
@@ -33,10 +33,10 @@ class LinearPredictor final : public Predictor {
         matrix_.set_pairs(i, core.bias[i], weights, core.features);
       }
     }
-    if (core.decision == Decision::kHighest) matrix_.start_padding_at(core.scores(), kLowest);
-    if (is_one_vs_one(core.decision) && matrix_.width() <= 64) list_clean_sweeps();
+    if (core.multiclass == Multiclass::kHighest) matrix_.start_padding_at(core.scores(), kLowest);
+    if (is_one_vs_one(core.multiclass) && matrix_.width() <= 64) list_outright_wins();
     if constexpr (kIsFloat<T>) {
-      if (core.decision == Decision::kOneVsOne && core.scores() > 1) {
+      if (core.multiclass == Multiclass::kOneVsOne && core.scores() > 1) {
         fused_ = std::make_unique<FusedSigns>(kernels, core);
       }
     }
@@ -56,12 +56,12 @@ class LinearPredictor final : public Predictor {
       if (core_.scores() == 1) return predict_by_one_sign(rows, count, labels);
     }
     const Sum* sums = multiply(rows, count, scratch, fused_ && count >= 16);
-    if (core_.decision == Decision::kHighest) return name_highest(sums, count, labels);
+    if (core_.multiclass == Multiclass::kHighest) return name_highest(sums, count, labels);
     std::fill_n(labels, count, kNoLabel);
-    if (!sweeps_.empty()) name_outright_winners(sums, count, labels);
+    if (!wins_.empty()) name_outright_winners(sums, count, labels);
     for (uint32_t row = 0; row < count; ++row, sums += matrix_.width()) {
       if (labels[row] != kNoLabel) continue;
-      labels[row] = decide<typename Linear<T>::Total>(core_.decision, core_.classes,
+      labels[row] = decide<typename Linear<T>::Total>(core_.multiclass, core_.classes,
                                                       [&](uint32_t i) { return sums[i]; });
     }
   }
@@ -88,19 +88,19 @@ class LinearPredictor final : public Predictor {
   };
 
   /// The pairs that a class is in, and which of their scores are positive when it wins them all.
-  struct Sweep {
+  struct OutrightWin {
     uint64_t pairs;
     uint64_t positive;
   };
 
-  void list_clean_sweeps() {
-    sweeps_.resize(core_.classes);
+  void list_outright_wins() {
+    wins_.resize(core_.classes);
     for (uint32_t first = 0; first < core_.classes; ++first) {
       for (uint32_t second = first + 1; second < core_.classes; ++second) {
         const uint64_t bit = uint64_t{1} << pair_index(first, second, core_.classes);
-        sweeps_[first].pairs |= bit;
-        sweeps_[first].positive |= bit;
-        sweeps_[second].pairs |= bit;
+        wins_[first].pairs |= bit;
+        wins_[first].positive |= bit;
+        wins_[second].pairs |= bit;
       }
     }
   }
@@ -108,7 +108,7 @@ class LinearPredictor final : public Predictor {
   void predict_by_one_sign(const float* rows, uint32_t count, Label* labels) const {
     std::array<float, simd::kGroupQueries> scores;  // NOLINT(*-member-init): filled next
     kernels_->sure_scores(core_.weights, *core_.bias, rows, count, core_.features, scores.data());
-    const bool second_if_positive = core_.decision == Decision::kPositive;
+    const bool second_if_positive = core_.multiclass == Multiclass::kPositive;
     for (size_t row = 0; row < count; ++row) {
       labels[row] = (scores[row] > 0) == second_if_positive ? 1 : 0;
       if (scores[row] == 0) labels[row] = core_.predict(rows + (row * core_.features));
@@ -136,8 +136,8 @@ class LinearPredictor final : public Predictor {
       // At most one class matches, and adding to kNoLabel wraps round to it with no branch.
       uint32_t winner = kNoLabel;
       uint32_t number = 0;
-      for (const Sweep& sweep : sweeps_) {
-        winner += ++number * static_cast<uint32_t>((masks[row] & sweep.pairs) == sweep.positive);
+      for (const OutrightWin& win : wins_) {
+        winner += ++number * static_cast<uint32_t>((masks[row] & win.pairs) == win.positive);
       }
       labels[row] = static_cast<Label>(winner);
     }
@@ -163,7 +163,7 @@ class LinearPredictor final : public Predictor {
   Linear<T> core_;
   uint32_t words_;
   OwnedLaneMatrix<Sum> matrix_;
-  std::vector<Sweep> sweeps_;
+  std::vector<OutrightWin> wins_;
   std::unique_ptr<FusedSigns> fused_;
 };
 

@@ -3,8 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harcore/model/bytes.hpp"
-#include "harcore/model/image.hpp"
+#include "harcore/format/bytes.hpp"
+#include "harcore/format/image.hpp"
 #include "harcore/numeric/crc32.hpp"
 
 // What a device has learned, as an image with only the kNN's state sections. In place of metadata

@@ -12,7 +12,7 @@ namespace harcore {
 
 /// Counts the neighbours' votes.
 template <class T>
-class Ballot {
+class Vote {
  public:
   using Weight = typename Arithmetic<T>::Weight;
 

@@ -6,12 +6,12 @@
 #include "harcore/arena.hpp"
 #include "harcore/device/classifiers.hpp"
 #include "harcore/device/parts.hpp"
-#include "harcore/device/saved_state.hpp"
-#include "harcore/device/status.h"
+#include "harcore/features/affine_stages.hpp"
+#include "harcore/features/stages.hpp"
+#include "harcore/format/image.hpp"
+#include "harcore/format/saved_state.hpp"
 #include "harcore/limits.hpp"
-#include "harcore/model/front_end.hpp"
-#include "harcore/model/image.hpp"
-#include "harcore/model/stages.hpp"
+#include "harcore/pipeline/status.h"
 
 namespace harcore::device {
 

@@ -3,14 +3,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harcore/model/bytes.hpp"
+#include "harcore/format/bytes.hpp"
 #include "harcore/numeric/crc32.hpp"
 
 // The container of a model: docs/model-format.md gives the layout.
 
 namespace harcore {
 
-/// The high byte and the line feed show up a transfer that treated the file as text.
+/// The high byte and the line groups show up a transfer that treated the file as text.
 inline constexpr uint8_t kMagic[8] = {0x89, 'H', 'A', 'R', 'C', 'O', 'R', '\n'};
 /// The newest. An image names the oldest version that can hold it, so its checksum stays the same.
 inline constexpr uint32_t kFormatVersion = 2;

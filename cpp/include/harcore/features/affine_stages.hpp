@@ -5,11 +5,11 @@
 
 #include "harcore/features/affine.hpp"
 #include "harcore/features/fixed_affine.hpp"
+#include "harcore/format/bytes.hpp"
+#include "harcore/format/image.hpp"
 #include "harcore/limits.hpp"
-#include "harcore/model/bytes.hpp"
 #include "harcore/model/classifier_sections.hpp"
 #include "harcore/model/front_sections.hpp"
-#include "harcore/model/image.hpp"
 #include "harcore/numeric/floats.hpp"
 #include "harcore/numeric/number_type.hpp"
 

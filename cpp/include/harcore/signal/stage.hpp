@@ -3,9 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harcore/format/bytes.hpp"
 #include "harcore/label.hpp"
 #include "harcore/limits.hpp"
-#include "harcore/model/bytes.hpp"
 #include "harcore/signal/stream.hpp"
 
 // Where a stream of samples stands, as a section. A reader that returns false has changed nothing.

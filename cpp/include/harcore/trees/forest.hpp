@@ -5,7 +5,7 @@
 
 #include "harcore/label.hpp"
 #include "harcore/numeric/floats.hpp"
-#include "harcore/numeric/isa/plain.hpp"
+#include "harcore/numeric/isa/abilities.hpp"
 
 namespace harcore {
 
@@ -32,19 +32,19 @@ struct Leaves {
     }
   }
 
-  struct Standing {
-    Label leader;
+  struct Leader {
+    Label label;
     uint32_t margin;
   };
 
   /// The first class with the highest tally, and its lead over the next.
-  [[nodiscard]] Standing standing(const uint32_t* tallies) const {
+  [[nodiscard]] Leader leader_of(const uint32_t* tallies) const {
     uint32_t leader = 0;
     uint32_t highest = tallies[0];
     uint32_t second = 0;
     for (uint32_t label = 1; label < classes; ++label) {
       const uint32_t tally = tallies[label];
-      if (plain::kBranchesAreCheap && tally <= second) continue;
+      if (cpu::kBranchesAreCheap && tally <= second) continue;
       const uint32_t lower = tally < highest ? tally : highest;
       second = lower > second ? lower : second;
       leader = tally > highest ? label : leader;
@@ -53,10 +53,10 @@ struct Leaves {
     return {static_cast<Label>(leader), highest - second};
   }
 
-  /// How many more trees must vote before the standing can be final; none if it is already.
-  [[nodiscard]] uint32_t trees_needed(const Standing& standing, uint32_t left) const {
-    if (left == 0 || standing.margin > smaller(left, lead) * unit) return 0;
-    const uint32_t whole = (standing.margin + unit - 1) / unit;
+  /// How many more trees must vote before the leader can be certain; none if it is already.
+  [[nodiscard]] uint32_t trees_needed(const Leader& leader, uint32_t left) const {
+    if (left == 0 || leader.margin > smaller(left, lead) * unit) return 0;
+    const uint32_t whole = (leader.margin + unit - 1) / unit;
     return smaller(left, 1 + smaller((left - whole) / 2, lead - whole));
   }
 };
@@ -64,7 +64,7 @@ struct Leaves {
 /// A split or a leaf: twice its number, plus one if it is a leaf.
 using Branch = uint32_t;
 
-/// Decision trees, with each tree's splits in preorder. The arrays stay in the model image.
+/// Multiclass trees, with each tree's splits in preorder. The arrays stay in the model image.
 template <class T>
 struct Forest {
   uint32_t features;
@@ -105,13 +105,13 @@ struct Forest {
   template <class AddVotes>
   Label tally(uint32_t* tallies, const AddVotes& add) const {
     for (uint32_t label = 0; label < leaves.classes; ++label) tallies[label] = 0;
-    Leaves::Standing standing{0, 0};
+    Leaves::Leader leader{0, 0};
     for (uint32_t done = 0;;) {
-      const uint32_t needed = leaves.trees_needed(standing, trees - done);
-      if (needed == 0) return standing.leader;
+      const uint32_t needed = leaves.trees_needed(leader, trees - done);
+      if (needed == 0) return leader.label;
       add(done, done + needed);
       done += needed;
-      standing = leaves.standing(tallies);
+      leader = leaves.leader_of(tallies);
     }
   }
 

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "host/lane_matrix.hpp"
-#include "host/predictors/predictor.hpp"
-#include "host/predictors/rbf_screen.hpp"
+#include "host/predictor.hpp"
+#include "host/svm/rbf_estimate.hpp"
 
 namespace harcore::host {
 namespace {
@@ -17,7 +17,7 @@ class RbfPredictor final : public Predictor {
 
  public:
   RbfPredictor(const simd::Kernels& kernels, const Rbf<T>& core)
-      : kernels_(&kernels), core_(core), screen_(kernels, core) {
+      : kernels_(&kernels), core_(core), estimate_(kernels, core) {
     if constexpr (kIsFloat<T>) {
       support_ = OwnedLaneMatrix<float>(kernels, core.vectors, core.features);
       for (size_t i = 0; i < core.vectors; ++i) support_.set(i, 0, core.vector(i));
@@ -26,8 +26,8 @@ class RbfPredictor final : public Predictor {
 
   [[nodiscard]] Shape shape() const override {
     return {core_.classes, core_.scores(),
-            screen_.matrix().width() * (core_.features + core_.classes),
-            core_.scores() * sizeof(Sum), screen_.bytes() + support_.bytes()};
+            estimate_.matrix().width() * (core_.features + core_.classes),
+            core_.scores() * sizeof(Sum), estimate_.bytes() + support_.bytes()};
   }
 
   [[nodiscard]] size_t scratch_bytes(uint32_t count) const override {
@@ -43,10 +43,10 @@ class RbfPredictor final : public Predictor {
       multiply_codes(values, size, scratch);
       uint32_t doubtful = 0;
       for (uint32_t i = 0; i < size; ++i) {
-        const int32_t* products = scratch.products + (i * screen_.matrix().width());
-        const bool covered = screen_.covers(values + (size_t{i} * core_.features));
+        const int32_t* products = scratch.products + (i * estimate_.matrix().width());
+        const bool covered = estimate_.covers(values + (size_t{i} * core_.features));
         labels[first + i] =
-            covered ? screen_.winner(products, scratch.norms[i], scratch.floats) : kNoLabel;
+            covered ? estimate_.winner(products, scratch.norms[i], scratch.floats) : kNoLabel;
         if (labels[first + i] == kNoLabel) scratch.chosen[doubtful++] = i;
       }
       each_exactly(values, doubtful, scratch,
@@ -74,16 +74,16 @@ class RbfPredictor final : public Predictor {
   /// Rows that share a pass over the support vectors. Few keep their products in the first cache,
   /// which matters more until the vectors outgrow the second.
   [[nodiscard]] uint32_t tile() const {
-    return screen_.matrix().bytes() > size_t{512} * 1024 ? simd::kGroupQueries : 12;
+    return estimate_.matrix().bytes() > size_t{512} * 1024 ? simd::kGroupQueries : 12;
   }
 
   struct Scratch {
     Scratch(const RbfPredictor& owner, uint32_t count, Arena& arena)
         : rows(std::min(count, owner.tile())),
-          products(arena.take<int32_t>(rows * owner.screen_.matrix().width())),
+          products(arena.take<int32_t>(rows * owner.estimate_.matrix().width())),
           distances(arena.take<float>(rows * owner.support_.width())),
-          floats(arena.take<float>(owner.screen_.scratch_floats())),
-          words(arena.take<int32_t>(owner.screen_.coder().room(rows))),
+          floats(arena.take<float>(owner.estimate_.scratch_floats())),
+          words(arena.take<int32_t>(owner.estimate_.coder().room(rows))),
           norms(arena.take<int32_t>(rows)),
           chosen(arena.take<uint32_t>(rows)),
           gathered(arena.take<float>(rows * owner.core_.features)),
@@ -103,12 +103,12 @@ class RbfPredictor final : public Predictor {
   };
 
   void multiply_codes(const float* rows, uint32_t count, const Scratch& scratch) const {
-    const size_t words = screen_.coder().grid().words;
+    const size_t words = estimate_.coder().grid().words;
     for (size_t i = 0; i < count; ++i) {
       scratch.norms[i] =
-          screen_.coder().pack(rows + (i * core_.features), scratch.words + (i * words));
+          estimate_.coder().pack(rows + (i * core_.features), scratch.words + (i * words));
     }
-    kernels_->multiply_pairs(screen_.matrix().view(), scratch.words, words, count,
+    kernels_->multiply_pairs(estimate_.matrix().view(), scratch.words, words, count,
                              scratch.products);
   }
 
@@ -133,9 +133,9 @@ class RbfPredictor final : public Predictor {
         const float* distances = scratch.distances + (i * support_.width());
         for (size_t v = 0; v < core.vectors; ++v) kernels[v] = core.kernel(distances[v]);
       } else {
-        const int32_t* products = scratch.products + (row * screen_.matrix().width());
+        const int32_t* products = scratch.products + (row * estimate_.matrix().width());
         for (size_t v = 0; v < core.vectors; ++v)
-          kernels[v] = core.kernel(screen_.distance(v, products, scratch.norms[row]));
+          kernels[v] = core.kernel(estimate_.distance(v, products, scratch.norms[row]));
       }
       core.combine([&](uint32_t first, uint32_t /*count*/) { return kernels + first; },
                    scratch.sums);
@@ -145,7 +145,7 @@ class RbfPredictor final : public Predictor {
 
   const simd::Kernels* kernels_;
   Rbf<T> core_;
-  RbfScreen<T> screen_;
+  RbfEstimate<T> estimate_;
   OwnedLaneMatrix<float> support_;
 };
 

@@ -7,7 +7,7 @@
 namespace harcore {
 
 /// How scores become a label. The numbers are part of the model format.
-enum class Decision : uint8_t {
+enum class Multiclass : uint8_t {
   /// A score for each class; the first of the highest wins.
   kHighest = 0,
   /// A score for each pair, positive for its first class. The first with the most wins is chosen,
@@ -22,12 +22,12 @@ enum class Decision : uint8_t {
 /// Keeps the number of pairs near two million.
 inline constexpr uint32_t kMaxPairedClasses = 2048;
 
-constexpr bool is_one_vs_one(Decision decision) {
-  return decision == Decision::kOneVsOne || decision == Decision::kOneVsOneBreakingTies;
+constexpr bool is_one_vs_one(Multiclass multiclass) {
+  return multiclass == Multiclass::kOneVsOne || multiclass == Multiclass::kOneVsOneBreakingTies;
 }
 
-constexpr uint32_t score_count(Decision decision, uint32_t classes) {
-  return decision == Decision::kHighest ? classes : classes * (classes - 1) / 2;
+constexpr uint32_t score_count(Multiclass multiclass, uint32_t classes) {
+  return multiclass == Multiclass::kHighest ? classes : classes * (classes - 1) / 2;
 }
 
 /// Pairs run (0, 1), (0, 2), ... (1, 2), ... Needs first < second.
@@ -81,9 +81,9 @@ Label most_wins(uint32_t classes, bool breaks_ties, const Score& score) {
 
 /// `score(index)` is asked only for the scores that matter, some of them more than once.
 template <class Total, class Score>
-Label decide(Decision decision, uint32_t classes, const Score& score) {
-  if (decision == Decision::kPositive) return score(0) > 0 ? 1 : 0;
-  if (decision == Decision::kHighest) {
+Label decide(Multiclass multiclass, uint32_t classes, const Score& score) {
+  if (multiclass == Multiclass::kPositive) return score(0) > 0 ? 1 : 0;
+  if (multiclass == Multiclass::kHighest) {
     uint32_t best = 0;
     auto highest = score(0);
     for (uint32_t label = 1; label < classes; ++label) {
@@ -96,7 +96,7 @@ Label decide(Decision decision, uint32_t classes, const Score& score) {
   const Label winner = outright_winner(
       classes, [&](uint32_t pair, bool first) { return (score(pair) > 0) == first; });
   if (winner != kNoLabel) return winner;
-  return most_wins<Total>(classes, decision == Decision::kOneVsOneBreakingTies, score);
+  return most_wins<Total>(classes, multiclass == Multiclass::kOneVsOneBreakingTies, score);
 }
 
 }  // namespace harcore

@@ -3,9 +3,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harcore/format/bytes.hpp"
 #include "harcore/knn/bounded_knn.hpp"
 #include "harcore/label.hpp"
-#include "harcore/model/bytes.hpp"
 #include "harcore/numeric/floats.hpp"
 
 // What a kNN has learned, as sections.
@@ -21,7 +21,7 @@ template <class Stored, class T, class Search, Forgetting Most>
   out.array(knn.random().state, 4);
   out.array(store.stamps, store.size);
   out.padded_array<Label>(store.labels, store.size);
-  out.padded_array<uint8_t>(store.masses, store.size);
+  out.padded_array<uint8_t>(store.merged, store.size);
   out.padded_array<Stored>(store.rows, size_t{store.size} * store.features);
 }
 
@@ -33,7 +33,7 @@ struct SavedStore {
   const uint32_t* random;
   const uint32_t* stamps;
   const Label* labels;
-  const uint8_t* masses;
+  const uint8_t* merged;
   const Stored* rows;
 };
 
@@ -46,11 +46,11 @@ template <class Stored>
   saved.random = reader.array<uint32_t>(4);
   saved.stamps = reader.array<uint32_t>(saved.size);
   saved.labels = reader.array<Label>(saved.size);
-  saved.masses = reader.array<uint8_t>(saved.size);
+  saved.merged = reader.array<uint8_t>(saved.size);
   saved.rows = reader.bounded<Stored>(saved.size * config.features);
   for (Slot slot = 0; !reader.failed() && slot < saved.size; ++slot) {
     reader.require(saved.labels[slot] < classes && saved.stamps[slot] < saved.clock &&
-                   saved.masses[slot] <= Store<Stored>::kHeaviest);
+                   saved.merged[slot] <= Store<Stored>::kMaxMerged);
   }
   return reader.complete();
 }
@@ -64,7 +64,7 @@ template <class Stored, class T, class Search, Forgetting Most>
     __builtin_memcpy(random.state, saved.random, sizeof random.state);
     __builtin_memcpy(store.stamps, saved.stamps, saved.size * sizeof(uint32_t));
     __builtin_memcpy(store.labels, saved.labels, saved.size * sizeof(Label));
-    __builtin_memcpy(store.masses, saved.masses, saved.size);
+    __builtin_memcpy(store.merged, saved.merged, saved.size);
     for (size_t i = 0; i < size_t{saved.size} * store.features; ++i) store.rows[i] = saved.rows[i];
   });
 }

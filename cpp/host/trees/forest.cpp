@@ -1,10 +1,10 @@
-#include "harcore/forest/forest.hpp"
+#include "harcore/trees/forest.hpp"
 
 #include <algorithm>
 #include <numeric>
 
 #include "host/buffer.hpp"
-#include "host/predictors/predictor.hpp"
+#include "host/predictor.hpp"
 
 namespace harcore::host {
 namespace {
@@ -48,11 +48,11 @@ class ForestPredictor : public Predictor {
       uint32_t undecided = 0;
       for (uint32_t i = 0; i < count; ++i) {
         const uint32_t row = scratch.open[i];
-        const Leaves::Standing standing =
-            leaves_.standing(scratch.tallies + (size_t{row} * leaves_.classes));
-        labels[row] = standing.leader;
+        const Leaves::Leader leader =
+            leaves_.leader_of(scratch.tallies + (size_t{row} * leaves_.classes));
+        labels[row] = leader.label;
         scratch.open[undecided] = row;
-        undecided += leaves_.trees_needed(standing, trees_ - done) == 0 ? 0 : 1;
+        undecided += leaves_.trees_needed(leader, trees_ - done) == 0 ? 0 : 1;
       }
       count = undecided;
     }

@@ -1,4 +1,4 @@
-#include "host/knn/cube.hpp"
+#include "host/knn/clip_range.hpp"
 
 #include <algorithm>
 #include <array>
@@ -12,7 +12,7 @@ constexpr uint32_t kSampleRows = 128;
 constexpr uint32_t kColumns = 16;
 /// A tenth of the sample.
 constexpr uint32_t kDeepest = 12;
-/// How many times wider than the widest column's middle 80% the cube may be.
+/// How many times wider than the widest column's middle 80% the range may be.
 constexpr double kMostStretch = 4;
 
 /// The largest few values in each of a run of columns, largest first.
@@ -68,7 +68,7 @@ class Ranges {
 
 }  // namespace
 
-double fit_cube(const Store<float>& store, float* centre) {
+double fit_clip_range(const Store<float>& store, float* centre) {
   const uint32_t samples = std::min(store.size, kSampleRows);
   const uint32_t tenth = samples / 10;
   const uint32_t outer = samples / 64;

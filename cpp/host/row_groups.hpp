@@ -13,10 +13,10 @@ namespace harcore::host {
 
 /// Hands one thread's share of the caller's rows to a classifier: a group at a time, checked and
 /// through the affine stage.
-class Feed {
+class RowGroups {
  public:
   /// Each group is checked as it is used, which saves reading the whole input twice.
-  Feed(const Transform& transform, const Rows& rows, uint32_t group)
+  RowGroups(const Transform& transform, const Rows& rows, uint32_t group)
       : transform_(&transform),
         rows_(rows),
         group_(static_cast<uint32_t>(std::min<size_t>(rows.count, group))),
@@ -26,8 +26,8 @@ class Feed {
 
   /// Calls `use(values, first row, count)` for the rows that it can claim.
   template <class Use>
-  void run(Claims& claims, const Use& use) const {
-    claims.each([&](Claims::Range range) {
+  void run(WorkQueue& queue, const Use& use) const {
+    queue.each([&](WorkQueue::Range range) {
       for (size_t first = range.begin; first < range.end; first += group_) {
         const Rows part = rows_.part(first, std::min(first + group_, range.end));
         if (!transform_->accepts(part)) transform_->check(rows_);

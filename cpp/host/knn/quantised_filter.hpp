@@ -16,10 +16,10 @@ namespace harcore::host {
 
 /// An 8-bit copy of the store that rules out nearly every row, so that few are measured in float.
 ///
-/// Rows and queries are clipped to a cube and rounded to a grid. Clipping never moves two points
+/// Rows and queries are clipped to a range and rounded to a grid. Clipping never moves two points
 /// apart, so the distance between codes, less both rounding errors, is a lower bound for any input.
 /// A grid that no longer suits the data therefore costs time, never a neighbour, and is refitted.
-class Screen {
+class QuantisedFilter {
   struct Query {
     double slack;  ///< The most that rounding can add to a distance, in grid steps.
     int32_t norm;
@@ -30,14 +30,14 @@ class Screen {
   class Scratch {
    public:
     Scratch() = default;
-    Scratch(const Screen& screen, uint32_t queries);
+    Scratch(const QuantisedFilter& filter, uint32_t queries);
     [[nodiscard]] size_t bytes() const { return memory_.bytes(); }
 
    private:
-    friend class Screen;
+    friend class QuantisedFilter;
 
-    /// One query's way through a chunk.
-    struct Sieve {
+    /// The rows of a chunk that one query could not rule out.
+    struct Candidates {
       Slot* slots;
       float* estimates;
       uint32_t count;
@@ -46,7 +46,7 @@ class Screen {
 
     Memory memory_;
     std::array<simd::Scores, simd::kMaxQueryTile> scores_{};
-    std::array<Sieve, simd::kMaxQueryTile> sieves_{};
+    std::array<Candidates, simd::kMaxQueryTile> candidates_{};
     int32_t* codes_ = nullptr;
     Query* queries_ = nullptr;
     FloatScan scan_;
@@ -72,7 +72,7 @@ class Screen {
   void offer(const Store<float>& store, const Slot* slots, uint32_t count, Neighbours<float>& found,
              Scratch& scratch) const;
 
-  /// Adds a scratch's count of rows measured to the screen's, which decides when to refit.
+  /// Adds a scratch's count of rows measured to the filter's, which decides when to refit.
   void collect(Scratch& scratch) const;
 
   [[nodiscard]] const simd::Kernels& kernels() const { return *kernels_; }
@@ -83,14 +83,14 @@ class Screen {
  private:
   [[nodiscard]] int32_t* block_of(Slot slot) const;
   void encode(const Store<float>& store, Slot slot);
-  void sift(const Store<float>& store, const Query* queries, Neighbours<float>* searches,
-            uint32_t count, Scratch& scratch) const;
+  void measure_candidates(const Store<float>& store, const Query* queries,
+                          Neighbours<float>* searches, uint32_t count, Scratch& scratch) const;
   void finish(const Store<float>& store, const simd::Scores& scores, int32_t above,
               const Query& query, Neighbours<float>& found, Scratch& scratch) const;
   void offer_older(const Store<float>& store, const simd::Scores& scores, int32_t limit,
                    Neighbours<float>& found, Scratch& scratch) const;
-  void sweep(const Store<float>& store, const simd::Scores& scores, int32_t above,
-             const Query& query, Neighbours<float>& found, Scratch& scratch) const;
+  void measure_rest(const Store<float>& store, const simd::Scores& scores, int32_t above,
+                    const Query& query, Neighbours<float>& found, Scratch& scratch) const;
   void offer_in_order(const Slot* slots, const float* estimates, uint32_t count,
                       Neighbours<float>& found) const;
   [[nodiscard]] double length(double distance) const;

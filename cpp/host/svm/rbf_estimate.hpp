@@ -9,7 +9,7 @@
 #include "harcore/svm/rbf.hpp"
 #include "host/buffer.hpp"
 #include "host/lane_matrix.hpp"
-#include "host/predictors/pair_codes.hpp"
+#include "host/svm/pair_codes.hpp"
 
 namespace harcore::host {
 
@@ -19,13 +19,13 @@ namespace harcore::host {
 /// Each class's support vectors fill whole blocks of lanes. An integer model's codes are its own
 /// values, so its distances here are exact.
 template <class T>
-class RbfScreen {
+class RbfEstimate {
  public:
   /// A float model's codes lie within these radii, so that (16000 + 30000)^2 < 2^31.
   static constexpr float kVectorRadius = 16000;
   static constexpr float kRowRadius = 30000;
 
-  RbfScreen(const simd::Kernels& kernels, const Rbf<T>& core)
+  RbfEstimate(const simd::Kernels& kernels, const Rbf<T>& core)
       : kernels_(&kernels), core_(core), coder_(kernels, core.features, core.inverse_step) {
     lay_out();
     bound_errors();

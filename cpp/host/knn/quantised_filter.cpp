@@ -1,4 +1,4 @@
-#include "host/knn/screen.hpp"
+#include "host/knn/quantised_filter.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <limits>
 #include <numeric>
 
-#include "host/knn/cube.hpp"
+#include "host/knn/clip_range.hpp"
 
 namespace harcore::host {
 namespace {
@@ -26,24 +26,24 @@ constexpr uint32_t round_up(uint32_t value, uint32_t multiple) {
 
 }  // namespace
 
-Screen::Scratch::Scratch(const Screen& screen, uint32_t queries) {
-  const size_t rows = round_up(screen.chunk_rows_, simd::kMaxLanes * simd::kStripeBlocks);
+QuantisedFilter::Scratch::Scratch(const QuantisedFilter& filter, uint32_t queries) {
+  const size_t rows = round_up(filter.chunk_rows_, simd::kMaxLanes * simd::kStripeBlocks);
   const size_t selected = std::min<size_t>(rows, simd::kMaxSelected) + simd::kMaxLanes;
-  const uint32_t tile = std::min(queries, screen.query_tile());
+  const uint32_t tile = std::min(queries, filter.query_tile());
   // Vector arrays come first and are whole vectors long, which keeps them aligned.
   memory_ = allocate_for([&](Arena& arena) {
     for (uint32_t q = 0; q < tile; ++q) {
       scores_[q].rows = arena.take<int32_t>(rows);
-      scores_[q].piles = arena.take<int32_t>(rows / simd::kStripeBlocks);
-      sieves_[q].slots = arena.take<Slot>(selected);
-      sieves_[q].estimates = arena.take<float>(selected);
+      scores_[q].minima = arena.take<int32_t>(rows / simd::kStripeBlocks);
+      candidates_[q].slots = arena.take<Slot>(selected);
+      candidates_[q].estimates = arena.take<float>(selected);
     }
-    codes_ = arena.take<int32_t>((size_t{queries} * screen.grid_.words) + simd::kMaxLanes);
+    codes_ = arena.take<int32_t>((size_t{queries} * filter.grid_.words) + simd::kMaxLanes);
     queries_ = arena.take<Query>(queries);
   });
 }
 
-void Screen::allocate(const simd::Kernels& kernels, const KnnConfig& config) {
+void QuantisedFilter::allocate(const simd::Kernels& kernels, const KnnConfig& config) {
   kernels_ = &kernels;
   const uint32_t words = round_up(config.features, 4 * kernels.words_per_step) / 4;
   const uint32_t rows = round_up(config.capacity, kernels.lanes);
@@ -58,15 +58,15 @@ void Screen::allocate(const simd::Kernels& kernels, const KnnConfig& config) {
   float_error_ = length(config.features) * 0x1p-14;
 }
 
-int32_t* Screen::block_of(Slot slot) const {
+int32_t* QuantisedFilter::block_of(Slot slot) const {
   return blocks_.data() + (size_t{slot & ~(kernels_->lanes - 1)} * (grid_.words + 1));
 }
 
-double Screen::length(double distance) const {
+double QuantisedFilter::length(double distance) const {
   return grid_.metric == Metric::kEuclidean ? std::sqrt(distance) : distance;
 }
 
-void Screen::encode(const Store<float>& store, Slot slot) {
+void QuantisedFilter::encode(const Store<float>& store, Slot slot) {
   int32_t* block = block_of(slot);
   const uint32_t lane = slot & (kernels_->lanes - 1);
   if (slot >= encoded_ && lane == 0) {
@@ -78,7 +78,7 @@ void Screen::encode(const Store<float>& store, Slot slot) {
   row_error_ = std::max(row_error_, length(encoding.error));
 }
 
-void Screen::row_changed(const Store<float>& store, Slot slot) {
+void QuantisedFilter::row_changed(const Store<float>& store, Slot slot) {
   if (stale_) return;
   // Once the store has doubled or turned over, a refit is paid for. Until a search needs it, rows
   // are not encoded at all.
@@ -86,7 +86,7 @@ void Screen::row_changed(const Store<float>& store, Slot slot) {
   if (!stale_) encode(store, slot);
 }
 
-void Screen::last_removed(const Store<float>& store) {
+void QuantisedFilter::last_removed(const Store<float>& store) {
   if (stale_) return;
   encoded_ = store.size;
   int32_t* lane = block_of(store.size) + (store.size & (kernels_->lanes - 1));
@@ -94,15 +94,15 @@ void Screen::last_removed(const Store<float>& store) {
   for (size_t word = 1; word <= grid_.words; ++word) lane[word * kernels_->lanes] = 0;
 }
 
-bool Screen::wants_refit(const Store<float>& store) const {
+bool QuantisedFilter::wants_refit(const Store<float>& store) const {
   return stale_ || (changes_ > 0 && measured_.load(std::memory_order_relaxed) >
                                         kMeasuresPerRefit * (store.size + 256));
 }
 
-void Screen::refit(const Store<float>& store) {
+void QuantisedFilter::refit(const Store<float>& store) {
   // All columns share one step, as the metric weighs them alike. Within these limits, a difference
-  // that overflows float32 is truly outside the cube, and one that underflows is at its centre.
-  const double width = std::max(fit_cube(store, centre_.data()), 1e-28);
+  // that overflows float32 is truly outside the range, and one that underflows is at its centre.
+  const double width = std::max(fit_clip_range(store, centre_.data()), 1e-28);
   grid_.inverse_step = static_cast<float>(std::max(2 * kernels_->levels / width, 1e-30));
   row_error_ = 0;
   encoded_ = 0;
@@ -113,7 +113,7 @@ void Screen::refit(const Store<float>& store) {
   measured_ = 0;
 }
 
-void Screen::collect(Scratch& scratch) const {
+void QuantisedFilter::collect(Scratch& scratch) const {
   // Threads may lose each other's counts, which only puts a refit off.
   measured_.store(measured_.load(std::memory_order_relaxed) + scratch.measured_,
                   std::memory_order_relaxed);
@@ -121,39 +121,40 @@ void Screen::collect(Scratch& scratch) const {
 }
 
 /// The highest score of a row whose codes are within `radius` steps of the query's.
-int32_t Screen::score_limit(double radius, const Query& query) const {
+int32_t QuantisedFilter::score_limit(double radius, const Query& query) const {
   const double limit =
       grid_.metric == Metric::kEuclidean ? ((radius * radius) - query.norm) / 2 : radius;
   return limit < kAnyScore - 1 ? static_cast<int32_t>(limit) + 1 : kAnyScore;
 }
 
 /// No row with a higher score can be among the neighbours.
-int32_t Screen::proven_limit(const Neighbours<float>& found, const Query& query) const {
+int32_t QuantisedFilter::proven_limit(const Neighbours<float>& found, const Query& query) const {
   if (found.size() < found.k()) return kAnyScore;
   return score_limit((length(found.bound()) * grid_.inverse_step) + query.slack, query);
 }
 
 /// Takes the k-th distance between codes for the true one. Rounding errors mostly cancel, so the
 /// rows within this limit usually prove it right.
-int32_t Screen::guessed_limit(const simd::Scores& scores, uint32_t k, const Query& query) const {
+int32_t QuantisedFilter::guessed_limit(const simd::Scores& scores, uint32_t k,
+                                       const Query& query) const {
   const double kth = kernels_->kth_score(scores, k);
   const double distance = grid_.metric == Metric::kEuclidean ? (2 * kth) + query.norm + 1 : kth;
   return score_limit(length(distance) + query.slack + 0.5, query);
 }
 
 /// Rows that come nearest first are simply appended, so the branches become predictable.
-void Screen::offer_in_order(const Slot* slots, const float* estimates, uint32_t count,
-                            Neighbours<float>& found) const {
+void QuantisedFilter::offer_in_order(const Slot* slots, const float* estimates, uint32_t count,
+                                     Neighbours<float>& found) const {
   std::array<uint16_t, simd::kMaxSelected> order;  // NOLINT(*-member-init): filled next
   kernels_->order(estimates, count, order.data());
   for (uint32_t i = 0; i < count; ++i) found.offer(slots[order[i]], estimates[order[i]]);
 }
 
-void Screen::offer(const Store<float>& store, const Slot* slots, uint32_t count,
-                   Neighbours<float>& found, Scratch& scratch) const {
-  float* estimates = scratch.sieves_[0].estimates;
+void QuantisedFilter::offer(const Store<float>& store, const Slot* slots, uint32_t count,
+                            Neighbours<float>& found, Scratch& scratch) const {
+  float* estimates = scratch.candidates_[0].estimates;
   kernels_->estimate(grid_, found.query(), store.rows, slots, count, estimates);
-  // When the screen fails nearly every row is turned away here, so that is kept to a tight loop.
+  // When the filter fails nearly every row is turned away here, so that is kept to a tight loop.
   const float* end = estimates + count;
   for (const float* next = estimates; next != end; ++next) {
     next = std::find_if(next, end, [bound = found.bound()](float e) { return e <= bound; });
@@ -163,15 +164,16 @@ void Screen::offer(const Store<float>& store, const Slot* slots, uint32_t count,
 }
 
 /// Measures every row above a score that may be a neighbour, so few at a time that they all fit.
-void Screen::sweep(const Store<float>& store, const simd::Scores& scores, int32_t above,
-                   const Query& query, Neighbours<float>& found, Scratch& scratch) const {
+void QuantisedFilter::measure_rest(const Store<float>& store, const simd::Scores& scores,
+                                   int32_t above, const Query& query, Neighbours<float>& found,
+                                   Scratch& scratch) const {
   const uint32_t lanes = kernels_->lanes;
   const uint32_t rows = scores.block_count * lanes;
-  Slot* slots = scratch.sieves_[0].slots;
+  Slot* slots = scratch.candidates_[0].slots;
   for (uint32_t done = 0; done < rows; done += simd::kMaxSelected) {
     const int32_t limit = proven_limit(found, query);
     if (limit <= above) return;
-    const simd::Scores part{scores.rows + done, scores.piles + (done / simd::kStripeBlocks),
+    const simd::Scores part{scores.rows + done, scores.minima + (done / simd::kStripeBlocks),
                             std::min(rows - done, simd::kMaxSelected) / lanes, scores.first + done};
     uint32_t count = kernels_->select(part, above, limit, slots);
     if (above == kBelowAnyScore && count > simd::kMaxSelected / 2) {
@@ -185,12 +187,12 @@ void Screen::sweep(const Store<float>& store, const simd::Scores& scores, int32_
 }
 
 /// Once all k neighbours equal the query, only an older row can take a place.
-void Screen::offer_older(const Store<float>& store, const simd::Scores& scores, int32_t limit,
-                         Neighbours<float>& found, Scratch& scratch) const {
+void QuantisedFilter::offer_older(const Store<float>& store, const simd::Scores& scores,
+                                  int32_t limit, Neighbours<float>& found, Scratch& scratch) const {
   constexpr uint32_t kRun = 64;
   const uint32_t rows = std::min(store.size - scores.first, scores.block_count * kernels_->lanes);
   const uint32_t* stamps = store.stamps + scores.first;
-  Slot* slots = scratch.sieves_[0].slots;
+  Slot* slots = scratch.candidates_[0].slots;
   for (uint32_t first = 0; first < rows; first += kRun) {
     const uint32_t newest = store.stamps[found.slot(found.k() - 1)];
     const uint32_t end = std::min(first + kRun, rows);
@@ -206,8 +208,8 @@ void Screen::offer_older(const Store<float>& store, const simd::Scores& scores, 
 }
 
 /// Takes a search through the rows above a score, when its guess was not proved.
-void Screen::finish(const Store<float>& store, const simd::Scores& scores, int32_t above,
-                    const Query& query, Neighbours<float>& found, Scratch& scratch) const {
+void QuantisedFilter::finish(const Store<float>& store, const simd::Scores& scores, int32_t above,
+                             const Query& query, Neighbours<float>& found, Scratch& scratch) const {
   constexpr uint32_t kSample = 256;
   const int32_t limit = proven_limit(found, query);
   const auto passes = [=](int32_t score) { return score <= limit; };
@@ -218,43 +220,43 @@ void Screen::finish(const Store<float>& store, const simd::Scores& scores, int32
              std::count_if(scores.rows, scores.rows + kSample, passes) > kSample / 4) {
     scratch.scan_.add(found);
   } else {
-    sweep(store, scores, above, query, found, scratch);
+    measure_rest(store, scores, above, query, found, scratch);
   }
 }
 
 /// Each step waits on the one before, so it is taken for all the queries before the next begins.
-void Screen::sift(const Store<float>& store, const Query* queries, Neighbours<float>* searches,
-                  uint32_t count, Scratch& scratch) const {
+void QuantisedFilter::measure_candidates(const Store<float>& store, const Query* queries,
+                                         Neighbours<float>* searches, uint32_t count,
+                                         Scratch& scratch) const {
   const auto& scores = scratch.scores_;
-  auto& sieves = scratch.sieves_;
+  auto& candidates = scratch.candidates_;
   const uint32_t k = searches->k();
   for (uint32_t q = 0; q < count; ++q) {
-    sieves[q].limit =
+    candidates[q].limit =
         std::min(proven_limit(searches[q], queries[q]), guessed_limit(scores[q], k, queries[q]));
   }
   for (uint32_t q = 0; q < count; ++q) {
-    Scratch::Sieve& sieve = sieves[q];
-    sieve.count = kernels_->select(scores[q], kBelowAnyScore, sieve.limit, sieve.slots);
-    if (sieve.count > simd::kMaxSelected) {
+    Scratch::Candidates& own = candidates[q];
+    own.count = kernels_->select(scores[q], kBelowAnyScore, own.limit, own.slots);
+    if (own.count > simd::kMaxSelected) {
       // Any k of them give a bound to go on with.
-      sieve = {sieve.slots, sieve.estimates, std::min(k, simd::kMaxSelected), kBelowAnyScore};
+      own = {own.slots, own.estimates, std::min(k, simd::kMaxSelected), kBelowAnyScore};
     }
-    kernels_->estimate(grid_, searches[q].query(), store.rows, sieve.slots, sieve.count,
-                       sieve.estimates);
-    scratch.measured_ += sieve.count - std::min(sieve.count, 2 * k);
+    kernels_->estimate(grid_, searches[q].query(), store.rows, own.slots, own.count, own.estimates);
+    scratch.measured_ += own.count - std::min(own.count, 2 * k);
   }
   for (uint32_t q = 0; q < count; ++q) {
-    offer_in_order(sieves[q].slots, sieves[q].estimates, sieves[q].count, searches[q]);
+    offer_in_order(candidates[q].slots, candidates[q].estimates, candidates[q].count, searches[q]);
   }
   for (uint32_t q = 0; q < count; ++q) {
-    if (proven_limit(searches[q], queries[q]) > sieves[q].limit) {
-      finish(store, scores[q], sieves[q].limit, queries[q], searches[q], scratch);
+    if (proven_limit(searches[q], queries[q]) > candidates[q].limit) {
+      finish(store, scores[q], candidates[q].limit, queries[q], searches[q], scratch);
     }
   }
 }
 
-void Screen::search(const Store<float>& store, Neighbours<float>* searches, uint32_t count,
-                    Scratch& scratch) const {
+void QuantisedFilter::search(const Store<float>& store, Neighbours<float>* searches, uint32_t count,
+                             Scratch& scratch) const {
   for (size_t q = 0; q < count; ++q) {
     const simd::Encoding encoding =
         kernels_->encode_query(grid_, searches[q].query(), scratch.codes_ + (q * grid_.words));
@@ -275,7 +277,7 @@ void Screen::search(const Store<float>& store, Neighbours<float>* searches, uint
       const uint32_t queries = std::min(count - static_cast<uint32_t>(tile), query_tile());
       kernels_->score(grid_, block_of(first), scratch.codes_ + (tile * grid_.words), queries,
                       scratch.scores_.data());
-      sift(store, scratch.queries_ + tile, searches + tile, queries, scratch);
+      measure_candidates(store, scratch.queries_ + tile, searches + tile, queries, scratch);
     }
     scratch.measured_ += scratch.scan_.run(*kernels_, grid_, store, first, end);
   }

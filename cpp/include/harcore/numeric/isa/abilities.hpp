@@ -1,0 +1,59 @@
+#pragma once
+
+// What the processor can do, as constants, so that code outside this folder needs no #if.
+
+namespace harcore::cpu {
+
+// On a Cortex-M a loop's own instructions are a third of its cost, and no branch is mispredicted.
+// Elsewhere the compiler vectorises.
+#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+#define HARCORE_UNROLL _Pragma("GCC unroll 4")
+inline constexpr bool kBranchesAreCheap = true;
+#else
+#define HARCORE_UNROLL
+inline constexpr bool kBranchesAreCheap = false;
+#endif
+
+/// A Cortex-M0 multiplies only to 32 bits, and a few of those beat a library's call.
+#ifdef __ARM_ARCH_6M__
+inline constexpr bool kMultipliesTo64Bits = false;
+#else
+inline constexpr bool kMultipliesTo64Bits = true;
+#endif
+
+#ifdef __ARM_FEATURE_IDIV
+inline constexpr bool kDivides = true;
+#else
+inline constexpr bool kDivides = false;
+#endif
+
+#ifdef __SSE2__
+inline constexpr bool kCompilerVectorisesDots = true;
+#else
+inline constexpr bool kCompilerVectorisesDots = false;
+#endif
+
+/// The sizes of the floats whose square root is one instruction: 4, 8 or both. Without
+/// -fno-math-errno the compiler would call libm.
+#if defined(__NO_MATH_ERRNO__) && defined(__ARM_FP)
+inline constexpr unsigned kRootBytes = __ARM_FP & (4U | 8U);
+#elif defined(__NO_MATH_ERRNO__) && defined(__SSE2__)
+inline constexpr unsigned kRootBytes = 4U | 8U;
+#else
+inline constexpr unsigned kRootBytes = 0;
+#endif
+
+#if defined(__SSE2__) || defined(__aarch64__)
+inline constexpr bool kHasVectorDoubles = true;
+#else
+inline constexpr bool kHasVectorDoubles = false;
+#endif
+
+#ifdef __ARM_FEATURE_SAT
+#define HARCORE_SATURATE(value, bits) __builtin_arm_ssat(value, bits)
+#else
+#define HARCORE_SATURATE(value, bits) \
+  larger(smaller(value, (1 << ((bits) - 1)) - 1), -(1 << ((bits) - 1)))
+#endif
+
+}  // namespace harcore::cpu

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import harcore
-from harcore.cli.predictions.labelling import Labelling
+from harcore.cli.predictions.predictor import LogPredictor
 from harcore.cli.predictions.timeline_plot import ActivityTimeline
 from harcore.io import text as text_module
 from harcore.io.options import ReadOptions
@@ -184,9 +184,9 @@ def test_the_timeline_puts_each_activity_where_it_was(model):
     Path("long.csv").write_text(
         text(HEADER, time, np.vstack([motion(time[:5000]), motion(time[5000:], "sit")]))
     )
-    labelling = Labelling(model, "long.csv", ReadOptions())
-    timeline = ActivityTimeline(labelling)
-    for part in labelling:
+    predictor = LogPredictor(model, "long.csv", ReadOptions())
+    timeline = ActivityTimeline(predictor)
+    for part in predictor:
         timeline.add(part)
     lanes = timeline.draw().axes[0]
     spans = [bars.get_paths()[0].vertices[:, 0] for bars in lanes.collections[1::2]]

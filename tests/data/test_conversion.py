@@ -11,7 +11,7 @@ from scipy.signal import resample_poly
 
 import harcore
 from harcore import Recordings
-from harcore.data.resampling import Pace, Piece, resampled
+from harcore.data.resampling import Chunk, SampleRate, resampled
 from tests import real_data
 from tests.logs import CHANNELS, motion
 
@@ -51,11 +51,11 @@ def test_how_a_signal_is_cut_into_pieces_changes_nothing(cuts, rate, jitter):
         np.arange(500) < 350, random.choice([1, 1, 1, 1, 3], 500), random.uniform(0.3, 2, 500)
     )
     time = np.cumsum(steps) / 50
-    whole = Piece(time, motion(time).astype(np.float32), np.arange(500, dtype=np.int32) // 90)
+    whole = Chunk(time, motion(time).astype(np.float32), np.arange(500, dtype=np.int32) // 90)
     edges = [0, *sorted(cuts), 500]
-    pieces = [whole[begin:end] for begin, end in pairwise(edges)]
+    chunks = [whole[begin:end] for begin, end in pairwise(edges)]
     expected, found = (
-        Piece.joined(list(resampled(p, Pace(50, jitter), rate))) for p in ([whole], pieces)
+        Chunk.joined(list(resampled(p, SampleRate(50, jitter), rate))) for p in ([whole], chunks)
     )
     np.testing.assert_array_equal(found.samples, expected.samples)
     np.testing.assert_array_equal(found.labels, expected.labels)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from harcore.data.arrays import as_samples
 from harcore.data.labels import label_array
-from harcore.data.resampling import Pace, Piece, resampled
+from harcore.data.resampling import Chunk, SampleRate, resampled
 
 #: A recording keeps the logged time of one sample in this many.
 CLOCK_STRIDE = 64
@@ -115,8 +115,8 @@ class Recording:
         edges = np.column_stack([runs.begin, runs.end]).ravel()
         # Stretch n has the code 2n + 1, and what lies between stretches has even codes.
         codes = edges.searchsorted(np.arange(len(self)), side="right").astype(np.int32)
-        whole = Piece(np.arange(len(self)) / own_rate, self.samples, codes)
-        result = Piece.joined(list(resampled([whole], Pace(own_rate), rate)))
+        whole = Chunk(np.arange(len(self)) / own_rate, self.samples, codes)
+        result = Chunk.joined(list(resampled([whole], SampleRate(own_rate), rate)))
         assert result.labels is not None
         begin, end = result.labels.searchsorted(np.arange(1, len(edges) + 1)).reshape(-1, 2).T
         stretches = Stretches(begin, end, runs.labels).only(end > begin)

@@ -13,7 +13,7 @@ from harcore.data.arrays import column_names, with_columns
 from harcore.data.channels import Layout
 from harcore.data.labels import distinct_labels, label_array, require_one_family
 from harcore.data.recording import Recording, Stretches
-from harcore.data.resampling import Pace
+from harcore.data.resampling import SampleRate
 from harcore.data.subjects import as_subjects
 from harcore.data.windows import Windows, grid_starts, view_windows
 
@@ -162,7 +162,7 @@ class Recordings(Sequence[Recording]):
             recordings = tuple(
                 replace(r, samples=r.samples.take(columns, axis=1) * factors) for r in recordings
             )
-        rate = self.rate if Pace(self.rate).suits(layout.rate) else layout.rate
+        rate = self.rate if SampleRate(self.rate).suits(layout.rate) else layout.rate
         if rate != self.rate:
             recordings = tuple(r.resampled(self.rate, rate) for r in recordings)
         if layout.scales:

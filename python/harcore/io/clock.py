@@ -14,7 +14,7 @@ from harcore.io.cells import PADDING, as_numbers
 from harcore.io.columns import Column
 from harcore.io.dates import DateFormat, is_date, is_moment
 from harcore.io.options import ReadOptions, option
-from harcore.io.table import Table
+from harcore.io.raw_log import RawLog
 from harcore.io.timing import CALENDAR, Timing, tick_and_origin, typical_step
 
 _COUNTER_BITS = (8, 16, 24, 31, 32)
@@ -92,7 +92,7 @@ class Clock:
 
 
 def find_clock(
-    table: Table,
+    log: RawLog,
     columns: Sequence[Column],
     candidates: Sequence[Column],
     cells: pl.DataFrame,
@@ -108,14 +108,14 @@ def find_clock(
     found, faults = [], []
     for column in candidates:
         try:
-            clock = _clock_in(table, columns, column, cells, options, likely_rate)
+            clock = _clock_in(log, columns, column, cells, options, likely_rate)
         except ValueError as error:
             faults.append(error)
             continue
         if clock is not None:
             found.append(clock)
     if len(found) > 1:
-        found.sort(key=lambda clock: _demerits(clock, cells, table, options))
+        found.sort(key=lambda clock: _rank_key(clock, cells, log, options))
     if not found and faults:
         raise faults[0]
     return found[0] if found else None
@@ -144,25 +144,25 @@ def _clock_in_parts(columns: Sequence[Column], cells: pl.DataFrame) -> Clock | N
     return replace(clock, is_dated=bool(clock.seconds(cells, True)[0][0] > CALENDAR[0]))
 
 
-def _demerits(
-    clock: Clock, cells: pl.DataFrame, table: Table, options: ReadOptions
+def _rank_key(
+    clock: Clock, cells: pl.DataFrame, log: RawLog, options: ReadOptions
 ) -> tuple[object, ...]:
-    time = clock.seconds(cells, table.header.decimal_comma)[0]
+    time = clock.seconds(cells, log.header.decimal_comma)[0]
     timing = Timing.of(time[np.isfinite(time)], options.max_gap)
     in_packets = timing is None or timing.together is not None
-    is_uneven = timing is None or timing.pace.jitter is None
+    is_uneven = timing is None or timing.sample_rate.jitter is None
     return in_packets, is_uneven, not clock.is_dated, not clock.column.is_numeric, clock.column.name
 
 
 def _clock_in(
-    table: Table,
+    log: RawLog,
     columns: Sequence[Column],
     column: Column,
     cells: pl.DataFrame,
     options: ReadOptions,
     likely_rate: float | None,
 ) -> Clock | None:
-    where = f"{table.name}: the time in column {column.title}"
+    where = f"{log.name}: the time in column {column.title}"
     clock, kind = Clock(column), cells.dtypes[column.index]
     if kind.is_temporal():
         clock = replace(clock, is_dated=isinstance(kind, pl.Datetime))
@@ -181,10 +181,10 @@ def _clock_in(
         first = next((n for n, cell in enumerate(text) if is_moment(cell)), None)
         if first is None:
             return None
-        written = DateFormat.of(text[first:], options.date_order or table.header.date_order, where)
+        written = DateFormat.of(text[first:], options.date_order or log.header.date_order, where)
         clock = replace(clock, format=written, is_dated=written.period is None)
 
-    raw = clock.seconds(cells, table.header.decimal_comma)[0]
+    raw = clock.seconds(cells, log.header.decimal_comma)[0]
     raw = raw[np.isfinite(raw)]
     if (np.diff(raw) < 0).sum() > max(0.3 * len(raw), 1):
         raise ValueError(
@@ -198,7 +198,7 @@ def _clock_in(
         return clock
 
     unit = options.time_unit or column.unit
-    stated = table.header.rate
+    stated = log.header.rate
     is_count = column.heading.is_packet_counter or (step == 1 and raw[0] < CALENDAR[0])
     if quantity_of(unit) == "time" and unit is not None:
         tick, origin = size_of(unit), 0.0

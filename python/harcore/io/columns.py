@@ -13,8 +13,8 @@ from harcore.io.cells import PADDING, as_numbers
 from harcore.io.dates import is_moment
 from harcore.io.names import Heading, heading_of
 from harcore.io.options import ColumnName, option
+from harcore.io.raw_log import RawLog
 from harcore.io.read_report import listing
-from harcore.io.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,8 @@ class Column:
         return self.heading.unit
 
 
-def describe(table: Table, cells: pl.DataFrame) -> list[Column]:
-    texts = table.header.names or [""] * cells.width
+def describe(log: RawLog, cells: pl.DataFrame) -> list[Column]:
+    texts = log.header.names or [""] * cells.width
     headings = list(map(heading_of, texts))
     repeats = Counter(heading.name for heading in headings)
     columns = []
@@ -58,7 +58,7 @@ def describe(table: Table, cells: pl.DataFrame) -> list[Column]:
         if own.dtype.is_temporal() or own.dtype.is_nested() or own.dtype == pl.Binary:
             columns.append(replace(column, example="" if own.dtype.is_temporal() else None))
             continue
-        numbers, bad = as_numbers(own, table.header.decimal_comma)
+        numbers, bad = as_numbers(own, log.header.decimal_comma)
         values = numbers.to_numpy()
         values = values[np.isfinite(values)]
         if own.dtype == pl.Boolean or (bad is not None and bad.sum() >= len(values)):

@@ -16,8 +16,8 @@ from harcore.io.header import find_header
 from harcore.io.map_ahead import map_ahead
 from harcore.io.options import ReadOptions, option
 from harcore.io.paths import LogFile
+from harcore.io.raw_log import PREFIX_ROWS, Batch, Types
 from harcore.io.read_report import ReadReport
-from harcore.io.table import PREFIX_ROWS, Batch, Types
 from harcore.io.text import BLOCK_BYTES, NotALogError, line_blocks
 
 #: The header must be within this many lines.
@@ -56,14 +56,14 @@ class Delimited:
         block, self._prefix = _after_lines(self._prefix, self.header.lines)[0], b""
         return self._batch(*self._tidy_cells(types, block), self.header.lines + 1, None)
 
-    def batches(self, types: Types, tally: ReadReport) -> Iterator[Batch]:
+    def batches(self, types: Types, report: ReadReport) -> Iterator[Batch]:
         parse, line = partial(self._tidy_cells, types), self.header.lines + 1
         if self._unread is not None:
             parsed: Iterator[_Parsed] = map(parse, self._after_header(self._unread))
         else:
             parsed = map_ahead(parse, self._after_header(self._open()))
         for block, cells in parsed:
-            batch = self._batch(block, cells, line, tally)
+            batch = self._batch(block, cells, line, report)
             line += batch.cells.height
             yield batch
 
@@ -86,16 +86,16 @@ class Delimited:
             return block, None
 
     def _batch(
-        self, block: bytes, cells: pl.DataFrame | None, line: int, tally: ReadReport | None
+        self, block: bytes, cells: pl.DataFrame | None, line: int, report: ReadReport | None
     ) -> Batch:
-        """With no tally this is a first look, which passes over what is wrong."""
+        """With no report this is a first look, which passes over what is wrong."""
         if cells is None:
-            return self._parse_untidy(block, line, tally)
+            return self._parse_untidy(block, line, report)
         if not any(cells.to_series(n).has_nulls() for n in (0, self.header.least - 1)):
             return Batch(cells, line)
         blank = cells.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
         if (self._are_short(block, len(cells)) & ~blank).any():
-            return self._parse_untidy(block, line, tally)
+            return self._parse_untidy(block, line, report)
         return Batch(cells, line, blank if blank.any() else None)
 
     def _read(
@@ -118,7 +118,7 @@ class Delimited:
             truncate_ragged_lines=ragged,
         )
 
-    def _parse_untidy(self, block: bytes, line: int, tally: ReadReport | None) -> Batch:
+    def _parse_untidy(self, block: bytes, line: int, report: ReadReport | None) -> Batch:
         """Reads every cell as text, and sets aside the lines that are not rows."""
         width = len(self.header.numeric)
         schema: dict[str, type[pl.DataType]] = {str(n): pl.String for n in range(width + 2)}
@@ -152,7 +152,7 @@ class Delimited:
         comment = comment & (self.header.numeric[0] | short | is_wordy)
         text = (comment | (short & is_wordy)) & ~heading
         bad = (short | long) & ~text & ~heading
-        if tally is not None:
+        if report is not None:
             # Power loss cuts off the last row.
             faults = np.flatnonzero(bad if block.endswith(b"\n") else long & bad)
             if len(faults) and not self._options.skip_bad_rows:
@@ -162,8 +162,8 @@ class Delimited:
                     f"{'more' if long[row] else 'fewer'} cells than the {width} columns. "
                     + SKIP_ADVICE
                 )
-            tally.count("text_lines", text.sum())
-            tally.count("bad_rows", bad.sum())
+            report.count("text_lines", text.sum())
+            report.count("bad_rows", bad.sum())
         # A bad row still took its turn, so it stays as a row with no values.
         whole = pl.Series(~(text | heading | bad))
         cells = cells.select(pl.when(whole).then(pl.nth(n)).alias(str(n)) for n in range(width))

@@ -9,8 +9,8 @@ import polars as pl
 from harcore.data.channels import are_numbered
 from harcore.io.header import Header
 from harcore.io.paths import LogFile
+from harcore.io.raw_log import PREFIX_ROWS, Batch, Types
 from harcore.io.read_report import ReadReport
-from harcore.io.table import PREFIX_ROWS, Batch, Types
 from harcore.io.text import NotALogError
 
 _CELLS_IN_BATCH = 1 << 21
@@ -54,7 +54,7 @@ class Frames:
             raise NotALogError(f"{self.name} is empty.")
         return Batch(cells, 1)
 
-    def batches(self, types: Types, tally: ReadReport) -> Iterator[Batch]:
+    def batches(self, types: Types, report: ReadReport) -> Iterator[Batch]:
         rows, first = max(_CELLS_IN_BATCH // len(self.header.numeric), 1), 0
         while (cells := self._collected(self._frame.slice(first, rows))).height:
             yield Batch(cells, first + 1)

@@ -75,12 +75,12 @@ def find_header(lines: list[str], dialect: Dialect, name: str) -> Header:
     names, heading = (dialect.names, -1) if dialect.names else _names(above, numeric, sample, name)
     first = next(number for number in rows if number > heading)
     # A first row with bad cells must be reported, and not taken for part of the header.
-    spoiled = [
+    emptied = [
         number
         for number, cells in above.items()
         if 0 <= heading < number < first and len(cells) > 1 and not _is_heading(cells, numeric)
     ]
-    first = min([first, *(number for number in spoiled if not _COMMENT.match(lines[number]))])
+    first = min([first, *(number for number in emptied if not _COMMENT.match(lines[number]))])
     preamble = lines[:first]
     stated = next(filter(None, map(_STATED_RATE.search, preamble)), None)
     rate, start = stated and float(stated[1] or stated[2]), 0.0

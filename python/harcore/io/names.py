@@ -62,7 +62,7 @@ SOURCES = [
     *("sensor", "sensor_type", "sensor_name", "sensor_id", "type", "device", "device_id"),
     *("device_name", "node", "node_id", "imu", "imu_id", "source", "tag", "address", "mac"),
 ]
-TAKES = [
+TRIALS = [
     f"{what}{ending}"
     for what in ("recording", "trial", "take", "session", "segment", "series")
     for ending in ("", "_id")

@@ -44,14 +44,14 @@ class LogFile:
     live_rows: int | None = None
 
 
-def find_files(source: str, tally: ReadReport) -> list[LogFile]:
+def find_files(source: str, report: ReadReport) -> list[LogFile]:
     source = os.path.expanduser(source)  # noqa: PTH111 (Path would tidy the pattern)
     if Path(source).exists():
-        files = list(_within(Path(source), tally, is_named=True))
+        files = list(_within(Path(source), report, is_named=True))
     elif not _WILDCARD.search(source) and ".zip/" not in source.lower():
         raise ValueError(f"{source} does not exist.")
     else:
-        files = list(_matching(Path(source).as_posix(), tally))
+        files = list(_matching(Path(source).as_posix(), report))
     if not files:
         raise ValueError(
             f"{source} holds no log: no file ends in .csv, .tsv, .txt, .dat, .log or .parquet."
@@ -61,18 +61,18 @@ def find_files(source: str, tally: ReadReport) -> list[LogFile]:
     return sorted(files, key=lambda file: natural(file.name))
 
 
-def _within(path: Path, tally: ReadReport, *, is_named: bool) -> Iterator[LogFile]:
+def _within(path: Path, report: ReadReport, *, is_named: bool) -> Iterator[LogFile]:
     if path.is_dir():
         for inner in path.iterdir():
             if inner.is_dir() or inner.suffix.lower() == ".zip":
                 if not _is_hidden(inner.name) and not path.resolve().is_relative_to(
                     inner.resolve()
                 ):
-                    yield from _within(inner, tally, is_named=False)
-            elif _is_log(inner.as_posix(), tally):
-                yield from _within(inner, tally, is_named=False)
+                    yield from _within(inner, report, is_named=False)
+            elif _is_log(inner.as_posix(), report):
+                yield from _within(inner, report, is_named=False)
     elif path.suffix.lower() == ".zip":
-        yield from (member for member in _members(path) if _is_log(member.name, tally))
+        yield from (member for member in _members(path) if _is_log(member.name, report))
     else:
         ordinary = path if path.is_file() else None
         yield LogFile(path.as_posix(), lambda: path.open("rb"), {}, ordinary, is_named)
@@ -82,11 +82,11 @@ def _is_hidden(name: str) -> bool:
     return name.startswith((".", "__MACOSX"))
 
 
-def _is_log(name: str, tally: ReadReport) -> bool:
+def _is_log(name: str, report: ReadReport) -> bool:
     if _is_hidden(Path(name).name):
         return False
     if not _LOG_NAME.search(name):
-        tally.mention("Files passed over", [name])
+        report.mention("Files passed over", [name])
     return bool(_LOG_NAME.search(name))
 
 
@@ -103,7 +103,7 @@ def _members(path: Path) -> Iterator[LogFile]:
             yield LogFile(f"{path.as_posix()}/{member.filename}", partial(archive.open, member))
 
 
-def _matching(pattern: str, tally: ReadReport) -> Iterator[LogFile]:
+def _matching(pattern: str, report: ReadReport) -> Iterator[LogFile]:
     expression = _expression(pattern)
     outer = re.split(r"(?i)(?<=\.zip)/", pattern)[0]
     parts = _WILDCARD.split(outer)
@@ -117,12 +117,12 @@ def _matching(pattern: str, tally: ReadReport) -> Iterator[LogFile]:
     for found in glob.iglob(wild, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
         path = Path(found)
         is_archive = outer != pattern and path.is_file()
-        for file in _members(path) if is_archive else _within(path, tally, is_named=False):
+        for file in _members(path) if is_archive else _within(path, report, is_named=False):
             if (match := expression.fullmatch(file.name)) and file.name not in seen:
                 seen.add(file.name)
                 fields = {k: v for k, v in match.groupdict().items() if k in _FIELDS}
                 if match.groupdict().get("more") and re.search(r"\{label\}[_ -]\*", pattern):
-                    tally.mention("Labels of several words in file names", [fields["label"]])
+                    report.mention("Labels of several words in file names", [fields["label"]])
                 yield LogFile(file.name, file.open, fields, file.path)
 
 

@@ -14,9 +14,9 @@ from harcore.data.scales import unit_of_gravity
 from harcore.data.sensors import meaning_of, sensors_among
 from harcore.io.cells import NO_CODE
 from harcore.io.options import ColumnName, ReadOptions, option
-from harcore.io.rows import Findings
+from harcore.io.rows import ReadState
 from harcore.io.session import Run, Session
-from harcore.io.sources import plan_sessions
+from harcore.io.sources import find_sessions
 
 
 def read(
@@ -63,43 +63,43 @@ def read(
         rate, channels, time, label, subject, units, time_unit, date_order, max_gap, encoding,
         skip_bad_rows,
     )  # fmt: skip
-    findings = Findings()
-    first, *others = plan_sessions(source, options, findings.tally)
+    state = ReadState()
+    first, *others = find_sessions(source, options, state.report)
     sessions = [Session(first, options)]
-    sessions += [Session(plans, options, sessions[0].channels) for plans in others]
+    sessions += [Session(schemas, options, sessions[0].channels) for schemas in others]
     known = [
         next(filter(None, own), None) for own in zip(*(s.units for s in sessions), strict=True)
     ]
-    rate = rate or median_low(session.pace.rate for session in sessions)
+    rate = rate or median_low(session.sample_rate.hz for session in sessions)
     layout = Layout.checked(len(known), sessions[0].channels, known, rate)
 
     found = []
     for session in sessions:
-        found.append([_gathered(run, session.name) for run in session.runs(layout, findings)])
+        found.append([_as_recording(run, session.name) for run in session.runs(layout, state)])
         if progress is not None:
             progress(len(found), len(sessions))
     _require_one_scale(layout.channels, [max(own, key=len) for own in found])
-    recordings = _with_words([recording for own in found for recording in own], findings)
-    return Recordings(recordings, layout, findings.tally.notes, findings.tally.counts)
+    recordings = _decoded([recording for own in found for recording in own], state)
+    return Recordings(recordings, layout, state.report.notes, state.report.counts)
 
 
-def _gathered(run: Run, name: str) -> Recording:
-    """The run's pieces as one recording, whose labels and subject are still codes."""
-    # It grows in place, where joining the pieces at the end would need twice the memory.
+def _as_recording(run: Run, name: str) -> Recording:
+    """The run's chunks as one recording, whose labels and subject are still codes."""
+    # It grows in place, where joining the chunks at the end would need twice the memory.
     samples = bytearray()
     knots, times, begins, codes = [], [], [], []
     count, last_time, last_code = 0, 0.0, NO_CODE
-    for piece in run.pieces:
-        samples += np.ascontiguousarray(piece.samples).data
-        own = np.arange(-count % CLOCK_STRIDE, len(piece), CLOCK_STRIDE)
+    for chunk in run.chunks:
+        samples += np.ascontiguousarray(chunk.samples).data
+        own = np.arange(-count % CLOCK_STRIDE, len(chunk), CLOCK_STRIDE)
         knots.append(count + own)
-        times.append(piece.time[own])
-        if piece.labels is not None:
-            changes = np.flatnonzero(np.diff(piece.labels, prepend=np.int32(last_code)))
+        times.append(chunk.time[own])
+        if chunk.labels is not None:
+            changes = np.flatnonzero(np.diff(chunk.labels, prepend=np.int32(last_code)))
             begins.append(count + changes)
-            codes.append(piece.labels[changes])
-            last_code = piece.labels[-1]
-        count, last_time = count + len(piece), piece.time[-1]
+            codes.append(chunk.labels[changes])
+            last_code = chunk.labels[-1]
+        count, last_time = count + len(chunk), chunk.time[-1]
     edges = np.concatenate([*begins, [count]])
     stretches = Stretches(edges[:-1], edges[1:], np.concatenate([*codes, np.empty(0, np.int32)]))
     whole = np.frombuffer(samples, dtype=np.float32).reshape(count, -1)
@@ -109,8 +109,8 @@ def _gathered(run: Run, name: str) -> Recording:
     return Recording(whole, labelled, run.subject, name, float(clock[1][0]), clock)
 
 
-def _with_words(recordings: list[Recording], findings: Findings) -> list[Recording]:
-    labels, subjects = findings.labels.values(), findings.subjects.values().tolist()
+def _decoded(recordings: list[Recording], state: ReadState) -> list[Recording]:
+    labels, subjects = state.labels.values(), state.subjects.values().tolist()
     nameless = [recording.name for recording in recordings if recording.subject == NO_CODE]
     if subjects and nameless:
         raise ValueError(

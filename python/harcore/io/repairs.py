@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from harcore.data.gaps import bridge
-from harcore.data.resampling import Piece, Times
+from harcore.data.resampling import Chunk, Times
 from harcore.io.read_report import ReadReport
 from harcore.io.timing import Timing
 
@@ -17,7 +17,7 @@ _LARGEST_PACKET = 100_000
 Key = TypeVar("Key")
 
 
-class Era(NamedTuple):
+class Segment(NamedTuple):
     """A part of a log in which time only goes forward. Later parts compare as greater.
 
     Attributes:
@@ -31,38 +31,38 @@ class Era(NamedTuple):
     subject: int
 
 
-Stream = Iterator[tuple[Era, Piece]]
+Stream = Iterator[tuple[Segment, Chunk]]
 
 
-def grouped(stream: Iterable[tuple[Key, Piece]]) -> Iterator[tuple[Key, Iterator[Piece]]]:
-    """Consecutive pieces with the same key. Nothing is read ahead."""
+def grouped(stream: Iterable[tuple[Key, Chunk]]) -> Iterator[tuple[Key, Iterator[Chunk]]]:
+    """Consecutive chunks with the same key. Nothing is read ahead."""
     return ((key, map(itemgetter(1), pairs)) for key, pairs in groupby(stream, itemgetter(0)))
 
 
 def unbroken_runs(
-    rows: Stream, timing: Timing, periods: Sequence[float], tally: ReadReport
-) -> Iterator[tuple[Era, Iterator[Piece]]]:
+    rows: Stream, timing: Timing, periods: Sequence[float], report: ReadReport
+) -> Iterator[tuple[Segment, Iterator[Chunk]]]:
     """`periods` are the times after which the clock may wrap round."""
-    for section, pieces in grouped(rows):
-        for resets, ordered in grouped(_in_order(pieces, timing, periods, tally)):
+    for section, chunks in grouped(rows):
+        for resets, ordered in grouped(_in_order(chunks, timing, periods, report)):
             spaced = ordered if timing.together is None else _spread(ordered, timing)
-            whole = _filled(spaced, timing, tally)
-            for _, run in grouped(_between_gaps(whole, timing, tally)):
+            whole = _filled(spaced, timing, report)
+            for _, run in grouped(_between_gaps(whole, timing, report)):
                 yield section._replace(resets=resets), run
 
 
 def _in_order(
-    pieces: Iterator[Piece], timing: Timing, periods: Sequence[float], tally: ReadReport
-) -> Iterator[tuple[int, Piece]]:
+    chunks: Iterator[Chunk], timing: Timing, periods: Sequence[float], report: ReadReport
+) -> Iterator[tuple[int, Chunk]]:
     """Undoes wrapping, leaves out rows that come late, and counts the clock's resets."""
     advances = np.greater if timing.together is None else np.greater_equal
     resets, wrapped, last, latest = 0, 0.0, -np.inf, -np.inf
     reach = timing.longest_step + timing.packet
-    for piece in pieces:
-        time = piece.time
+    for chunk in chunks:
+        time = chunk.time
         if advances(time[0] + wrapped, latest) and advances(time[1:], time[:-1]).all():
             last, latest = time[-1], time[-1] + wrapped
-            yield resets, replace(piece, time=time + wrapped) if wrapped else piece
+            yield resets, replace(chunk, time=time + wrapped) if wrapped else chunk
             continue
         steps, turns = np.diff(time, prepend=last), np.zeros(len(time))
         for period in periods:
@@ -70,25 +70,25 @@ def _in_order(
                 turns[(steps + period > 0) & (steps + period <= reach)] = period
         last = time[-1]
         turned = wrapped + np.cumsum(turns)
-        piece, wrapped = replace(piece, time=time + turned), turned[-1]
+        chunk, wrapped = replace(chunk, time=time + turned), turned[-1]
         restarts = np.flatnonzero(steps + turns < -reach).tolist()
-        for number, (begin, end) in enumerate(pairwise([0, *restarts, len(piece)])):
+        for number, (begin, end) in enumerate(pairwise([0, *restarts, len(chunk)])):
             if number:
                 resets, latest = resets + 1, -np.inf
-            part = piece[begin:end]
+            part = chunk[begin:end]
             highest = np.maximum.accumulate(np.append(latest, part.time))
             kept, latest = advances(part.time, highest[:-1]), highest[-1]
-            tally.count("rows_out_of_order", len(part) - kept.sum())
+            report.count("rows_out_of_order", len(part) - kept.sum())
             if kept.any():
                 yield resets, part[kept]
 
 
-def _spread(pieces: Iterator[Piece], timing: Timing) -> Iterator[Piece]:
+def _spread(chunks: Iterator[Chunk], timing: Timing) -> Iterator[Chunk]:
     """Spaces out the samples of each packet, which share a time, until the next packet's."""
     held, previous = None, -np.inf
-    period = 1 / timing.pace.rate
-    for piece in pieces:
-        held = Piece.joined([held, piece])
+    period = 1 / timing.sample_rate.hz
+    for chunk in chunks:
+        held = Chunk.joined([held, chunk])
         firsts = np.flatnonzero(np.diff(held.time, prepend=-np.inf) > (timing.together or 0))
         if len(firsts) > 1:
             stamps, sizes = held.time[firsts], np.diff(firsts)
@@ -112,26 +112,26 @@ def _spread(pieces: Iterator[Piece], timing: Timing) -> Iterator[Piece]:
         yield replace(held, time=held.time[0] + np.arange(len(held)) * period)
 
 
-def _filled(pieces: Iterator[Piece], timing: Timing, tally: ReadReport) -> Iterator[Piece]:
+def _filled(chunks: Iterator[Chunk], timing: Timing, report: ReadReport) -> Iterator[Chunk]:
     """Interpolates each channel's missing values, and leaves out rows where it has none near."""
     held, done = None, 0  # Its first `done` rows are kept only as neighbours.
-    for piece in chain(pieces, [None]):
+    for chunk in chain(chunks, [None]):
         is_waiting = held is not None and done < len(held)
-        if not is_waiting and (piece is None or not np.isnan(piece.samples.min())):
-            if piece is not None:
-                held, done = piece[-1:], 1
-                yield piece
+        if not is_waiting and (chunk is None or not np.isnan(chunk.samples.min())):
+            if chunk is not None:
+                held, done = chunk[-1:], 1
+                yield chunk
             continue
-        held = Piece.joined([held, piece])
+        held = Chunk.joined([held, chunk])
         filled = replace(held, samples=held.samples.copy())
         bridge(filled.samples, held.time, timing.longest_step)
         whole = ~np.isnan(filled.samples.sum(axis=1))
-        awaited = ~whole & (held.time > held.time[-1] - timing.longest_step) & (piece is not None)
+        awaited = ~whole & (held.time > held.time[-1] - timing.longest_step) & (chunk is not None)
         awaited[:done] = False
         end = int(awaited.argmax()) if awaited.any() else len(held)
         kept = done + np.flatnonzero(whole[done:end])
-        tally.count("missing_values", np.isnan(held.samples[kept]).sum())
-        tally.count("incomplete_rows", end - done - len(kept))
+        report.count("missing_values", np.isnan(held.samples[kept]).sum())
+        report.count("incomplete_rows", end - done - len(kept))
         if len(kept):
             yield filled[kept]
         oldest = int(held.time.searchsorted(held.time[max(end - 1, 0)] - timing.longest_step))
@@ -139,18 +139,20 @@ def _filled(pieces: Iterator[Piece], timing: Timing, tally: ReadReport) -> Itera
 
 
 def _between_gaps(
-    pieces: Iterator[Piece], timing: Timing, tally: ReadReport
-) -> Iterator[tuple[int, Piece]]:
+    chunks: Iterator[Chunk], timing: Timing, report: ReadReport
+) -> Iterator[tuple[int, Chunk]]:
     run, last = 0, None
     # In an uneven log, a longer step than usual is no fault.
-    drop_out = (1.5 if timing.pace.jitter and timing.together is None else 3) / timing.pace.rate
-    for piece in pieces:
-        steps: Times = np.diff(piece.time, prepend=piece.time[0] if last is None else last)
-        last = piece.time[-1]
+    drop_out = (
+        1.5 if timing.sample_rate.jitter and timing.together is None else 3
+    ) / timing.sample_rate.hz
+    for chunk in chunks:
+        steps: Times = np.diff(chunk.time, prepend=chunk.time[0] if last is None else last)
+        last = chunk.time[-1]
         long = np.flatnonzero(steps > min(drop_out, timing.longest_step))
         gaps = long[steps[long] > timing.longest_step].tolist()
-        tally.count("drop_outs", len(long) - len(gaps))
-        for number, (begin, end) in enumerate(pairwise([0, *gaps, len(piece)])):
+        report.count("drop_outs", len(long) - len(gaps))
+        for number, (begin, end) in enumerate(pairwise([0, *gaps, len(chunk)])):
             run += number > 0
             if end > begin:
-                yield run, piece[begin:end]
+                yield run, chunk[begin:end]

@@ -8,8 +8,8 @@ from harcore.data.sensors import meaning_of, sensors_among, spellings_of, tidy
 from harcore.data.units import quantity_of, unit_named
 from harcore.io.names import heading_of
 from harcore.io.options import ColumnName, ReadOptions, option
-from harcore.io.plan import Channel, Plan
 from harcore.io.read_report import listing
+from harcore.io.schema import Channel, LogSchema
 
 _QUANTITIES = {
     "acc": "acceleration",
@@ -21,20 +21,20 @@ _QUANTITIES = {
 
 
 @dataclass(frozen=True)
-class Pick:
+class Selected:
     """A channel of one of a session's logs, under the name and unit that it will have."""
 
-    plan: Plan
+    schema: LogSchema
     channel: Channel
     name: str
     unit: str | None
 
 
 def pick_channels(
-    plans: Sequence[Plan], options: ReadOptions, wanted: Sequence[str] | None
-) -> list[Pick]:
+    schemas: Sequence[LogSchema], options: ReadOptions, wanted: Sequence[str] | None
+) -> list[Selected]:
     """The `wanted` channels in that order, or else those that `options` or the names choose."""
-    pool = [Pick(plan, c, c.name, c.unit) for plan in plans for c in plan.channels]
+    pool = [Selected(schema, c, c.name, c.unit) for schema in schemas for c in schema.channels]
     picks = [pick for pick in pool if pick.channel.is_default]
     if all(pick.name for pick in picks):
         picks = [picks[n] for group in sensors_among([p.name for p in picks]) for n in group]
@@ -66,16 +66,18 @@ def pick_channels(
     return _with_units(picks, wanted or names, options)
 
 
-def _renamed(picks: Sequence[Pick], names: Sequence[str]) -> list[Pick]:
+def _renamed(picks: Sequence[Selected], names: Sequence[str]) -> list[Selected]:
     return [replace(pick, name=name) for pick, name in zip(picks, names, strict=True)]
 
 
 def _as_asked(
-    pool: list[Pick], defaults: list[Pick], asked: Sequence[ColumnName] | Mapping[str, ColumnName]
-) -> list[Pick]:
+    pool: list[Selected],
+    defaults: list[Selected],
+    asked: Sequence[ColumnName] | Mapping[str, ColumnName],
+) -> list[Selected]:
     columns = list(asked.values() if isinstance(asked, Mapping) else asked)
     found = [_named(pool, column) for column in columns]
-    unnamed = all(pick.plan.table.header.names is None for pick in pool)
+    unnamed = all(pick.schema.log.header.names is None for pick in pool)
     if unnamed and not any(found) and len(columns) == len(defaults):
         headings = [heading_of(str(column)) for column in columns]
         named = zip(defaults, headings, strict=True)
@@ -97,7 +99,7 @@ def _as_asked(
     ]
 
 
-def _named(pool: list[Pick], wanted: ColumnName) -> list[Pick]:
+def _named(pool: list[Selected], wanted: ColumnName) -> list[Selected]:
     """One channel by its name or its column's number, or all the axes of a sensor."""
     if not isinstance(wanted, str) or wanted.isdecimal():
         return [pick for pick in pool if pick.channel.column.index + 1 == int(wanted)]
@@ -119,7 +121,9 @@ def _named(pool: list[Pick], wanted: ColumnName) -> list[Pick]:
     return [pool[place] for place in places]
 
 
-def _with_units(picks: list[Pick], names: Sequence[str], options: ReadOptions) -> list[Pick]:
+def _with_units(
+    picks: list[Selected], names: Sequence[str], options: ReadOptions
+) -> list[Selected]:
     """A stated unit overrides a header's. On its own it goes to the sensors that it suits."""
     given = [options.units] if isinstance(options.units, str) else options.units or []
     if isinstance(given, Mapping):

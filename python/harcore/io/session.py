@@ -5,25 +5,25 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from harcore.data.channels import Layout, are_numbered
-from harcore.data.resampling import Pace, Piece, band_limited, resampled
+from harcore.data.resampling import Chunk, SampleRate, band_limited, resampled
 from harcore.data.sensors import tidy
+from harcore.io.channel_groups import ChannelGroup
 from harcore.io.columns import no_such_column
 from harcore.io.joining import Runs, joined, numbered
 from harcore.io.options import ReadOptions, option
-from harcore.io.plan import Plan
 from harcore.io.read_report import ReadReport, listing
-from harcore.io.repairs import Era, grouped, unbroken_runs
-from harcore.io.rows import Findings, Rows
+from harcore.io.repairs import Segment, grouped, unbroken_runs
+from harcore.io.rows import ReadState, Rows
+from harcore.io.schema import LogSchema
 from harcore.io.selection import pick_channels
-from harcore.io.tracks import Track
 
 
 @dataclass(frozen=True)
 class Run:
-    """One recording. Its pieces must be taken before the next run's."""
+    """One recording. Its chunks must be taken before the next run's."""
 
     subject: int
-    pieces: Iterator[Piece]
+    chunks: Iterator[Chunk]
 
 
 class Session:
@@ -34,84 +34,94 @@ class Session:
     """
 
     def __init__(
-        self, plans: Sequence[Plan], options: ReadOptions, wanted: Sequence[str] | None = None
+        self,
+        schemas: Sequence[LogSchema],
+        options: ReadOptions,
+        wanted: Sequence[str] | None = None,
     ) -> None:
-        self._plans = plans
-        self.name = " + ".join(plan.table.name for plan in plans)
+        self._schemas = schemas
+        self.name = " + ".join(schema.log.name for schema in schemas)
         for role in ("label", "subject"):
             column = getattr(options, role)
-            if column is not None and not any(getattr(plan, role) for plan in plans):
-                raise no_such_column(self.name, plans[0].columns, column, role)
+            if column is not None and not any(getattr(schema, role) for schema in schemas):
+                raise no_such_column(self.name, schemas[0].columns, column, role)
         try:
-            self._picks = pick_channels(plans, options, wanted)
+            self._picks = pick_channels(schemas, options, wanted)
         except ValueError as error:
             raise ValueError(f"{self.name}: {error}") from None
         self.channels = tuple(pick.name for pick in self._picks)
         self.units = tuple(pick.unit for pick in self._picks)
-        self._paces = {
-            (pick.plan, pick.channel.track): pick.plan.require_timing(pick.channel.track).pace
+        self._sample_rates = {
+            (pick.schema, pick.channel.group): pick.schema.require_timing(
+                pick.channel.group
+            ).sample_rate
             for pick in self._picks
         }
-        if len({plan.clock is None for plan, _ in self._paces}) > 1:
+        if len({schema.clock is None for schema, _ in self._sample_rates}) > 1:
             raise ValueError(
                 f"{self.name} cannot be joined, as only some of them have a time column."
             )
-        self._lead = max(self._paces, key=lambda key: round(self._paces[key].rate, 0))
+        self._lead = max(self._sample_rates, key=lambda key: round(self._sample_rates[key].hz, 0))
 
     @property
-    def pace(self) -> Pace:
+    def sample_rate(self) -> SampleRate:
         """The fastest sensor's."""
-        return self._paces[self._lead]
+        return self._sample_rates[self._lead]
 
     @property
     def assumes_rate(self) -> bool:
         """Whether neither the log nor the user gave its rate."""
-        plan = self._lead[0]
-        return not (plan.clock or plan.options.rate or plan.table.header.rate)
+        schema = self._lead[0]
+        return not (schema.clock or schema.options.rate or schema.log.header.rate)
 
     @property
     def files(self) -> list[str]:
-        return [plan.table.name for plan in self._plans]
+        return [schema.log.name for schema in self._schemas]
 
     @property
     def is_dated(self) -> bool:
-        plan = self._lead[0]
-        return bool(plan.table.header.start) if plan.clock is None else plan.clock.is_dated
+        schema = self._lead[0]
+        return bool(schema.log.header.start) if schema.clock is None else schema.clock.is_dated
 
     @property
     def has_labels(self) -> bool:
-        return any(plan.label or "label" in plan.fields for plan, _ in self._paces)
+        return any(schema.label or "label" in schema.fields for schema, _ in self._sample_rates)
 
-    def runs(self, layout: Layout, findings: Findings, take: int | None = None) -> Iterator[Run]:
+    def runs(self, layout: Layout, state: ReadState, trial: int | None = None) -> Iterator[Run]:
         """The recordings, in the layout's units and at its rate."""
-        tally = findings.tally
+        report = state.report
         try:
             factors = layout.factors_from(self.units)
         except ValueError as error:
             raise ValueError(f"{self.name}: {error}") from None
-        self._report(layout, tally)
+        self._add_notes(layout, report)
         rows = {
-            plan: Rows(plan, [p.channel for p in self._picks if p.plan is plan], findings, take)
-            for plan in dict.fromkeys(plan for plan, _ in self._paces)
+            schema: Rows(
+                schema, [p.channel for p in self._picks if p.schema is schema], state, trial
+            )
+            for schema in dict.fromkeys(schema for schema, _ in self._sample_rates)
         }
-        tracks = [self._lead, *(key for key in self._paces if key != self._lead)]
+        groups = [self._lead, *(key for key in self._sample_rates if key != self._lead)]
         streams = [
-            self._stream(plan, track, rows[plan], layout.rate, tally) for plan, track in tracks
+            self._stream(schema, group, rows[schema], layout.rate, report)
+            for schema, group in groups
         ]
-        found = [(plan, c) for plan, track in tracks for c in rows[plan].channels[track]]
-        order = [found.index((pick.plan, pick.channel)) for pick in self._picks]
+        found = [(schema, c) for schema, group in groups for c in rows[schema].channels[group]]
+        order = [found.index((pick.schema, pick.channel)) for pick in self._picks]
 
-        def converted(piece: Piece) -> Piece:
-            return replace(piece, samples=piece.samples.take(order, axis=1) * factors)
+        def converted(chunk: Chunk) -> Chunk:
+            return replace(chunk, samples=chunk.samples.take(order, axis=1) * factors)
 
         as_it_is = order == sorted(order) and (factors == 1).all()
-        last: Era | None = None
-        for (era, _), pieces in grouped(reduce(lambda a, b: joined(a, b, tally), streams)):
-            if last is not None and era.subject == last.subject:
-                same_take = era.section == last.section
-                tally.count("gaps" if era == last else "clock_resets" if same_take else "takes")
-            last = era
-            yield Run(era.subject, pieces if as_it_is else map(converted, pieces))
+        last: Segment | None = None
+        for (segment, _), chunks in grouped(reduce(lambda a, b: joined(a, b, report), streams)):
+            if last is not None and segment.subject == last.subject:
+                same_trial = segment.section == last.section
+                report.count(
+                    "gaps" if segment == last else "clock_resets" if same_trial else "takes"
+                )
+            last = segment
+            yield Run(segment.subject, chunks if as_it_is else map(converted, chunks))
         if last is None:
             empty = [pick.name for pick in self._picks if pick.channel.column.is_empty]
             if empty:
@@ -126,37 +136,49 @@ class Session:
                 f"{listing(list(self.channels), 60)}."
             )
 
-    def _stream(self, plan: Plan, track: Track, rows: Rows, rate: float, tally: ReadReport) -> Runs:
-        timing = plan.require_timing(track)
-        periods = [] if plan.clock is None else plan.clock.periods
-        runs = unbroken_runs(rows.of(track), timing, periods, tally)
-        if (plan, track) == self._lead:
-            return numbered((era, resampled(run, timing.pace, rate)) for era, run in runs)
-        return numbered((era, band_limited(run, timing.pace, rate)[0]) for era, run in runs)
+    def _stream(
+        self, schema: LogSchema, group: ChannelGroup, rows: Rows, rate: float, report: ReadReport
+    ) -> Runs:
+        timing = schema.require_timing(group)
+        periods = [] if schema.clock is None else schema.clock.periods
+        runs = unbroken_runs(rows.of(group), timing, periods, report)
+        if (schema, group) == self._lead:
+            return numbered(
+                (segment, resampled(run, timing.sample_rate, rate)) for segment, run in runs
+            )
+        return numbered(
+            (segment, band_limited(run, timing.sample_rate, rate)[0]) for segment, run in runs
+        )
 
-    def _report(self, layout: Layout, tally: ReadReport) -> None:
-        for plan in self._plans:
-            own = [pick for pick in self._picks if pick.plan is plan]
-            used = {pick.channel.column for pick in own} | {plan.label, plan.subject, plan.source}
-            used |= {plan.take, *(plan.clock.columns if plan.clock else ())}
+    def _add_notes(self, layout: Layout, report: ReadReport) -> None:
+        for schema in self._schemas:
+            own = [pick for pick in self._picks if pick.schema is schema]
+            used = {pick.channel.column for pick in own} | {
+                schema.label,
+                schema.subject,
+                schema.source,
+            }
+            used |= {schema.trial, *(schema.clock.columns if schema.clock else ())}
             spare = [
                 c
-                for c in plan.columns
+                for c in schema.columns
                 if (c not in used and not c.is_empty) or (c not in used and c.name)
             ]
             if own:
-                tally.mention("Columns left out", (c.name or c.title for c in spare))
+                report.mention("Columns left out", (c.name or c.title for c in spare))
             else:
-                tally.mention("Files passed over", [plan.table.name])
-        for pace in self._paces.values():
-            if not pace.suits(layout.rate):
-                how = "" if pace.jitter else "uneven "
-                tally.mention(f"Resampled to {layout.rate:g} Hz from", [f"{how}{pace.rate:g} Hz"])
+                report.mention("Files passed over", [schema.log.name])
+        for sample_rate in self._sample_rates.values():
+            if not sample_rate.suits(layout.rate):
+                how = "" if sample_rate.jitter else "uneven "
+                report.mention(
+                    f"Resampled to {layout.rate:g} Hz from", [f"{how}{sample_rate.hz:g} Hz"]
+                )
         if are_numbered(self.channels) != are_numbered(layout.channels):
             named = self.channels if are_numbered(layout.channels) else layout.channels
-            tally.mention("Channels taken in this order, for want of names", named)
+            report.mention("Channels taken in this order, for want of names", named)
         else:
             pairs = zip(self.channels, layout.channels, strict=True)
-            tally.mention(
+            report.mention(
                 "Read", (f"{own} as {name}" for own, name in pairs if tidy(own) != tidy(name))
             )

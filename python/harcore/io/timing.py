@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harcore.data.resampling import Pace, Times
+from harcore.data.resampling import SampleRate, Times
 from harcore.io.options import option
 
 #: A range of a thousandfold, so that exactly one of s, ms, us and ns puts a step in it.
@@ -28,7 +28,7 @@ class Timing:
         packet: The usual seconds from one such packet to the next.
     """
 
-    pace: Pace
+    sample_rate: SampleRate
     longest_step: float
     together: float | None = None
     packet: float = 0.0
@@ -36,7 +36,7 @@ class Timing:
     @classmethod
     def steady(cls, rate: float, max_gap: float, jitter: float | None = _LEAST_JITTER) -> "Timing":
         # However slow the sensor, one lost sample is bridged, unless max_gap is 0.
-        return cls(Pace(rate, jitter), max(max_gap, 1 / rate if max_gap else 0) + 1.49 / rate)
+        return cls(SampleRate(rate, jitter), max(max_gap, 1 / rate if max_gap else 0) + 1.49 / rate)
 
     @classmethod
     def of(cls, time: Times, max_gap: float) -> "Timing | None":
@@ -56,7 +56,7 @@ class Timing:
                 usual = spans <= 1.5 * packet + max_gap
                 rate = _tidy(sizes[usual].sum() / spans[usual].sum(), 1 / sizes[usual].sum() + 5e-4)
                 return cls(
-                    Pace(rate, 0.75), cls.steady(rate, max_gap).longest_step, together, packet
+                    SampleRate(rate, 0.75), cls.steady(rate, max_gap).longest_step, together, packet
                 )
 
         steps = steps[steps > 0]

@@ -9,7 +9,7 @@ from typer import Exit, Option
 from harcore.cli import long_runs as runs
 from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, status
-from harcore.cli.usage import training_notes
+from harcore.cli.window_counts import training_notes
 from harcore.comparison.choices import FAMILIES, TUNINGS
 from harcore.io.options import ReadOptions
 

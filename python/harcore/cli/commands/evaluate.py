@@ -9,7 +9,7 @@ from typer import Option
 from harcore.cli import options as o
 from harcore.cli.destinations import check_plot_destination, opened
 from harcore.cli.output import print_json, print_notes, print_table, status
-from harcore.cli.usage import training_notes
+from harcore.cli.window_counts import training_notes
 from harcore.evaluation.evaluate import evaluate as evaluate_model
 from harcore.evaluation.results import Evaluation
 from harcore.io.options import ReadOptions

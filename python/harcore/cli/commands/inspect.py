@@ -11,7 +11,7 @@ from typer import Argument
 
 from harcore.cli import options as o
 from harcore.cli.output import print_facts, print_json, print_table
-from harcore.cli.usage import Usage
+from harcore.cli.window_counts import WindowCounts
 from harcore.data.channels import Layout
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
@@ -67,8 +67,8 @@ def _layout_facts(layout: Layout) -> dict[str, Any]:
 
 
 def _signal_facts(recordings: Recordings, window: int | None, step: int | None) -> dict[str, Any]:
-    usage = Usage.of(recordings, window, step)
-    windows, tally = usage.windows, dict(recordings.tally)
+    counts = WindowCounts.of(recordings, window, step)
+    windows, tally = counts.windows, dict(recordings.tally)
     samples = sum(map(len, recordings))
     return {
         "recordings": len(recordings),
@@ -80,9 +80,9 @@ def _signal_facts(recordings: Recordings, window: int | None, step: int | None) 
         **tally,
         "window": windows.size,
         "step": windows.step,
-        "labelled_windows": usage.labelled,
-        "other_windows": usage.others,
-        "recordings_shorter_than_a_window": usage.too_short,
+        "labelled_windows": counts.labelled,
+        "other_windows": counts.others,
+        "recordings_shorter_than_a_window": counts.too_short,
         "notes": recordings.notes,
         "windows_per_label": dict.fromkeys(recordings.classes.tolist(), 0) | _counts(windows.y),
         "windows_per_subject": dict.fromkeys(_counts(recordings.subjects), 0)

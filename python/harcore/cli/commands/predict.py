@@ -18,7 +18,7 @@ from harcore.cli.destinations import (
     opened,
 )
 from harcore.cli.output import print_json, print_notes, print_table, status
-from harcore.cli.usage import too_short_note
+from harcore.cli.window_counts import too_short_note
 from harcore.io.options import ReadOptions
 from harcore.io.paths import LogFile
 from harcore.io.read_report import counted
@@ -56,8 +56,8 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines in place of CSV.")] = False,
 ) -> None:
     """Label each window of some logs, or of a live stream."""
-    from harcore.cli.predictions.labelling import Labelling
     from harcore.cli.predictions.minutes import Minutes
+    from harcore.cli.predictions.predictor import LogPredictor
     from harcore.cli.predictions.window_rows import WindowRows
 
     destinations = [path.resolve() for path in (output, plot, learn) if path is not None]
@@ -71,27 +71,27 @@ def predict(
     stream = _standard_input(model.window or 0) if "-" in paths else None
     live = stream is not None and stream.live_rows is not None
     sources = [stream if path == "-" else path for path in paths]
-    labelling = Labelling(
+    predictor = LogPredictor(
         model, sources, reading, learn=learn is not None, check_scale=not any_scale, live=live
     )
-    minutes, known = Minutes(labelling), len(model.classes_)
+    minutes, known = Minutes(predictor), len(model.classes_)
     reports: list[Any] = [minutes]
     with ExitStack() as files:
         if output is not None:
-            check_destination(output, (name for s in labelling.sessions for name in s.files))
+            check_destination(output, (name for s in predictor.sessions for name in s.files))
             is_json = as_json or output.suffix.lower() in (".jsonl", ".ndjson", ".json")
             reports.append(
-                WindowRows(labelling, files.enter_context(opened(output)), as_json=is_json)
+                WindowRows(predictor, files.enter_context(opened(output)), as_json=is_json)
             )
         elif not summary:
-            reports.append(WindowRows(labelling, sys.stdout.buffer, as_json=as_json))
+            reports.append(WindowRows(predictor, sys.stdout.buffer, as_json=as_json))
         if plot is not None:
             from harcore.cli.predictions.timeline_plot import ActivityTimeline
 
-            reports.append(timeline := ActivityTimeline(labelling))
+            reports.append(timeline := ActivityTimeline(predictor))
         if not live and (output is not None or summary):
             files.enter_context(status("Predicting"))
-        for part in labelling:
+        for part in predictor:
             for report in reports:
                 report.add(part)
         if plot is not None:
@@ -99,10 +99,10 @@ def predict(
         if learn is not None:
             model.reset()
             model.save(learn)
-    learned = [f"Learned from {counted(labelling.learned, 'window')}."] * (learn is not None)
+    learned = [f"Learned from {counted(predictor.learned, 'window')}."] * (learn is not None)
     if new := model.label_table.items[known:]:
         learned.append(f"New to the model: {', '.join(map(repr, new))}.")
-    print_notes(labelling.findings.tally, *too_short_note(labelling.too_short), *learned)
+    print_notes(predictor.state.report, *too_short_note(predictor.too_short), *learned)
     if summary:
         _print_summary(minutes, as_json)
 

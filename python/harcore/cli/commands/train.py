@@ -9,7 +9,7 @@ from harcore.cli import options as o
 from harcore.cli.commands.inspect import print_model
 from harcore.cli.destinations import check_model_destination
 from harcore.cli.output import print_notes
-from harcore.cli.usage import training_notes
+from harcore.cli.window_counts import training_notes
 from harcore.io.options import ReadOptions
 from harcore.training.train import train as train_model
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from harcore.cli.predictions.labelling import Labelled, Labelling
+from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 
 
 class Minutes:
     """A window stands for the time by which it moves on from the one before."""
 
-    def __init__(self, labelling: Labelling) -> None:
-        self._labelling = labelling
+    def __init__(self, predictor: LogPredictor) -> None:
+        self._predictor = predictor
         self.windows: Counter[Any] = Counter()
         self._samples: Counter[Any] = Counter()
 
-    def add(self, part: Labelled) -> None:
-        window, step = self._labelling.window, self._labelling.step
+    def add(self, part: PredictedChunk) -> None:
+        window, step = self._predictor.window, self._predictor.step
         labels, counts = np.unique(part.labels, return_counts=True)
         for label, count in zip(labels.tolist(), counts.tolist(), strict=True):
             self.windows[label] += count
@@ -27,5 +27,5 @@ class Minutes:
 
     def per_activity(self) -> dict[Any, float]:
         """Longest first."""
-        rate = self._labelling.layout.rate
+        rate = self._predictor.layout.rate
         return {label: samples / rate / 60 for label, samples in self._samples.most_common()}

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from harcore._base.figures import COLOURS, new_figure, plain
-from harcore.cli.predictions.labelling import Labelled, Labelling
+from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 from harcore.data.channels import are_numbered
 from harcore.data.sensors import sensors_among
 
@@ -22,9 +22,9 @@ _AXIS_COLOURS = ("#222222", "#0066aa", "#cc5500", "#777777")
 class ActivityTimeline:
     """Recordings are laid end to end, with a dotted line between them."""
 
-    def __init__(self, labelling: Labelling) -> None:
-        self._labelling = labelling
-        channels = labelling.layout.channels
+    def __init__(self, predictor: LogPredictor) -> None:
+        self._predictor = predictor
+        channels = predictor.layout.channels
         threes = np.array_split(np.arange(len(channels)), -(-len(channels) // 3))
         sensors = (
             [part.tolist() for part in threes]
@@ -39,7 +39,7 @@ class ActivityTimeline:
         self._breaks = np.zeros(_BINS, dtype=bool)
         self._width, self._count, self._origin, self._recording = 1, 0, 0, 0
 
-    def add(self, part: Labelled) -> None:
+    def add(self, part: PredictedChunk) -> None:
         while self._count + len(part.samples) > _BINS * self._width:
             self._halve()
         if part.recording != self._recording:
@@ -55,7 +55,7 @@ class ActivityTimeline:
             self._vote(part)
 
     def draw(self) -> Figure:
-        layout = self._labelling.layout
+        layout = self._predictor.layout
         used = -(-self._count // self._width)
         seconds = self._count / layout.rate
         unit, size = ("h", 3600) if seconds > 18_000 else ("min", 60) if seconds > 300 else ("s", 1)
@@ -91,7 +91,7 @@ class ActivityTimeline:
         return figure
 
     def _draw_sensor(self, axes: Axes, columns: list[int], edges: NDArray[np.float64]) -> None:
-        layout, used = self._labelling.layout, len(edges) - 1
+        layout, used = self._predictor.layout, len(edges) - 1
         low, high = self._low[:used, columns], self._high[:used, columns]
         handles = [
             axes.fill_between(edges[:-1], low[:, n], high[:, n], color=colour, alpha=0.6, lw=0.6)
@@ -106,9 +106,9 @@ class ActivityTimeline:
         breaks = edges[:-1][self._breaks[:used]]
         axes.vlines(breaks, 0, 1, "black", ":", linewidth=0.7, transform=axes.get_xaxis_transform())
 
-    def _vote(self, part: Labelled) -> None:
+    def _vote(self, part: PredictedChunk) -> None:
         """A window's label is drawn over the step at its middle."""
-        window, step = self._labelling.window, self._labelling.step
+        window, step = self._predictor.window, self._predictor.step
         first = self._origin + part.first * step + (window - step) // 2
         bounds = first + np.arange(len(part.labels) + 1) * step
         if part.first == 0:

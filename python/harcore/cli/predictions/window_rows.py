@@ -4,29 +4,29 @@ from typing import IO
 
 import polars as pl
 
-from harcore.cli.predictions.labelling import Labelled, Labelling
+from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 
 
 class WindowRows:
-    def __init__(self, labelling: Labelling, file: IO[bytes], *, as_json: bool) -> None:
-        self._labelling, self._file, self._as_json = labelling, file, as_json
-        sessions = labelling.sessions
+    def __init__(self, predictor: LogPredictor, file: IO[bytes], *, as_json: bool) -> None:
+        self._predictor, self._file, self._as_json = predictor, file, as_json
+        sessions = predictor.sessions
         self._is_dated = all(session.is_dated for session in sessions)
         self._has_labels = any(session.has_labels for session in sessions)
         self._has_begun = False
 
-    def add(self, part: Labelled) -> None:
+    def add(self, part: PredictedChunk) -> None:
         if not len(part.labels):
             return
-        labelling = self._labelling
-        end = part.start + labelling.window / labelling.layout.rate
+        predictor = self._predictor
+        end = part.start + predictor.window / predictor.layout.rate
         columns = {
             "start": pl.Series(part.start.round(3)),
             "end": pl.Series(end.round(3)),
             "label": self._as_text(pl.Series(part.labels.tolist())),
         }
         if self._has_labels:
-            words = pl.Series([*labelling.findings.labels.words, None], dtype=pl.String)
+            words = pl.Series([*predictor.state.labels.words, None], dtype=pl.String)
             if columns["label"].dtype.is_integer() and words.str.contains(r"^-?\d{1,18}$").all():
                 words = words.cast(pl.Int64)
             columns["logged_label"] = self._as_text(words).gather(part.logged)
@@ -34,7 +34,7 @@ class WindowRows:
             moments = pl.Series((part.start * 1000).round()).cast(pl.Int64).cast(pl.Datetime("ms"))
             columns["date"] = moments.dt.to_string("%FT%T%.3f")
         rows = pl.DataFrame(columns).with_columns(recording=part.recording)
-        if len(labelling.sessions) > 1:
+        if len(predictor.sessions) > 1:
             rows = rows.with_columns(file=pl.lit(self._as_text(pl.Series([part.session.name]))[0]))
         if self._as_json:
             text = rows.write_ndjson()

@@ -12,7 +12,7 @@ from harcore.training.feature_matrix import default_window
 
 
 @dataclass(frozen=True)
-class Usage:
+class WindowCounts:
     """The windows that training would use.
 
     Attributes:
@@ -32,7 +32,7 @@ class Usage:
         window: int | None,
         step: int | None,
         features: str = DEFAULT_SET,
-    ) -> "Usage":
+    ) -> "WindowCounts":
         size = default_window(recordings, features) if window is None else window
         windows = recordings.windows(size, step)
         every = recordings.windows(windows.size, windows.step, labelled=False)
@@ -50,11 +50,11 @@ def training_notes(data: Recordings | Table, recipe: dict[str, Any]) -> list[str
             "The logs have no labels. Name their column with --label-column, or mark their place "
             "in the path, as in 'logs/{subject}/{label}_*.csv'."
         )
-    usage = Usage.of(
+    counts = WindowCounts.of(
         data, recipe.get("window"), recipe.get("step"), recipe.get("features", DEFAULT_SET)
     )
-    unlabelled = f"{counted(usage.others, 'window')} without one label left out."
-    return too_short_note(usage.too_short) + [unlabelled] * (usage.others > 0)
+    unlabelled = f"{counted(counts.others, 'window')} without one label left out."
+    return too_short_note(counts.too_short) + [unlabelled] * (counts.others > 0)
 
 
 def too_short_note(count: int) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 #: Blank lines that come more often are the logger's way of ending a line.
-_SHORTEST_TAKE = 8
+_SHORTEST_TRIAL = 8
 
 
 def rows_before(blank: NDArray[np.bool_]) -> NDArray[np.intp]:
@@ -16,7 +16,7 @@ def rows_before(blank: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.unique(lines - np.arange(len(lines)))
 
 
-class Takes:
+class TrialBreaks:
     """Takes are evenly spaced, so a blank line ends one if it comes a take after the last."""
 
     def __init__(self, blank: NDArray[np.bool_] | None, expected: int | None) -> None:
@@ -25,12 +25,12 @@ class Takes:
         self._last_end = self._last_blank = self._last_spacing = 0
         marks = [] if blank is None else sorted({0, *rows_before(blank).tolist()})
         rows = 0 if blank is None else int((~blank).sum())
-        self._is_off = len(marks) > rows / _SHORTEST_TAKE + 2
+        self._is_off = len(marks) > rows / _SHORTEST_TRIAL + 2
         spacings = Counter(later - earlier for earlier, later in pairwise(marks))
         known = set(marks)
         for length in sorted({*marks[1:4], *dict(spacings.most_common(4))}):
             ends = [mark for mark in marks if mark - length in known]
-            if length >= _SHORTEST_TAKE and len(ends) > 1 and len(ends) * length >= 0.6 * rows:
+            if length >= _SHORTEST_TRIAL and len(ends) > 1 and len(ends) * length >= 0.6 * rows:
                 self._length, self._slack = length, length // 10
                 self._last_end = -(-ends[0] % length)
                 break

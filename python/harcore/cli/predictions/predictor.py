@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.data.resampling import Piece, Times
+from harcore.data.resampling import Chunk, Times
 from harcore.io.cells import NO_CODE, tidy_label
 from harcore.io.options import ReadOptions
-from harcore.io.rows import Findings
+from harcore.io.rows import ReadState
 from harcore.io.session import Session
-from harcore.io.sources import plan_sessions
+from harcore.io.sources import find_sessions
 from harcore.pipeline.model import Model
 
 #: A log's scale is judged on this many samples, and its labels are held back until then.
@@ -21,7 +21,7 @@ _SCALE_SAMPLES = 1 << 14
 
 
 @dataclass(frozen=True)
-class Labelled:
+class PredictedChunk:
     """A recording's next samples, and the windows that they ended.
 
     Attributes:
@@ -38,7 +38,7 @@ class Labelled:
     logged: NDArray[np.int32]
 
 
-class Labelling:
+class LogPredictor:
     """Iterate over it once. The model's stream is used, and with `learn` the model changes.
 
     Attributes:
@@ -65,14 +65,16 @@ class Labelling:
         self._model, self._learn, self._live = model, learn, live
         self.window, self.step = model.window, model.step
         self._checks_scale = check_scale
-        self.findings = Findings()
+        self.state = ReadState()
         # A compiled model may not know its rate, and then takes the first log's.
         rate = model.layout.rate or None
         self.sessions = [
-            Session(plans, options, model.layout.channels)
-            for plans in plan_sessions(source, options, self.findings.tally, rate)
+            Session(schemas, options, model.layout.channels)
+            for schemas in find_sessions(source, options, self.state.report, rate)
         ]
-        self.layout = replace(model.layout, rate=rate or options.rate or self.sessions[0].pace.rate)
+        self.layout = replace(
+            model.layout, rate=rate or options.rate or self.sessions[0].sample_rate.hz
+        )
         if learn and not any(session.has_labels for session in self.sessions):
             raise ValueError(
                 "There are no labels to learn from. Name their column with --label-column, or "
@@ -81,10 +83,10 @@ class Labelling:
         for session in self.sessions:
             if session.assumes_rate:
                 heading = f"No time column, so taken to be at the model's {self.layout.rate:g} Hz"
-                self.findings.tally.mention(heading, [session.name])
+                self.state.report.mention(heading, [session.name])
         self.too_short = self.learned = self._recordings = self._longest = 0
 
-    def __iter__(self) -> Iterator[Labelled]:
+    def __iter__(self) -> Iterator[PredictedChunk]:
         enough = self.window if self._live else _SCALE_SAMPLES
         for session in self.sessions:
             parts, held, count = self._parts(session), [], 0
@@ -114,28 +116,28 @@ class Labelling:
         except ValueError as error:
             raise ValueError(f"{session.name}: {error} If they are not, add --any-scale.") from None
 
-    def _parts(self, session: Session) -> Iterator[Labelled]:
-        for run in session.runs(self.layout, self.findings, self.window if self._live else None):
+    def _parts(self, session: Session) -> Iterator[PredictedChunk]:
+        for run in session.runs(self.layout, self.state, self.window if self._live else None):
             self._model.reset()
             self._recordings += 1
             # The times and labels of the samples from number `offset` on, which windows still need.
             time, codes = np.empty(0), np.empty(0, dtype=np.int32)
             offset = done = 0
-            for piece in run.pieces:
-                labels = self._push(piece)
-                time = np.concatenate([time, piece.time])
+            for chunk in run.chunks:
+                labels = self._push(chunk)
+                time = np.concatenate([time, chunk.time])
                 starts = (done + np.arange(len(labels))) * self.step - offset
                 logged = np.full(len(labels), NO_CODE, dtype=np.int32)
-                if piece.labels is not None:
-                    codes = np.concatenate([codes, piece.labels])
+                if chunk.labels is not None:
+                    codes = np.concatenate([codes, chunk.labels])
                     changes = np.flatnonzero(np.diff(codes))
                     same = changes.searchsorted(starts) == changes.searchsorted(
                         starts + self.window - 1
                     )
                     logged[same] = codes[starts[same]]
                     self.learned += int((logged != NO_CODE).sum()) * self._learn
-                yield Labelled(
-                    session, self._recordings, piece.samples, done, labels, time[starts], logged
+                yield PredictedChunk(
+                    session, self._recordings, chunk.samples, done, labels, time[starts], logged
                 )
                 done += len(labels)
                 spent = min(done * self.step - offset, len(time))
@@ -143,14 +145,14 @@ class Labelling:
             self._longest = max(self._longest, offset + len(time))
             self.too_short += done == 0
 
-    def _push(self, piece: Piece) -> NDArray[Any]:
-        if not self._learn or piece.labels is None:
-            return self._model.push(piece.samples)
-        changes = np.flatnonzero(np.diff(piece.labels)) + 1
+    def _push(self, chunk: Chunk) -> NDArray[Any]:
+        if not self._learn or chunk.labels is None:
+            return self._model.push(chunk.samples)
+        changes = np.flatnonzero(np.diff(chunk.labels)) + 1
         return np.concatenate(
             [
-                self._model.push(piece.samples[begin:end], self._label_of(piece.labels[begin]))
-                for begin, end in pairwise([0, *changes.tolist(), len(piece)])
+                self._model.push(chunk.samples[begin:end], self._label_of(chunk.labels[begin]))
+                for begin, end in pairwise([0, *changes.tolist(), len(chunk)])
             ]
         )
 
@@ -158,7 +160,7 @@ class Labelling:
         """The log's label, in the type of the model's own."""
         if code == NO_CODE:
             return None
-        word, classes = self.findings.labels.words[code], self._model.classes_.tolist()
+        word, classes = self.state.labels.words[code], self._model.classes_.tolist()
         for label in classes:
             if tidy_label(str(label)) == word:
                 return label

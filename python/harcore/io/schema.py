@@ -11,6 +11,7 @@ from harcore.data.resampling import Times
 from harcore.data.sensors import meaning_of, tidy
 from harcore.io import names
 from harcore.io.cells import as_numbers, as_words
+from harcore.io.channel_groups import ChannelGroup, Mask, find_source_column, is_sparse, present_in
 from harcore.io.clock import Clock, find_clock
 from harcore.io.columns import (
     Column,
@@ -23,12 +24,11 @@ from harcore.io.columns import (
     usual_column,
 )
 from harcore.io.options import ReadOptions, option
-from harcore.io.table import Table
+from harcore.io.raw_log import RawLog
 from harcore.io.text import NotALogError
 from harcore.io.timing import Timing
-from harcore.io.tracks import Mask, Track, find_source_column, is_sparse, present_in
 
-_ROLES = names.LABELS + names.SUBJECTS + names.TAKES + names.SOURCES
+_ROLES = names.LABELS + names.SUBJECTS + names.TRIALS + names.SOURCES
 
 
 @dataclass(frozen=True)
@@ -38,70 +38,70 @@ class Channel:
     name: str
     unit: str | None
     column: Column
-    track: Track
+    group: ChannelGroup
     is_default: bool
 
 
-class Plan:
+class LogSchema:
     """A log's columns and clock. Faults wait for `require_timing`, as it may not be needed.
 
     Attributes:
         fields: What its path says.
         blank: Which of its first lines are blank.
-        take, source: The columns that number the takes, and that name each row's sensor.
+        trial, source: The columns that number the takes, and that name each row's sensor.
         rate: What stands in for the clock, if there is none.
         is_recognised: Whether the names show that it holds a sensor's signal.
     """
 
     def __init__(
-        self, table: Table, fields: dict[str, str], options: ReadOptions, likely_rate: float | None
+        self, log: RawLog, fields: dict[str, str], options: ReadOptions, likely_rate: float | None
     ) -> None:
-        self.table, self.fields, self.options = table, fields, options
-        self.rate = options.rate or table.header.rate or likely_rate
-        self._comma = table.header.decimal_comma
+        self.log, self.fields, self.options = log, fields, options
+        self.rate = options.rate or log.header.rate or likely_rate
+        self._comma = log.header.decimal_comma
         self._fault: ValueError | None = None
-        prefix = table.prefix()
+        prefix = log.prefix()
         self.blank = prefix.blank
         cells = prefix.cells if prefix.blank is None else prefix.cells.filter(~prefix.blank)
         if cells.is_empty():
-            raise NotALogError(f"{table.name} has no rows of numbers.")
+            raise NotALogError(f"{log.name} has no rows of numbers.")
 
-        self.columns = describe(table, cells)
+        self.columns = describe(log, cells)
         self.label = self._column_for("label", names.LABELS)
         self.subject = self._column_for("subject", names.SUBJECTS)
         if self.subject and changes_in(cells, self.subject) > 0.2 * len(cells) + 2:
             self._fault = ValueError(
-                f"{table.name}: the subjects in column {self.subject.title} take turns. Sort the "
+                f"{log.name}: the subjects in column {self.subject.title} take turns. Sort the "
                 "rows by subject, and then by time."
             )
         free = [column for column in self.columns if column not in (self.label, self.subject)]
-        take = usual_column(free, names.TAKES)
-        self.take = take if take and changes_in(cells, take) <= 0.1 * len(cells) + 1 else None
+        trial = usual_column(free, names.TRIALS)
+        self.trial = trial if trial and changes_in(cells, trial) <= 0.1 * len(cells) + 1 else None
         self._clocks = self._clock_candidates(free, cells)
         self.source = find_source_column(free, self._clocks, cells)
         found, rows = self._find_channels(free, cells)
 
         # The sensor with the most rows shows the clock best, or else is the clock.
-        busiest = max(rows, key=lambda track: rows[track].sum(), default=Track(None, None))
-        self._pacer = None if busiest == Track(None, None) else busiest
+        busiest = max(rows, key=lambda group: rows[group].sum(), default=ChannelGroup(None, None))
+        self._busiest = None if busiest == ChannelGroup(None, None) else busiest
         self.clock: Clock | None = None
         try:
-            own = cells if self._pacer is None else cells.filter(rows[busiest])
-            self.clock = find_clock(table, self.columns, self._clocks, own, options, likely_rate)
+            own = cells if self._busiest is None else cells.filter(rows[busiest])
+            self.clock = find_clock(log, self.columns, self._clocks, own, options, likely_rate)
         except ValueError as error:
             self._fault = self._fault or error
         time = None if self.clock is None else self.clock.seconds(cells, self._comma)[0]
         timed = {t: replace(t, timing=self._timing(t, time, cells, rows[t])) for t in rows}
-        self.channels = [replace(channel, track=timed[channel.track]) for channel in found]
+        self.channels = [replace(channel, group=timed[channel.group]) for channel in found]
 
         signals = sum(names.Heading(c.name).is_signal for c in self.channels if c.is_default)
         self.is_recognised = signals + (self.clock is not None) > 1
 
-    def require_timing(self, track: Track) -> Timing:
+    def require_timing(self, group: ChannelGroup) -> Timing:
         if self._fault is not None:
             raise self._fault
-        if track.timing is not None:
-            return track.timing
+        if group.timing is not None:
+            return group.timing
         if self.clock is not None:
             fault = "has too few samples of a sensor in its first rows to show their rate"
         elif self._clocks:
@@ -109,7 +109,7 @@ class Plan:
         else:
             fault = "has no time column"
         raise ValueError(
-            f"{self.table.name} {fault}. Give the samples a second with {option('rate')}."
+            f"{self.log.name} {fault}. Give the samples a second with {option('rate')}."
         )
 
     def sources_in(self, cells: pl.DataFrame) -> pl.Series | None:
@@ -119,9 +119,9 @@ class Plan:
 
     def ticks_in(self, cells: pl.DataFrame) -> Times:
         """With no clock: how many samples' time has passed by the end of each row."""
-        if self._pacer is None:
+        if self._busiest is None:
             return np.arange(1.0, len(cells) + 1)
-        own = self._pacer.rows_in(cells, self.sources_in(cells), self._comma)
+        own = self._busiest.rows_in(cells, self.sources_in(cells), self._comma)
         return np.cumsum(own, dtype=np.float64)
 
     def _column_for(self, role: str, usual: list[str]) -> Column | None:
@@ -139,22 +139,22 @@ class Plan:
             return []
         if wanted is not None:
             if (column := column_named(self.columns, wanted)) is None:
-                self._fault = no_such_column(self.table.name, self.columns, wanted, "time")
+                self._fault = no_such_column(self.log.name, self.columns, wanted, "time")
             return [column] if column else []
         found = time_columns(free, cells)
-        if found or not (self.options.rate or self.table.header.rate):
+        if found or not (self.options.rate or self.log.header.rate):
             return found
         # With no clock, a packet counter still shows what was lost.
         return [c for c in free if c.heading.is_packet_counter and _counts_packets(cells, c)]
 
     def _find_channels(
         self, free: list[Column], cells: pl.DataFrame
-    ) -> tuple[list[Channel], dict[Track, Mask]]:
-        """The channels, whose tracks have no timing yet, and each track's rows."""
+    ) -> tuple[list[Channel], dict[ChannelGroup, Mask]]:
+        """The channels, whose channel groups have no timing yet, and each channel group's rows."""
         measured = [c for c in free if c not in self._clocks and c is not self.source]
         defaults = default_channels(
             measured
-            if self.table.header.names is None
+            if self.log.header.names is None
             else [
                 c for c in measured if not (c.heading.is_bookkeeping or c.heading.is_among(_ROLES))
             ]
@@ -168,22 +168,22 @@ class Plan:
         known = [source for source in listed if source and meaning_of(source).kind] or listed
         channels, rows = [], {}
         for source in listed:
-            own = Track(source, None).rows_in(cells, sources, self._comma)
+            own = ChannelGroup(source, None).rows_in(cells, sources, self._comma)
             present = {column: present_in(cells, column, self._comma) & own for column in measured}
             filled = [column for column in measured if source is None or present[column].any()]
             usual = [column for column in filled if column not in others]
             axes = dict(zip(usual, "xyz", strict=True)) if len(usual) == 3 else {}
-            tracks: dict[bytes, Track] = {}
+            groups: dict[bytes, ChannelGroup] = {}
             for column in filled:
                 sparse = is_sparse(present[column][own])
                 key = present[column].tobytes() if sparse else b""
-                track = tracks.setdefault(key, Track(source, column if sparse else None))
-                rows[track] = present[column] if sparse else own
+                group = groups.setdefault(key, ChannelGroup(source, column if sparse else None))
+                rows[group] = present[column] if sparse else own
                 is_plain = len(listed) == 1 and len(usual) > 3
                 name = self._name_of(column, None if is_plain else source, axes.get(column))
                 is_default = source in known and column not in others
                 channels.append(
-                    Channel(name, names.unit_for(name, column.unit), column, track, is_default)
+                    Channel(name, names.unit_for(name, column.unit), column, group, is_default)
                 )
         return channels, rows
 
@@ -195,7 +195,7 @@ class Plan:
         device = self.fields.get("sensor", "")
         sensor = source or ""
         if not sensor and not meaning_of(device).kind:
-            path = PurePosixPath(self.table.name)
+            path = PurePosixPath(self.log.name)
             sensor = names.sensor_in(path.name) or names.sensor_in(path.parent.name)
         name = column.name
         if re.fullmatch(r"(axis_?)?[xyzw](_?axis)?", name):
@@ -207,11 +207,11 @@ class Plan:
         return tidy(f"{device}_{name or column.title}" if device else name)
 
     def _timing(
-        self, track: Track, time: Times | None, cells: pl.DataFrame, rows: Mask
+        self, group: ChannelGroup, time: Times | None, cells: pl.DataFrame, rows: Mask
     ) -> Timing | None:
         gap = self.options.max_gap
         if time is None:
-            if self.rate is None or track in (self._pacer, Track(None, None)):
+            if self.rate is None or group in (self._busiest, ChannelGroup(None, None)):
                 return None if self.rate is None else Timing.steady(self.rate, gap)
             time = self.ticks_in(cells) / self.rate
         timing = Timing.of(time[rows & np.isfinite(time)], gap)

@@ -18,7 +18,7 @@ _MOST_SOURCES = 32
 
 
 @dataclass(frozen=True)
-class Track:
+class ChannelGroup:
     """The rows in which some of a log's channels have their samples.
 
     Attributes:

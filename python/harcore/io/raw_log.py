@@ -32,10 +32,10 @@ class Batch:
     first: int
     blank: NDArray[np.bool_] | None = None
     restarts: Sequence[int] = ()
-    spoiled: NDArray[np.bool_] | None = None
+    emptied: NDArray[np.bool_] | None = None
 
 
-class Table(Protocol):
+class RawLog(Protocol):
     """A log's cells. A message calls its rows by `row_word`."""
 
     name: str
@@ -45,5 +45,5 @@ class Table(Protocol):
     def prefix(self) -> Batch:
         """The first rows. Call it once, before `batches`."""
 
-    def batches(self, types: Types, tally: ReadReport) -> Iterator[Batch]:
+    def batches(self, types: Types, report: ReadReport) -> Iterator[Batch]:
         """Every row. Columns come as these types where that is quick, and otherwise as they are."""

@@ -7,7 +7,7 @@ import pytest
 
 import harcore
 from bench.test_accuracy import DATASETS
-from harcore.evaluation.splits import make_splits
+from harcore.evaluation.splits import wearer_splits
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
 
@@ -55,7 +55,7 @@ def test_a_new_activity(record, name):
     matrix = FeatureMatrix.of(data(name), None, None, "standard", 1)
     X, y = matrix.X, matrix.y
     scores = {capacity: [] for capacity in CAPACITIES}
-    for turn, split in enumerate(make_splits(matrix.index)[1]):
+    for turn, split in enumerate(wearer_splits(matrix.index)):
         for new in np.unique(y)[turn % 3 :: 3]:
             known, lesson = (
                 split.personalise[(y[split.personalise] == new) == it] for it in (0, 1)

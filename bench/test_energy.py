@@ -5,7 +5,7 @@ import pytest
 import harcore
 from bench.test_compiled import ESTIMATORS, PRECISIONS, fitted
 from bench.workloads import Workload
-from harcore.reproduce.substitution import METHODS
+from harcore.reproduce.substitution_runs import METHODS
 
 EMULATED_ROWS = 8
 

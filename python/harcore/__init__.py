@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from harcore.classifiers.knn.estimator import BoundedKNN
     from harcore.classifiers.knn.lsh import LSH
     from harcore.comparison.compare import compare
+    from harcore.comparison.comparison import Comparison
+    from harcore.comparison.costs import DeviceCost
+    from harcore.comparison.result import ModelResult
     from harcore.data.recording import Recording
     from harcore.data.recordings import Recordings
     from harcore.data.table import Table
@@ -20,7 +23,8 @@ if TYPE_CHECKING:
     from harcore.device.export import export
     from harcore.device.profiling import profile
     from harcore.evaluation.evaluate import evaluate
-    from harcore.evaluation.results import Evaluation
+    from harcore.evaluation.results import ClassScore, Evaluation, Fold
+    from harcore.evaluation.scores import FoldScores
     from harcore.features.estimator import Features
     from harcore.features.projector import Projection
     from harcore.io.reader import read
@@ -31,10 +35,16 @@ __all__ = [
     "LSH",
     "Board",
     "BoundedKNN",
+    "ClassScore",
+    "Comparison",
+    "DeviceCost",
     "Evaluation",
     "Features",
+    "Fold",
+    "FoldScores",
     "Model",
     "ModelFileError",
+    "ModelResult",
     "Projection",
     "Recording",
     "Recordings",
@@ -58,9 +68,15 @@ __all__ = [
 _HOMES = {
     "Board": "device.energy",
     "BoundedKNN": "classifiers.knn.estimator",
+    "ClassScore": "evaluation.results",
+    "Comparison": "comparison.comparison",
+    "DeviceCost": "comparison.costs",
     "Evaluation": "evaluation.results",
     "Features": "features.estimator",
+    "Fold": "evaluation.results",
+    "FoldScores": "evaluation.scores",
     "LSH": "classifiers.knn.lsh",
+    "ModelResult": "comparison.result",
     "Projection": "features.projector",
     "Recording": "data.recording",
     "Recordings": "data.recordings",

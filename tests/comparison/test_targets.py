@@ -22,19 +22,19 @@ def free():
 
 
 def test_costs_are_the_profilers_for_the_whole_pipeline(free):
-    entry = free["lda int16"]
-    cost = harcore.profile(entry.model, samples=DATA[0].samples, target="cortex-m4")
-    assert entry.device.flash_bytes == cost.flash_bytes
-    assert entry.device.ram_bytes == pytest.approx(cost.ram_bytes, rel=0.02)
-    assert entry.device.instructions == pytest.approx(cost.instructions, rel=0.05)
-    assert entry.device.joules == pytest.approx(cost.energy.joules_per_window, rel=0.05)
+    result = free["lda int16"]
+    cost = harcore.profile(result.model, samples=DATA[0].samples, target="cortex-m4")
+    assert result.device.flash_bytes == cost.flash_bytes
+    assert result.device.ram_bytes == pytest.approx(cost.ram_bytes, rel=0.02)
+    assert result.device.instructions == pytest.approx(cost.instructions, rel=0.05)
+    assert result.device.joules == pytest.approx(cost.energy.joules_per_window, rel=0.05)
     assert f"{cost.flash_bytes:,}" in str(free)
     assert free.to_html().count("<img") == 6
 
 
 def test_a_network_is_ranked_but_cannot_win_on_a_microcontroller(free):
     network = free["tiny float32"]
-    assert (network.objections, network.device, network.latency > 0) == (("host only",), None, True)
+    assert (network.violations, network.device, network.latency > 0) == (("host only",), None, True)
 
 
 def test_the_winner_keeps_to_the_flash_and_ram(free):
@@ -43,9 +43,9 @@ def test_the_winner_keeps_to_the_flash_and_ram(free):
     options = OPTIONS | {"estimators": {"lda": LinearDiscriminantAnalysis()}}
     found = harcore.compare(DATA, 32, flash=small.flash_bytes, ram=small.ram_bytes, **options)
     assert found.best.name == "lda int16"
-    assert "RAM" in found["lda float32"].objections
+    assert "RAM" in found["lda float32"].violations
     none = harcore.compare(DATA, 32, flash=100, **options)
-    assert (none.best, {entry.objections for entry in none}) == (None, {("flash",)})
+    assert (none.best, {result.violations for result in none}) == (None, {("flash",)})
 
 
 def test_a_tables_model_is_emulated_on_rows():
@@ -62,6 +62,6 @@ def test_a_model_must_keep_up_with_the_sensor():
 
 
 def test_an_unknown_target_is_refused_before_any_fit(monkeypatch):
-    monkeypatch.delattr("harcore.comparison.compare.run_heats")
+    monkeypatch.delattr("harcore.comparison.compare.cross_validate")
     with pytest.raises(ValueError, match="cortex-m4"):
         harcore.compare(DATA, 32, target="z80")

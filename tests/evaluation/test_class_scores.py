@@ -11,7 +11,7 @@ def test_class_scores_are_scikit_learns(personalised):
     random = np.random.default_rng(0)
     y, before, after = (random.choice(list(labels), 200) for labels in ("abcd", "abce", "bcde"))
     folds = tuple(Fold(n, 1, 1, y[n::2], before[n::2], after[n::2]) for n in (0, 1))
-    result, predicted = Evaluation("subject", folds, 0), after if personalised else before
+    result, predicted = Evaluation("subject", folds), after if personalised else before
     scores = result.class_scores(personalised=personalised)
     np.testing.assert_allclose(
         np.transpose([(s.precision, s.recall, s.f1, s.windows) for s in scores]),

@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 import harcore
 from harcore import Recordings
 from harcore.data.window_index import WindowIndex
-from harcore.evaluation.splits import make_splits
+from harcore.evaluation.splits import wearer_splits
 from tests import real_data
 
 
 def splits_of(recordings, size, step):
     windows = recordings.windows(size, step)
-    return windows, *make_splits(WindowIndex.of_windows(recordings, windows))
+    splits = wearer_splits(WindowIndex.of_windows(recordings, windows))
+    return windows, splits[0].held_out, splits
 
 
 def zeros(labels, subjects=None):
@@ -71,7 +72,7 @@ def test_without_subjects_every_class_stays_in_training(takes, kind, folds, subj
 
 def test_overlapping_rows_of_a_table_are_kept_apart():
     table = harcore.Table(np.zeros((16, 1)), [0, 1] * 8, [1] * 8 + [2] * 8, overlap=1)
-    split = make_splits(WindowIndex.of_table(table))[1][0]
+    split = wearer_splits(WindowIndex.of_table(table))[0]
     assert (split.personalise.tolist(), split.test.tolist()) == ([0, 1, 2], [4, 5, 6, 7])
 
 

@@ -5,7 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from harcore.cli import app
-from harcore.reproduce.substitution import METHODS, substitution
+from harcore.reproduce.substitution import substitution
+from harcore.reproduce.substitution_runs import METHODS
 from tests import real_data
 
 
@@ -36,7 +37,7 @@ def test_the_papers_index_changes_no_prediction(result):
     assert result.mean("replay", "ss6+lsh") == result.mean("replay", "ss6")
 
 
-def test_the_command_writes_a_row_for_each_trial_and_the_plots(tmp_path):
+def test_the_command_writes_a_row_for_each_run_and_the_plots(tmp_path):
     options = "--dataset watch --seeds 2 --capacity 50 --capacity 300 --hold-out 3 --json -o"
     done = CliRunner().invoke(app, ["reproduce", "substitution", *options.split(), str(tmp_path)])
     assert json.loads(done.stdout)["held_out"] == "subject 3"

@@ -23,7 +23,15 @@ def parse_bytes(name: str, size: int | str | None) -> int | None:
 
 @dataclass(frozen=True)
 class Budget:
-    """Limits in bytes, or None. `period` is the seconds from one window to the next, if known."""
+    """The device that the winner must fit. A limit that is None does not apply.
+
+    Attributes:
+        target: The processor, such as "cortex-m4".
+        flash: The most bytes of flash that the firmware may use.
+        ram: The most bytes of RAM.
+        max_bytes: The most that the model's own `nbytes` may be.
+        period: Seconds from one window to the next, within which a window must be labelled.
+    """
 
     target: str | None = None
     flash: int | None = None
@@ -39,6 +47,7 @@ class Budget:
         ram: int | str | None,
         max_bytes: int | str | None,
     ) -> "Budget":
+        """From `compare`'s arguments. Raises ValueError for a size that is not one."""
         if target is None and (flash is not None or ram is not None):
             raise ValueError(
                 "Flash and RAM depend on the processor: give a target, such as cortex-m4. "
@@ -54,6 +63,7 @@ class Budget:
         return not on_microcontroller and self.flash is None and self.ram is None
 
     def exceeded_by(self, nbytes: int, cost: DeviceCost | None) -> list[str]:
+        """The names of the limits that a model of this size and cost is over."""
         uses = [("size", nbytes, self.max_bytes)]
         if cost is not None:
             uses += [("flash", cost.flash_bytes, self.flash), ("RAM", cost.ram_bytes, self.ram)]

@@ -1,9 +1,9 @@
-"""The kinds of contestant, and how each is tuned and fitted to one training side."""
+"""The kinds of candidate, and how each is tuned and fitted to one training side."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from statistics import fmean
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,16 +13,15 @@ from sklearn.model_selection import ParameterGrid
 from harcore.data.arrays import Floats
 from harcore.data.labels import rank_in_class
 from harcore.data.windows import Indices
-from harcore.evaluation.fold_scores import macro_f1
-from harcore.evaluation.protocols import Partition, validations
-from harcore.evaluation.tuning import Grid, Settings, Tuner, best_of, fitted
+from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, cross_validate
+from harcore.evaluation.splits import Split, validation_splits
+from harcore.evaluation.tuning import Grid, Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
-from harcore.pipeline.model import Model
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Candidate(ABC):
     """One family at one size.
 
@@ -41,39 +40,41 @@ class Candidate(ABC):
     validations: int = 1
 
     @abstractmethod
-    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> Fit:
         """The settings chosen, and a model in each precision, from these rows alone."""
 
-    def _validations(self, matrix: FeatureMatrix, rows: Indices) -> list[Partition]:
-        return validations(matrix.index, rows)[: self.validations] if self.grid else []
+    def _validations(self, matrix: FeatureMatrix, rows: Indices) -> list[Split]:
+        return validation_splits(matrix.index, rows)[: self.validations] if self.grid else []
 
     def _tuner(self, matrix: FeatureMatrix, rows: Indices) -> Tuner | None:
-        partitions = self._validations(matrix, rows)
-        if not partitions:
-            return None
-        return Tuner(self.classifier, matrix.X, matrix.y, partitions, Workers())
+        splits = self._validations(matrix, rows)
+        return Tuner(self.classifier, Arrays(matrix.X, matrix.y), splits) if splits else None
 
 
 class Trained(Candidate):
     """Fitted just as `train` would: the bounded kNN's settings, or a user's estimator."""
 
-    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
-        def model(classifier: Any, rows: Indices, precision: str = "float32") -> Model:
-            return Recipe.of(classifier, None, precision, None, self.seed).fit(matrix, rows)
-
-        def score(settings: Settings) -> float:
-            voting = replace(self.classifier, **settings)
-            return fmean(
-                macro_f1(matrix.y[test], store.with_settings(voting).predict(matrix.X[test]))
-                for store, test in stores
-            )
-
-        # The grid changes only how a store votes, so one store serves all of it.
-        partitions = self._validations(matrix, rows)
-        stores = [(model(self.classifier, part.train), part.test) for part in partitions]
-        settings = max(ParameterGrid(self.grid), key=score) if stores else {}
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> Fit:
+        settings, points = {}, list(ParameterGrid(self.grid))
+        if splits := self._validations(matrix, rows):
+            voting = Experiment(partial(self._votings, points), matrix, splits)
+            scores = cross_validate("Tuning", [voting], Workers())[0].scores
+            settings = points[max(scores, key=lambda point: scores[point].mean("f1"))]
         chosen = replace(self.classifier, **settings) if settings else self.classifier
-        return settings, {name: model(chosen, rows, name) for name in self.precisions}
+        return Fit(
+            {
+                p: Recipe.of(chosen, None, p, None, self.seed).fit(matrix, rows)
+                for p in self.precisions
+            },
+            settings,
+        )
+
+    def _votings(self, points: list[Any], matrix: FeatureMatrix, rows: Indices) -> Fit:
+        """The grid changes only how a store votes, so one store serves all of it."""
+        store = Recipe.of(self.classifier, None, "float32", None, self.seed).fit(matrix, rows)
+        return Fit(
+            dict(enumerate(store.with_settings(replace(self.classifier, **p)) for p in points))
+        )
 
 
 class _AlreadyFitted(Recipe):
@@ -83,13 +84,13 @@ class _AlreadyFitted(Recipe):
         return self.classifier
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Compiled(Candidate):
     """A pipeline that is fitted once, to at most `most_rows`, and converted to each precision."""
 
     most_rows: int
 
-    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> Fit:
         rows = self._thinned(matrix, rows)
         tuner = self._tuner(matrix, rows)
         settings = best_of(tuner.grid(self.grid)).settings if tuner else {}
@@ -98,7 +99,7 @@ class Compiled(Candidate):
             name: _AlreadyFitted.of(pipeline, None, name, None, self.seed).fit(matrix, rows)
             for name in self.precisions
         }
-        return {name.rpartition("__")[2]: value for name, value in settings.items()}, models
+        return Fit(models, {name.rpartition("__")[2]: value for name, value in settings.items()})
 
     def _thinned(self, matrix: FeatureMatrix, rows: Indices) -> Indices:
         """Spaced evenly in time within each class. Rare classes keep all of their rows."""
@@ -113,16 +114,16 @@ class Compiled(Candidate):
         return kept
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Neural(Candidate):
     """A network on raw windows, always in float32. A grid gets `trials` of Bayesian search."""
 
     trials: int = 0
 
-    def fit(self, matrix: FeatureMatrix, rows: Indices) -> tuple[Settings, dict[str, Any]]:
+    def fit(self, matrix: FeatureMatrix, rows: Indices) -> Fit:
         tuner, settings = self._tuner(matrix, rows), {}
         if tuner:
             settings = best_of(tuner.bayesian(self.grid, self.trials, None, self.seed)).settings
         network = clone(self.classifier).set_params(**settings)
         network.fit(matrix.X[rows], matrix.y[rows], matrix.layout)
-        return settings, {"float32": network.network_}
+        return Fit({"float32": network.network_}, settings)

@@ -12,18 +12,21 @@ from harcore._base.extras import require
 from harcore._base.files import PathLike
 from harcore.comparison import costs
 from harcore.comparison.budget import Budget
+from harcore.comparison.candidates import Candidate
 from harcore.comparison.choices import FAMILIES, NETWORKS, TUNINGS
-from harcore.comparison.entry import Entry
-from harcore.comparison.heats import Result, run_heats
+from harcore.comparison.comparison import Comparison, check_folder
 from harcore.comparison.lineup import Lineup
-from harcore.comparison.standings import Comparison, check_folder
+from harcore.comparison.result import ModelResult, ranked
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
-from harcore.evaluation.protocols import Protocol, require_trainable
-from harcore.evaluation.workers import Stages, Workers, unseen
+from harcore.evaluation.cross_validation import Experiment, cross_validate
+from harcore.evaluation.splits import Protocol, require_trainable
+from harcore.evaluation.workers import Progress, Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
+from harcore.pipeline.model import Model
 from harcore.pipeline.sections import PRECISIONS
+from harcore.training.calibration import record_agreement
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import CLASSIFIERS
 
@@ -55,7 +58,7 @@ def compare(
     random_state: Any = 0,
     n_jobs: int | None = 1,
     scheduler: str | None = None,
-    progress: Stages = unseen,
+    progress: Progress = no_progress,
 ) -> Comparison:
     """Tunes, scores and costs every family at several sizes and precisions, and picks a winner.
 
@@ -102,7 +105,7 @@ def compare(
         0 <= (min_agreement or 0) <= 1
     ):
         raise ValueError(f"min_agreement must be from 0 to 1, not {min_agreement!r}.")
-    division = Protocol(protocol, folds, lineup.seed)
+    splitter = Protocol(protocol, folds, lineup.seed)
     workers = Workers(n_jobs, scheduler, checkpoint, progress)
     if output is not None:
         check_folder(output, overwrite)
@@ -116,34 +119,26 @@ def compare(
         candidates = [replace(c, name=prefix + c.name) for c in lineup.on_features(matrix)]
         groups.append((matrix, candidates))
         if (front := matrix.front_end) is not None and isinstance(data, Recordings):
-            # The first set's default window is every contestant's.
+            # The first set's default window is every model's.
             window, step = front.size, front.step
             budget = replace(budget, period=step / data.rate)
     if lineup.has_networks:
-        groups.append((_raw_examples(data, window, step), lineup.on_windows()))
+        groups.append((_raw_windows(data, window, step), lineup.on_windows()))
     if target is not None:
         costs.check_target(target)
 
-    heats = []
+    experiments: dict[Candidate, Experiment] = {}
     for matrix, candidates in groups:
-        is_test = getattr(data, "is_test", None)
-        held_out, partitions = division.partitions(matrix.index, is_test=is_test)
-        require_trainable(matrix.index, held_out, partitions)
-        heats += [(candidate, matrix, partitions) for candidate in candidates]
-    results, skipped = run_heats(heats, workers)
-    results = [r for r in results if r.precision in lineup.precisions or r.is_network]
-    entries = _costed(results, budget, min_agreement, workers, skipped)
+        splits = require_trainable(matrix.index, splitter.splits(matrix.index))
+        experiments |= {c: Experiment(c.fit, matrix, splits, refit=True) for c in candidates}
+    inputs, skipped = _cross_validated(experiments, lineup.precisions, workers)
+    results = _with_device_costs(inputs, target, workers, skipped)
+    results = [replace(r, violations=_violations(r, budget, min_agreement)) for r in results]
 
-    y = groups[0][0].y
+    y, from_samples = groups[0][0].y, isinstance(data, Recordings)
+    held_out, classes = splits[0].held_out, np.unique(y).tolist()
     comparison = Comparison(
-        entries,
-        budget,
-        np.unique(y).tolist(),
-        protocol=protocol,
-        held_out=held_out,
-        windows=len(y),
-        from_samples=isinstance(data, Recordings),
-        skipped=skipped,
+        ranked(results), budget, classes, protocol, held_out, len(y), from_samples, skipped
     )
     if output is not None:
         comparison.save(output, overwrite=overwrite)
@@ -161,7 +156,7 @@ def _feature_sets(data: object, features: Any) -> dict[str, Any]:
     return {f"{name}/" * (len(sets) > 1): each for name, each in zip(names, sets, strict=True)}
 
 
-def _raw_examples(data: Recordings | Table, window: int | None, step: int | None) -> FeatureMatrix:
+def _raw_windows(data: Recordings | Table, window: int | None, step: int | None) -> FeatureMatrix:
     if not isinstance(data, Recordings) or window is None:
         raise ValueError("Networks need raw samples, and a table has none: leave them out.")
     windows = data.windows(window, step)
@@ -170,49 +165,67 @@ def _raw_examples(data: Recordings | Table, window: int | None, step: int | None
     return FeatureMatrix(np.asarray(windows.X), windows.y, None, index, layout=data.layout)
 
 
-def _costed(
-    results: list[Result],
-    budget: Budget,
-    min_agreement: float | None,
-    workers: Workers,
-    skipped: dict[str, str],
-) -> list[Entry]:
-    """Adds to `skipped` why any model could not be emulated."""
-    on_device: dict[str, Any] = {}
-    if budget.target is not None:
-        compiled = [result for result in results if not result.is_network]
-        tasks = [partial(costs.device_cost, r.model, r.typical, budget.target) for r in compiled]
-        found = workers.run(f"Emulating {budget.target}", tasks)
-        on_device = {result.name: cost for result, cost in zip(compiled, found, strict=True)}
-
-    entries = []
-    for result in results:
-        cost, objections = on_device.get(result.name), []
-        if isinstance(cost, str):
-            skipped[result.name], cost, objections = cost, None, ["cannot run"]
-        if result.is_network and not budget.admits_networks:
-            objections.append("host only")
-        objections += budget.exceeded_by(result.model.nbytes, cost)
-        least = PRECISIONS[result.precision].min_agreement
-        if result.agreement < (least if min_agreement is None else min_agreement):
-            objections.append("agreement")
-        entries.append(
-            Entry(
-                result.name,
-                result.candidate.family,
-                result.candidate.description,
-                result.precision,
-                result.model,
-                result.settings,
-                result.scores,
-                result.agreement,
-                # Timed here and one at a time, so that no other fit competes for the core.
-                costs.host_latency(result.model, result.typical),
-                cost,
-                tuple(objections),
+def _cross_validated(
+    experiments: dict[Candidate, Experiment], precisions: Collection[str], workers: Workers
+) -> tuple[dict[ModelResult, Any], dict[str, str]]:
+    """Each model's result with some of its inputs, and why any candidate could not be fitted."""
+    outcomes = cross_validate("Fitting", list(experiments.values()), workers, keep_going=True)
+    inputs, skipped = {}, {}
+    for (candidate, experiment), outcome in zip(experiments.items(), outcomes, strict=True):
+        if outcome.refit is None:
+            skipped[candidate.name] = str(outcome.error)
+            continue
+        matrix = experiment.data
+        typical = costs.spread_over(matrix.X if matrix.windows is None else matrix.windows)
+        for precision, model in outcome.refit.models.items():
+            if precision != "float32":
+                record_agreement(model, outcome.agreement[precision])
+            elif precision not in precisions and isinstance(model, Model):
+                continue
+            result = ModelResult(
+                f"{candidate.name} {precision}",
+                candidate.family,
+                candidate.description,
+                precision,
+                model,
+                outcome.refit.settings,
+                outcome.scores[precision],
+                outcome.agreement[precision],
+                # Timed here and one at a time, so that no fit competes for the core.
+                costs.host_latency(model, typical),
             )
-        )
-    return entries
+            inputs[result] = typical
+    if not inputs:
+        name, error = next(iter(skipped.items()))
+        raise ValueError(f"No model could be fitted. {name}: {error}")
+    return inputs, skipped
+
+
+def _with_device_costs(
+    inputs: dict[ModelResult, Any], target: str | None, workers: Workers, skipped: dict[str, str]
+) -> list[ModelResult]:
+    """Emulates all but the networks. Adds to `skipped` why any model could not be emulated."""
+    if target is None:
+        return list(inputs)
+    emulated = [result for result in inputs if isinstance(result.model, Model)]
+    tasks = [partial(costs.device_cost, r.model, inputs[r], target) for r in emulated]
+    found = dict(zip(emulated, workers.run(f"Emulating {target}", tasks), strict=True))
+    skipped |= {result.name: why for result, why in found.items() if isinstance(why, str)}
+    return [replace(r, device=None if isinstance(c := found.get(r), str) else c) for r in inputs]
+
+
+def _violations(
+    result: ModelResult, budget: Budget, min_agreement: float | None
+) -> tuple[str, ...]:
+    found = budget.exceeded_by(result.nbytes, result.device)
+    if not isinstance(result.model, Model):
+        found = ["host only"] * (not budget.admits_networks) + found
+    elif budget.target is not None and result.device is None:
+        found = ["cannot run", *found]
+    least = PRECISIONS[result.precision].min_agreement
+    if result.agreement < (least if min_agreement is None else min_agreement):
+        found.append("agreement")
+    return tuple(found)
 
 
 def _some_of(

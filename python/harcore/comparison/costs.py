@@ -21,9 +21,14 @@ _FEWEST_ROUNDS = 5
 
 @dataclass(frozen=True)
 class DeviceCost:
-    """For one window. Instructions are emulated.
+    """What a model costs on a target.
 
-    Seconds and joules are estimates from them, or None if no board is known for the target.
+    Attributes:
+        flash_bytes: The flash that its firmware takes.
+        ram_bytes: The RAM that it takes, with its stack.
+        instructions: Emulated instructions for one window.
+        seconds: The time for one window, estimated; None if no board is known for the target.
+        joules: The energy for one window, estimated likewise.
     """
 
     flash_bytes: int
@@ -44,7 +49,7 @@ def host_latency(model: Any, inputs: Any) -> float:
     if not isinstance(model, Model) or typical.ndim == 2:
         return _seconds_each(model.predict_one, list(typical))
     assert model.step is not None
-    # A copy, as a stream leaves part of a window behind.
+    # Timed on a copy, as pushing leaves samples in the model's window buffer.
     stream = Model.from_bytes(model.to_bytes())
     samples = _joined(typical, model.step * len(typical))
     stream.push(np.concatenate(typical[:3]))
@@ -52,7 +57,7 @@ def host_latency(model: Any, inputs: Any) -> float:
 
 
 def device_cost(model: Model, inputs: Any, target: str) -> DeviceCost | str:
-    """For raw windows the whole pipeline's, and for rows the classifier's; or why it cannot run."""
+    """The cost of the pipeline on raw windows or the classifier on rows, or why it cannot run."""
     try:
         return _emulated(model, spread_over(inputs, _EMULATED_WINDOWS), target)
     except ValueError as error:

@@ -22,7 +22,9 @@ OPTIMIZERS: dict[str, Any] = {
 
 
 @dataclass(frozen=True)
-class Descent:
+class GradientDescent:
+    """The settings of one training run, already checked."""
+
     epochs: int
     batch_size: int
     optimizer: str
@@ -89,6 +91,7 @@ class Descent:
 
 
 def chosen_device(name: str) -> torch.device:
+    """For "auto", a GPU if there is one. Raises ValueError if torch cannot use the device."""
     if name == "auto":
         on_apple = torch.backends.mps.is_available()
         return torch.device("cuda" if torch.cuda.is_available() else "mps" if on_apple else "cpu")

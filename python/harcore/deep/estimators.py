@@ -28,6 +28,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
     """What the networks share. Each standardises its channels, and ends in two dense layers.
 
     Attributes:
+        classes_: The labels, in the order of `predict_proba`'s columns.
         network_: The trained ONNX `Network`, which makes the predictions.
         n_parameters_: The trainable parameters.
         loss_curve_: The mean cross-entropy in each epoch.
@@ -46,9 +47,23 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
     random_state: Any
 
     def fit(self, X: Any, y: Any, layout: Layout | None = None) -> Self:
-        """Trains on X of shape (windows, samples, channels). `layout` is noted in the file."""
+        """Trains the network from scratch.
+
+        Args:
+            X: Raw windows of shape (windows, samples, channels), such as `recordings.windows().X`.
+            y: Each window's label.
+            layout: The channels, units and rate, such as `recordings.layout`, to keep in the file.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: If a parameter is invalid, the windows are too short or hold NaN, there is
+                only one class, or training diverges.
+            ModuleNotFoundError: If the "deep" extra is not installed.
+        """
         require("torch", "onnx", "onnxruntime")
-        from harcore.deep.descent import OPTIMIZERS, Descent, chosen_device
+        from harcore.deep.descent import OPTIMIZERS, GradientDescent, chosen_device
         from harcore.deep.graph import to_onnx
 
         windows = finite(as_windows(X))
@@ -60,7 +75,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
             raise ValueError(
                 f"layout names {len(layout.channels)} channels, but X has {windows.shape[2]}."
             )
-        descent = Descent(
+        descent = GradientDescent(
             whole_number("epochs", self.epochs, 1, _MOST),
             whole_number("batch_size", self.batch_size, 1, _MOST),
             one_of("optimizer", self.optimizer, OPTIMIZERS),
@@ -87,17 +102,53 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Labels raw windows.
+
+        Args:
+            X: Windows of shape (windows, samples, channels), like those that it was fitted to.
+
+        Returns:
+            A label for each window.
+
+        Raises:
+            ValueError: If the windows have another shape, or hold NaN or infinity.
+            NotFittedError: If `fit` has not been called.
+        """
         return self._fitted().predict(X)
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
+        """Gives each class's probability.
+
+        Args:
+            X: Windows of shape (windows, samples, channels), like those that it was fitted to.
+
+        Returns:
+            A row for each window, with a column for each of `classes_`.
+
+        Raises:
+            ValueError: If the windows have another shape, or hold NaN or infinity.
+            NotFittedError: If `fit` has not been called.
+        """
         return self._fitted().predict_proba(X)
 
     def save(self, path: PathLike) -> None:
-        """Writes an ONNX file, which `harcore.deep.load` or any ONNX runtime opens."""
+        """Writes an ONNX file, which `harcore.deep.load` or any ONNX runtime opens.
+
+        Args:
+            path: Where to write. A file that is there is replaced whole, or not at all.
+
+        Raises:
+            OSError: If the file cannot be written.
+            NotFittedError: If `fit` has not been called.
+        """
         self._fitted().save(path)
 
     def to_torch(self) -> "nn.Sequential":
-        """A copy as a torch module, in evaluation mode, from windows to logits."""
+        """Returns a copy as a torch module in evaluation mode, from windows to logits.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+        """
         require("torch")
         import torch
 
@@ -118,7 +169,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         import torch
 
         dense = whole_number("dense_units", self.dense_units, 1, _MOST)
-        # Layers that are made with no memory leave torch's global generator alone.
+        # On the meta device no initial weights are drawn, so torch's global generator is untouched.
         with torch.device("meta"):
             return self._layers(shape, dense, classes).to_empty(device="cpu")
 
@@ -126,12 +177,12 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         raise NotImplementedError
 
     def _counts(self, name: str, layers: int) -> list[int]:
-        return [whole_number(name, value, 1, _MOST) for value in self._each(name, layers)]
+        return [whole_number(name, value, 1, _MOST) for value in self._per_layer(name, layers)]
 
-    def _rates(self, layers: int) -> list[float]:
-        return [_real("dropout", value, below=1) for value in self._each("dropout", layers)]
+    def _dropouts(self, layers: int) -> list[float]:
+        return [_real("dropout", value, below=1) for value in self._per_layer("dropout", layers)]
 
-    def _each(self, name: str, layers: int) -> list[Any]:
+    def _per_layer(self, name: str, layers: int) -> list[Any]:
         given = getattr(self, name)
         values = list(given) if np.ndim(given) == 1 else [given] * layers
         if len(values) != layers:
@@ -143,11 +194,27 @@ class CNN(WindowClassifier):
     """Two blocks of convolution, dropout and max pooling.
 
     Args:
-        filters, kernel_size, dropout, pool_size: One number, or one for each block.
-        l2: The factor on the first dense layer's squared weights, in the loss.
+        filters: The convolutions' output channels. This and the next three are each one number, or
+            one for each block.
+        kernel_size: The samples that a filter spans.
+        dropout: The share of a block's outputs that training drops.
+        pool_size: The samples that are pooled into one.
+        dense_units: The width of the first dense layer.
+        l2: The factor on that layer's squared weights, in the loss.
+        epochs: Passes over the training windows.
+        batch_size: The most windows in one step of the optimiser.
         optimizer: "rmsprop", "adam" or "sgd".
+        learning_rate: The optimiser's step size.
         device: Where torch trains: "auto" takes a GPU if there is one.
         n_jobs: CPU threads; -1 is every core.
+        random_state: Seeds the weights, the dropout and the order of the windows.
+
+    Examples:
+        >>> import harcore
+        >>> windows = harcore.datasets.load_watch().select(subjects=[1]).windows(64)
+        >>> network = CNN(filters=4, dense_units=8, epochs=1).fit(windows.X, windows.y)
+        >>> network.predict_proba(windows.X[:2]).shape
+        (2, 7)
     """
 
     family = "cnn"
@@ -179,7 +246,7 @@ class CNN(WindowClassifier):
         from harcore.deep.architectures import convolutional
 
         filters, kernels = self._counts("filters", 2), self._counts("kernel_size", 2)
-        blocks = zip(filters, kernels, self._rates(2), self._counts("pool_size", 2), strict=True)
+        blocks = zip(filters, kernels, self._dropouts(2), self._counts("pool_size", 2), strict=True)
         return convolutional(*shape, list(blocks), dense, classes)
 
 
@@ -189,14 +256,24 @@ class _Recurrent(WindowClassifier):
     def _layers(self, shape: tuple[int, int], dense: int, classes: int) -> "nn.Sequential":
         from harcore.deep.architectures import recurrent
 
-        blocks = zip(self._counts("units", self._depth), self._rates(self._depth), strict=True)
+        blocks = zip(self._counts("units", self._depth), self._dropouts(self._depth), strict=True)
         return recurrent(shape[1], list(blocks), getattr(self, "batch_norm", False), dense, classes)
 
 
 class LSTM(_Recurrent):
     """Two LSTM layers, each followed by dropout.
 
-    `units` and `dropout` are one number, or one for each layer. The rest are as for `CNN`.
+    Args:
+        units: The width of the LSTM layers: one number, or one for each.
+        dropout: The share of each layer's outputs that training drops: one number, or one for each.
+        dense_units: The width of the first dense layer.
+        epochs: Passes over the training windows.
+        batch_size: The most windows in one step of the optimiser.
+        optimizer: "rmsprop", "adam" or "sgd".
+        learning_rate: The optimiser's step size.
+        device: Where torch trains: "auto" takes a GPU if there is one.
+        n_jobs: CPU threads; -1 is every core.
+        random_state: Seeds the weights, the dropout and the order of the windows.
     """
 
     family, _depth = "lstm", 2
@@ -224,7 +301,18 @@ class LSTM(_Recurrent):
 class DeepLSTM(_Recurrent):
     """Three LSTM layers, each followed by dropout and batch normalisation (El Ghazi and Aknin).
 
-    `units` and `dropout` are one number, or one for each layer. The rest are as for `CNN`.
+    Args:
+        units: The width of the LSTM layers: one number, or one for each.
+        dropout: The share of each layer's outputs that training drops: one number, or one for each.
+        dense_units: The width of the first dense layer.
+        batch_norm: Whether to have the batch normalisation.
+        epochs: Passes over the training windows.
+        batch_size: The most windows in one step of the optimiser.
+        optimizer: "rmsprop", "adam" or "sgd".
+        learning_rate: The optimiser's step size.
+        device: Where torch trains: "auto" takes a GPU if there is one.
+        n_jobs: CPU threads; -1 is every core.
+        random_state: Seeds the weights, the dropout and the order of the windows.
     """
 
     family, _depth = "deep-lstm", 3

@@ -20,6 +20,8 @@ class Standardise(nn.Module):
 
 
 class Permute(nn.Module):
+    """Puts the axes in the order that the next layer takes."""
+
     def __init__(self, *order: int) -> None:
         super().__init__()
         self.order = order

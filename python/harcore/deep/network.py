@@ -60,7 +60,17 @@ class Network:
         self._image, self._n_jobs = image, n_jobs
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
-        """Each class's probability, for X of shape (windows, samples, channels)."""
+        """Gives each class's probability.
+
+        Args:
+            X: Windows of shape (windows, samples, channels), like those that it was fitted to.
+
+        Returns:
+            A row for each window, with a column for each of `classes_`.
+
+        Raises:
+            ValueError: If the windows have another shape, or hold NaN or infinity.
+        """
         windows = as_windows(X)
         if windows.shape[1:] != self.window_shape:
             raise ValueError(
@@ -74,18 +84,47 @@ class Network:
         return result
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Labels raw windows.
+
+        Args:
+            X: Windows of shape (windows, samples, channels), like those that it was fitted to.
+
+        Returns:
+            A label for each window.
+
+        Raises:
+            ValueError: If the windows have another shape, or hold NaN or infinity.
+        """
         labels: NDArray[Any] = self.classes_[self.predict_proba(X).argmax(axis=1)]
         return labels
 
     def predict_one(self, window: Any) -> Any:
-        """The label of one window of shape (samples, channels)."""
+        """Labels one raw window.
+
+        Args:
+            window: Samples in the shape `window_shape`.
+
+        Returns:
+            Its label.
+
+        Raises:
+            ValueError: If the window has another shape, or holds NaN or infinity.
+        """
         return self.predict(as_floats(window, "window")[None]).tolist()[0]
 
     def to_bytes(self) -> bytes:
+        """Returns the contents of its ONNX file."""
         return self._image
 
     def save(self, path: PathLike) -> None:
-        """Writes an ONNX file. An existing file is replaced atomically."""
+        """Writes an ONNX file, which `harcore.deep.load` or any ONNX runtime opens.
+
+        Args:
+            path: Where to write. A file that is there is replaced whole, or not at all.
+
+        Raises:
+            OSError: If the file cannot be written.
+        """
         write_atomically(path, self._image)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -100,11 +139,24 @@ class Network:
 
 
 def load(path: PathLike, *, n_jobs: int | None = 1) -> Network:
-    """Opens a saved network. It needs onnxruntime, and not torch."""
+    """Opens a saved network. It needs onnxruntime, and not torch.
+
+    Args:
+        path: An ONNX file that a network's `save` or `compare` wrote.
+        n_jobs: Threads for prediction; -1 is every core.
+
+    Returns:
+        The network, ready to predict.
+
+    Raises:
+        ModelFileError: If the file is damaged, or harcore did not write it.
+        OSError: If it cannot be read.
+    """
     return Network(Path(path).read_bytes(), n_jobs, str(path))
 
 
 def as_windows(X: Any) -> NDArray[Any] | WindowStack:
+    """Raises ValueError unless `X` is 3-D. Windows that are views of recordings stay so."""
     windows = X if isinstance(X, WindowStack) else as_floats(X, "X")
     if windows.ndim != 3 or 0 in windows.shape[1:]:
         raise ValueError(
@@ -115,7 +167,7 @@ def as_windows(X: Any) -> NDArray[Any] | WindowStack:
 
 
 def finite(windows: NDArray[Any] | WindowStack, first: int = 0) -> NDArray[np.float32]:
-    """C-ordered float32. `first` is the number that an error gives the first window."""
+    """The windows as float32. A ValueError names one that is not finite, counting from `first`."""
     values = narrowed(np.asarray(windows))
     if not np.isfinite(values).all():
         window, sample, channel = np.argwhere(~np.isfinite(values))[0]

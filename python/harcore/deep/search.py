@@ -14,8 +14,9 @@ from harcore._base.extras import require
 from harcore._base.files import PathLike
 from harcore.data.labels import as_labels
 from harcore.deep.network import as_windows, finite
+from harcore.evaluation.cross_validation import Arrays
 from harcore.evaluation.grids import GRIDS
-from harcore.evaluation.protocols import Partition
+from harcore.evaluation.splits import Split
 from harcore.evaluation.tuning import Grid, Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
 
@@ -24,16 +25,21 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Finds the settings with the best macro F1, by optuna's Gaussian process, and refits.
 
     Args:
+        estimator: The network whose settings are searched. It is copied, and not fitted itself.
         grid: The values that each parameter may take: by default those of the network's paper.
         n_trials: The most settings to try. The first are the estimator's own.
         timeout: Seconds of fitting, over all runs, after which no trial begins.
         cv: A scikit-learn splitter. By default 30% of the `groups` given to `fit` are held out.
         checkpoint: A folder for finished trials. A search that was killed carries on from it.
         n_jobs: Processes, among which a trial's splits are shared.
+        random_state: Seeds the search and the default split.
 
     Attributes:
         trials_: Each trial's `settings`, `f1`, `seconds` and `error`.
-        best_params_, best_score_, best_estimator_: As in scikit-learn's searches.
+        best_params_: The best trial's settings.
+        best_score_: Its macro F1.
+        best_estimator_: A copy of `estimator` with those settings, fitted to all of the windows.
+        classes_: The labels, in the order of `predict_proba`'s columns.
     """
 
     def __init__(
@@ -53,7 +59,20 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.n_jobs, self.random_state = n_jobs, random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Give it the training side alone. `groups` is each window's subject."""
+        """Runs the search, and fits the best settings. Give it the training side alone.
+
+        Args:
+            X: Raw windows, of shape (windows, samples, channels).
+            y: Each window's label.
+            groups: Each window's subject or recording. They are needed unless `cv` is given.
+
+        Returns:
+            This search.
+
+        Raises:
+            ValueError: If an argument is invalid, there is no way to split, or every trial fails.
+            ModuleNotFoundError: If the "deep" extra is not installed.
+        """
         require("optuna", "torch")
         trials = whole_number("n_trials", self.n_trials, 1, 10**6)
         check_timeout(self.timeout)
@@ -69,9 +88,9 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 "Windows that overlap must not be tuned on and validated on at once. Give fit the "
                 "subjects or recordings as groups, at least two of them, or give cv."
             )
-        partitions = [Partition(*sides) for sides in splitter.split(windows, labels, groups)]
+        splits = [Split(train, test) for train, test in splitter.split(windows, labels, groups)]
         workers = Workers(self.n_jobs, checkpoint=self.checkpoint)
-        tuner = Tuner(self.estimator, windows, labels, partitions, workers)
+        tuner = Tuner(self.estimator, Arrays(windows, labels), splits, workers)
         found = tuner.bayesian(grid, trials, self.timeout, seed)
         best = best_of(found)
         self.best_estimator_ = fitted(self.estimator, best.settings, windows, labels)
@@ -80,10 +99,12 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Returns a label for each window of `X`, as `best_estimator_.predict` does."""
         labels: NDArray[Any] = self._best().predict(X)
         return labels
 
     def predict_proba(self, X: Any) -> NDArray[np.float32]:
+        """Returns each class's probability for each window of `X`, as `best_estimator_` does."""
         probabilities: NDArray[np.float32] = self._best().predict_proba(X)
         return probabilities
 
@@ -105,5 +126,6 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 
 
 def check_timeout(seconds: object) -> None:
+    """Raises ValueError unless `seconds` is None or a number, at least 0."""
     if seconds is not None and not (isinstance(seconds, Real) and float(seconds) >= 0):
         raise ValueError(f"timeout must be a number of seconds, not {seconds!r}.")

@@ -1,15 +1,21 @@
 """Accuracy on a new wearer, before and after the model learns from them."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harcore._base.arguments import whole_number
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
+from harcore.data.windows import Indices
+from harcore.evaluation.cross_validation import Experiment, Fit, cross_validate
 from harcore.evaluation.results import Evaluation, Fold
-from harcore.evaluation.splits import make_splits
+from harcore.evaluation.splits import Split, wearer_splits
+from harcore.evaluation.workers import Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
@@ -42,32 +48,43 @@ def evaluate(
     whole_number("curve_steps", curve_steps, 1, 1000)
     recipe = Recipe.of(classifier, capacity, precision, None, random_state)
     matrix = FeatureMatrix.of(data, window, step, features, n_jobs)
-    kind, splits = make_splits(matrix.index)
-
-    y = matrix.y
-    folds: list[Fold] = []
-    nbytes = 0
+    splits = wearer_splits(matrix.index)
     for split in splits:
         if len(split.train) == 0:
             raise ValueError(
-                f"Too little data: holding out {kind} {split.name} leaves no window to train on. "
-                "Record more, or use shorter windows."
+                f"Too little data: holding out {split.held_out} {split.name} leaves no window to "
+                "train on. Record more, or use shorter windows."
             )
-        model = recipe.fit(matrix, split.train)
-        unseen = matrix.as_seen_by(model, split.test)
-        before = model.predict(unseen, n_jobs=n_jobs)
-        indexed = model.settings is not None and model.settings.index is not None
-        quality = model.index_quality(unseen) if indexed else None
-        after, learned = before, split.personalise if model.can_learn else split.personalise[:0]
-        curve = [float((before == y[split.test]).mean())]
-        for part in np.array_split(learned, curve_steps):
-            if len(part):
-                model.learn(matrix.as_seen_by(model, part), y[part])
-                after = model.predict(unseen, n_jobs=n_jobs)
-            curve.append(float((after == y[split.test]).mean()))
-        counts = len(split.train), len(learned)
-        folds.append(Fold(split.name, *counts, y[split.test], before, after, tuple(curve), quality))
-        nbytes = max(nbytes, model.nbytes)
-        if progress is not None:
-            progress(len(folds), len(splits))
-    return Evaluation(kind, tuple(folds), nbytes)
+    personalise = partial(_personalise, curve_steps, n_jobs)
+    experiment = Experiment(partial(_train, recipe), matrix, splits, personalise)
+    workers = Workers(progress=no_progress if progress is None else lambda _: nullcontext(progress))
+    (outcome,) = cross_validate("Evaluating", [experiment], workers)
+    return Evaluation(splits[0].held_out, tuple(outcome.follow_ups))
+
+
+def _train(recipe: Recipe, matrix: FeatureMatrix, rows: Indices) -> Fit:
+    return Fit({"model": recipe.fit(matrix, rows)})
+
+
+def _personalise(
+    steps: int,
+    n_jobs: int | None,
+    fit: Fit,
+    matrix: FeatureMatrix,
+    split: Split,
+    before: NDArray[Any],
+) -> Fold:
+    """Teaches a fold's model the wearer's earlier windows, and scores it after each step."""
+    model, y = fit.models["model"], matrix.y[split.test]
+    unseen = matrix.as_seen_by(model, split.test)
+    indexed = model.settings is not None and model.settings.index is not None
+    quality = model.index_quality(unseen) if indexed else None
+    learned = split.personalise if model.can_learn else split.personalise[:0]
+    after, curve = before, [float((before == y).mean())]
+    for part in np.array_split(learned, steps):
+        if len(part):
+            model.learn(matrix.as_seen_by(model, part), matrix.y[part])
+            after = model.predict(unseen, n_jobs=n_jobs)
+        curve.append(float((after == y).mean()))
+    counts = len(split.train), len(learned)
+    return Fold(split.name, *counts, y, before, after, model.nbytes, tuple(curve), quality)

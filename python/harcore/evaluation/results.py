@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.evaluation.fold_scores import by_class, confusion_of
+from harcore.evaluation.scores import by_class, confusion_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,9 @@ class Fold:
         trained: Windows on the training side.
         personalised: The held-out windows that the model then learned from.
         y: The labels of the later held-out windows, which it was scored on.
+        predicted_before: What it gave for those windows before it learned.
+        predicted_after: What it gave for them afterwards.
+        nbytes: The memory that the model then needed.
         curve: Its accuracy on them at even steps from learning nothing to learning everything.
         index_quality: With an index, its recall on them and the share of the store searched.
     """
@@ -30,21 +33,32 @@ class Fold:
     y: NDArray[Any] = field(repr=False)
     predicted_before: NDArray[Any] = field(repr=False)
     predicted_after: NDArray[Any] = field(repr=False)
+    nbytes: int = field(default=0, repr=False)
     curve: tuple[float, ...] = field(default=(), repr=False)
     index_quality: tuple[float, float] | None = field(default=None, repr=False)
 
     @property
     def before(self) -> float:
+        """The accuracy before personalising."""
         return float((self.predicted_before == self.y).mean())
 
     @property
     def after(self) -> float:
+        """The accuracy after personalising, on the same windows."""
         return float((self.predicted_after == self.y).mean())
 
 
 @dataclass(frozen=True)
 class ClassScore:
-    """One class's scores, over the scored windows of every fold. Those with no cases are 0."""
+    """One class's scores, over the scored windows of every fold. A score with no cases is 0.
+
+    Attributes:
+        label: The class.
+        windows: The scored windows that have this label.
+        precision: The share of the windows predicted as this class that are of it.
+        recall: The share of its windows that were predicted as it.
+        f1: The harmonic mean of those two.
+    """
 
     label: Any
     windows: int
@@ -59,30 +73,35 @@ class Evaluation:
 
     Attributes:
         split: What was held out: "subject", "recording" or "block".
-        nbytes: The most bytes that the portable core needed for any fold's model.
+        folds: What each held-out subject, or fold of recordings or blocks, gave.
     """
 
     split: str
     folds: tuple[Fold, ...]
-    nbytes: int
+
+    @property
+    def nbytes(self) -> int:
+        """The most memory that any fold's model needed."""
+        return max(fold.nbytes for fold in self.folds)
 
     @property
     def before(self) -> float:
-        """The mean of the folds' accuracies, so that each subject counts alike."""
+        """The mean of the folds' accuracies before personalising. Each subject counts alike."""
         return fmean(fold.before for fold in self.folds)
 
     @property
     def after(self) -> float:
+        """The mean of the folds' accuracies after personalising."""
         return fmean(fold.after for fold in self.folds)
 
     @property
     def recall(self) -> float | None:
-        """With an index, the share of true neighbours that it found, before personalising."""
+        """The share of true neighbours that an LSH index found; None with no index."""
         return self._index_quality(0)
 
     @property
     def searched(self) -> float | None:
-        """With an index, the share of the store that it ranked."""
+        """The share of the store that an LSH index ranked; None with no index."""
         return self._index_quality(1)
 
     def _index_quality(self, which: int) -> float | None:
@@ -96,7 +115,14 @@ class Evaluation:
         return np.unique(np.concatenate([labels for part in parts for labels in part]))
 
     def confusion(self, *, personalised: bool = True) -> NDArray[np.int64]:
-        """Windows by true class (rows) and predicted class (columns), in the order of `classes`."""
+        """Counts the scored windows of every fold by their true and predicted class.
+
+        Args:
+            personalised: Whether to count the predictions after personalising, or those before.
+
+        Returns:
+            A row for each true class and a column for each predicted, in the order of `classes`.
+        """
         true = np.concatenate([fold.y for fold in self.folds])
         predicted = np.concatenate(
             [f.predicted_after if personalised else f.predicted_before for f in self.folds]
@@ -104,21 +130,24 @@ class Evaluation:
         return confusion_of(self.classes, true, predicted)
 
     def class_scores(self, *, personalised: bool = True) -> list[ClassScore]:
+        """Scores each class over the scored windows of every fold.
+
+        Args:
+            personalised: Whether to score the predictions after personalising, or those before.
+
+        Returns:
+            A score for each of `classes`, in order.
+        """
         matrix = self.confusion(personalised=personalised)
         columns = [self.classes, matrix.sum(axis=1), *by_class(matrix).values()]
         return list(map(ClassScore, *(column.tolist() for column in columns)))
 
     def to_dict(self) -> dict[str, Any]:
+        """Returns what `harcore evaluate --json` prints: the means, the folds and the classes."""
         folds = [
-            {
-                "name": fold.name,
-                "trained": fold.trained,
-                "personalised": fold.personalised,
-                "scored": len(fold.y),
-                "before": fold.before,
-                "after": fold.after,
-            }
-            for fold in self.folds
+            {"name": f.name, "trained": f.trained, "personalised": f.personalised}
+            | {"scored": len(f.y), "before": f.before, "after": f.after}
+            for f in self.folds
         ]
         summary = {"split": self.split, "before": self.before, "after": self.after}
         if self.recall is not None:

@@ -1,84 +1,194 @@
 """Decides which windows train a model, which personalise it and which score it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore._base.arguments import one_of, whole_number
 from harcore.data.labels import rank_in_class
 from harcore.data.window_index import Mask, WindowIndex
 from harcore.data.windows import Indices
 
-_FOLDS = 5
+PROTOCOLS = ("subject", "holdout", "kfold", "shuffled")
+HELD_OUT_SHARE = 0.3
+
+#: Folds of recordings or blocks that stand in for wearers, in data with fewer than two subjects.
+_WEARER_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """One fold's windows, by their numbers, in time order.
+
+    Attributes:
+        train: The windows that the model is fitted to.
+        test: The windows that it is scored on.
+        held_out: What was kept from training: "subject", "recording", "block", "window", or
+            "published" for a test side that came with the data.
+        name: The held-out subject, or else the fold's number.
+        personalise: Held-out windows that the model may learn from after it is fitted.
+    """
+
+    train: Indices
+    test: Indices
+    held_out: str = "published"
+    name: Any = 1
+    personalise: Indices = field(default_factory=lambda: np.arange(0))
 
 
 @dataclass(frozen=True)
-class Split:
-    """Window numbers, in time order. No two of the three parts share a sample."""
+class Protocol:
+    """A rule for making splits. Only "shuffled" puts windows that share a sample on both sides.
 
-    name: Any
-    train: Indices
-    personalise: Indices
-    test: Indices
+    Attributes:
+        name: "subject" holds out whole subjects in turn or, lacking those, recordings or blocks.
+            "holdout" holds out 30% of them once, or a table's published test rows. "kfold" holds
+            out a contiguous block of each subject's each class in turn. "shuffled" deals out
+            windows at random.
+        folds: The most folds to make.
+        seed: Seeds "holdout" and "shuffled".
+    """
+
+    name: str = "subject"
+    folds: int = 10
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        one_of("protocol", self.name, PROTOCOLS)
+        whole_number("folds", self.folds, 2, 10_000)
+
+    def splits(self, index: WindowIndex, rows: Indices | None = None) -> list[Split]:
+        """Splits of the windows numbered `rows`, or by default of all those in `index`."""
+        rows = np.arange(len(index.classes)) if rows is None else rows
+        if self.name != "holdout":
+            return _each_in_turn(index, rows, *self._folds(index.subset(rows)))
+        held_out, is_test = self._test_side(index.subset(rows))
+        return [_holding_out(index, rows, is_test, held_out, 1)]
+
+    def _folds(self, index: WindowIndex) -> tuple[str, NDArray[Any]]:
+        """What is held out, and each window's fold."""
+        if self.name == "subject":
+            held_out, groups = _groups(index, self.folds)
+            return held_out, _numbered(groups) % self.folds + 1
+        if self.name == "shuffled":
+            order = np.random.default_rng(self.seed).permutation(len(index.classes))
+            return "window", order % self.folds + 1
+        strata = index.classes
+        if index.subjects is not None:
+            strata = _numbered(_numbered(index.subjects) * (strata.max() + 1) + strata)
+        return "block", _blocks(strata, self.folds)
+
+    def _test_side(self, index: WindowIndex) -> tuple[str, Mask]:
+        if index.is_test is not None and index.is_test.any() and not index.is_test.all():
+            return "published", index.is_test
+        held_out, groups = _groups(index, 10)
+        names = np.unique(groups)
+        if held_out == "subject":
+            names = np.random.default_rng(self.seed).permutation(names)
+        return held_out, np.isin(groups, names[-max(round(HELD_OUT_SHARE * len(names)), 1) :])
 
 
-def make_splits(index: WindowIndex) -> tuple[str, list[Split]]:
-    """What is held out in turn ("subject", "recording" or "block"), and the splits."""
-    kind, groups = hold_out_groups(index, _FOLDS)
-    return kind, list(_splits(index, kind, groups))
+def wearer_splits(index: WindowIndex) -> list[Split]:
+    """Holds out each subject in turn: their earlier windows personalise, and later ones test."""
+    splits = _each_in_turn(index, np.arange(len(index.classes)), *_groups(index, _WEARER_FOLDS))
+    return [_with_personalising(index, split) for split in splits]
 
 
-def hold_out_groups(index: WindowIndex, folds: int) -> tuple[str, NDArray[Any]]:
-    """Each window's subject, or else its place among up to `folds` of recordings or of blocks."""
+def validation_splits(index: WindowIndex, rows: Indices, folds: int = 3) -> list[Split]:
+    """Splits of the training `rows` by subject, for tuning, less any too small to train on."""
+    return [s for s in Protocol("subject", folds).splits(index, rows) if _can_train(index, s)]
+
+
+def require_trainable(index: WindowIndex, splits: list[Split]) -> list[Split]:
+    """Returns `splits`, or raises ValueError if one has fewer than two classes to train on."""
+    for split in splits:
+        if not _can_train(index, split):
+            raise ValueError(
+                f"Too little data: held out by {split.held_out}, fold {split.name} leaves fewer "
+                "than two classes to train on. Record each activity more than once, use shorter "
+                "windows, or choose another protocol."
+            )
+    return splits
+
+
+def _can_train(index: WindowIndex, split: Split) -> bool:
+    return len(np.unique(index.classes[split.train])) > 1
+
+
+def _each_in_turn(
+    index: WindowIndex, rows: Indices, held_out: str, groups: NDArray[Any]
+) -> list[Split]:
+    names = np.unique(groups).tolist()
+    return [_holding_out(index, rows, groups == name, held_out, name) for name in names]
+
+
+def _holding_out(
+    index: WindowIndex, rows: Indices, is_test: Mask, held_out: str, name: Any
+) -> Split:
+    train, test = rows[~is_test], rows[is_test]
+    # Shuffled windows are left to overlap, as they do in the papers that shuffle them.
+    train = train if held_out == "window" else index.clear_of(train, test)
+    return Split(train, test, held_out, name)
+
+
+def _groups(index: WindowIndex, folds: int) -> tuple[str, NDArray[Any]]:
+    """The largest unit that can be held out, and each window's subject or else its fold."""
     if index.subjects is not None and len(np.unique(index.subjects)) > 1:
         return "subject", index.subjects
-    pairs = np.unique(np.column_stack([index.classes, index.recording]), axis=0)
-    fewest = int(np.unique(pairs[:, 0], return_counts=True)[1].min())
+    fewest = _fewest_with_a_class(index, index.recording)
     if fewest > 1:
         # Dealing the recordings of each class to the folds in turn keeps that class in training.
         recordings, first = np.unique(index.recording, return_index=True)
         fold = np.empty(len(recordings), dtype=np.int64)
         fold[np.argsort(index.classes[first], kind="stable")] = np.arange(len(recordings))
         groups = (fold % min(fewest, folds))[recordings.searchsorted(index.recording)] + 1
-        folds_of_class = np.unique(np.column_stack([index.classes, groups]), axis=0)[:, 0]
-        if np.unique(folds_of_class, return_counts=True)[1].min() > 1:
+        if _fewest_with_a_class(index, groups) > 1:
             return "recording", groups
-    rank, total = rank_in_class(index.classes)
-    return "block", rank * folds // total + 1
+    return "block", _blocks(index.classes, folds)
 
 
-def _splits(index: WindowIndex, kind: str, groups: NDArray[Any]) -> Iterator[Split]:
-    for name in np.unique(groups).tolist():
-        held_out = np.flatnonzero(groups == name)
-        train = index.clear_of(np.flatnonzero(groups != name), held_out)
-        earlier, later = _earlier_and_later(index, held_out, whole_stretches=kind != "block")
-        test = held_out[later]
-        yield Split(name, train, index.clear_of(held_out[earlier], test), test)
+def _fewest_with_a_class(index: WindowIndex, groups: Indices) -> int:
+    """The number of groups that have the least widespread class."""
+    pairs = np.unique(np.column_stack([index.classes, groups]), axis=0)
+    return int(np.unique(pairs[:, 0], return_counts=True)[1].min())
 
 
-def _earlier_and_later(
-    index: WindowIndex, rows: Indices, *, whole_stretches: bool
-) -> tuple[Mask, Mask]:
-    classes, recording = index.classes[rows], index.recording[rows]
-    first_run = recording == recording[0]
-    if not first_run.all() and _is_a_full_session(classes[first_run], classes):
-        return first_run, ~first_run
+def _blocks(strata: Indices, folds: int) -> Indices:
+    """Cuts each stratum's windows, in time order, into blocks numbered from 1."""
+    rank, total = rank_in_class(strata)
+    return rank * folds // total + 1
 
-    earlier, later = np.zeros((2, len(rows)), dtype=bool)
-    uncut = np.ones(len(rows), dtype=bool)
-    if index.middle is not None and whole_stretches:
-        position, middle = index.position[rows], index.middle[rows]
+
+def _numbered(values: NDArray[Any]) -> Indices:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _with_personalising(index: WindowIndex, split: Split) -> Split:
+    # A block is only a part of a stretch, so the stretch's middle may lie outside it.
+    earlier, later = _earlier_and_later(index.subset(split.test), split.held_out != "block")
+    test = split.test[later]
+    return replace(split, test=test, personalise=index.clear_of(split.test[earlier], test))
+
+
+def _earlier_and_later(index: WindowIndex, halve_stretches: bool) -> tuple[Mask, Mask]:
+    """Divides one wearer's windows by the first of three rules that applies."""
+    # The first recording against the rest, if it has nearly all that the wearer does.
+    in_first = index.recording == index.recording[0]
+    shown = np.unique(index.classes[in_first])
+    if not in_first.all() and len(shown) > 1 and np.isin(index.classes, shown).mean() >= 0.9:
+        return in_first, ~in_first
+
+    # The two halves of each labelled stretch, if each half holds a window.
+    earlier, later = np.zeros((2, len(index.classes)), dtype=bool)
+    rest = np.ones(len(index.classes), dtype=bool)
+    if index.middle is not None and halve_stretches:
+        position, middle = index.position, index.middle
         earlier, later = position + index.size <= middle, position >= middle
-        uncut = ~np.isin(middle, np.intersect1d(middle[earlier], middle[later]))
-    rank, total = rank_in_class(classes[uncut])
-    earlier[uncut] = rank < total // 2
-    later[uncut] = rank >= total // 2
+        rest = ~np.isin(middle, np.intersect1d(middle[earlier], middle[later]))
+
+    # The two halves of each class's remaining windows.
+    rank, total = rank_in_class(index.classes[rest])
+    earlier[rest], later[rest] = rank < total // 2, rank >= total // 2
     return earlier, later
-
-
-def _is_a_full_session(own: Indices, everything: Indices) -> bool:
-    """Whether a recording has several classes, which make up nearly all of its subject's data."""
-    present = np.unique(own)
-    return len(present) > 1 and bool(np.isin(everything, present).mean() >= 0.9)

@@ -1,34 +1,38 @@
-"""Searches for an estimator's settings. It is given training rows, and partitions of those."""
+"""Searches for an estimator's settings. It is given training rows, and splits of those."""
 
-import time
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
-from statistics import fmean
 from typing import Any
 
-from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from harcore.evaluation.fold_scores import macro_f1
-from harcore.evaluation.protocols import Partition
-from harcore.evaluation.workers import Workers
+from harcore.data.windows import Indices
+from harcore.evaluation.cross_validation import Experiment, Fit, Settings, cross_validate
+from harcore.evaluation.splits import Split
+from harcore.evaluation.workers import Workers, no_progress
 
 #: The values that each parameter may take.
 Grid = Mapping[str, Sequence[Any]]
-Settings = dict[str, Any]
 
-#: Trials at random before a Gaussian process takes over.
+#: Trials that are drawn at random before a Gaussian process takes over.
 _RANDOM_TRIALS = 3
 
 
 @dataclass(frozen=True)
 class Trial:
-    """`f1` is the mean macro F1 over the partitions, or 0 if a fit raised `error`."""
+    """One choice of settings, and how it did.
+
+    Attributes:
+        settings: A value for each parameter that was searched.
+        f1: The mean macro F1 over the validation splits, or 0 if a fit failed.
+        seconds: The time that fitting and scoring took.
+        error: Why a fit failed, if one did.
+    """
 
     settings: Settings
     f1: float
@@ -37,14 +41,14 @@ class Trial:
 
 
 def best_of(trials: Sequence[Trial]) -> Trial:
-    """The first of the highest scoring."""
-    sound = [trial for trial in trials if trial.error is None]
-    if not sound:
+    """The first of the highest scoring. Raises ValueError if every trial failed."""
+    finished = [trial for trial in trials if trial.error is None]
+    if not finished:
         raise ValueError(f"Every trial failed. The first said: {trials[0].error}")
-    return max(sound, key=lambda trial: trial.f1)
+    return max(finished, key=lambda trial: trial.f1)
 
 
-def fitted(estimator: Any, settings: Settings, X: Any, y: NDArray[Any]) -> Any:
+def fitted(estimator: Any, settings: Settings, X: Any, y: Any) -> Any:
     """A fitted copy. One that stops short of converging is judged by its score like any other."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         # A small fold may have hardly more windows than classes.
@@ -52,13 +56,19 @@ def fitted(estimator: Any, settings: Settings, X: Any, y: NDArray[Any]) -> Any:
         return clone(estimator).set_params(**settings).fit(X, y)
 
 
+def fit_estimator(estimator: Any, settings: Settings, data: Any, rows: Indices) -> Fit:
+    """An `Experiment`'s `fit` for a scikit-learn estimator, once the first two are bound."""
+    return Fit({"estimator": fitted(estimator, settings, data.X[rows], data.y[rows])}, settings)
+
+
 @dataclass(frozen=True)
 class Tuner:
+    """Scores settings of `estimator` by their macro F1 over `splits` of `data`."""
+
     estimator: Any
-    X: Any
-    y: NDArray[Any]
-    partitions: Sequence[Partition]
-    workers: Workers
+    data: Any
+    splits: Sequence[Split]
+    workers: Workers = field(default_factory=Workers)
 
     def grid(self, grid: Grid, most: int | None = None, seed: int = 0) -> list[Trial]:
         """Tries every point, or `most` of them drawn at random."""
@@ -74,57 +84,43 @@ class Tuner:
         killed replays what it had finished, and carries on as if it had never stopped.
         """
         optuna = _optuna()
-        choices = {name: _places(optuna, values) for name, values in grid.items()}
+        choices = {name: _distribution(optuna, values) for name, values in grid.items()}
         with warnings.catch_warnings(action="ignore"):
             sampler = optuna.samplers.GPSampler(seed=seed, n_startup_trials=_RANDOM_TRIALS)
         study = optuna.create_study(direction="maximize", sampler=sampler)
         own = self.estimator.get_params()
         study.enqueue_trial({n: list(v).index(own[n]) for n, v in grid.items() if own[n] in v})
         done: list[Trial] = []
-        with self.workers.progress(f"Tuning {type(self.estimator).__name__}") as progress:
+        quiet = replace(self.workers, progress=no_progress)
+        with self.workers.progress(self._stage) as progress:
             while len(done) < trials:
                 progress(len(done), trials)
                 asked = study.ask(choices)
                 settings = {name: grid[name][asked.params[name]] for name in grid}
-                repeats = [
-                    Trial(settings, t.f1, 0, t.error) for t in done if t.settings == settings
-                ]
-                done += repeats[:1] or self._try([settings], self.workers.quietly())
+                # A point that is proposed again keeps its score, and costs no time.
+                repeats = [replace(t, seconds=0) for t in done if t.settings == settings]
+                done += repeats[:1] or self._try([settings], quiet)
                 study.tell(asked, done[-1].f1)
                 if timeout is not None and sum(trial.seconds for trial in done) >= timeout:
                     break
         return done
 
     def _try(self, points: list[Settings], workers: Workers) -> list[Trial]:
-        tasks = [
-            partial(_validate, self.estimator, settings, self.X, self.y, partition)
-            for settings in points
-            for partition in self.partitions
+        fits = [partial(fit_estimator, self.estimator, settings) for settings in points]
+        experiments = [Experiment(fit, self.data, self.splits) for fit in fits]
+        outcomes = cross_validate(self._stage, experiments, workers, keep_going=True)
+        return [
+            Trial(settings, o.scores["estimator"].mean("f1") if o.scores else 0, o.seconds, o.error)
+            for settings, o in zip(points, outcomes, strict=True)
         ]
-        results = iter(workers.run(f"Tuning {type(self.estimator).__name__}", tasks))
-        trials = []
-        for settings in points:
-            parts = [next(results) for _ in self.partitions]
-            error = next((part.error for part in parts if part.error), None)
-            f1 = 0.0 if error else fmean(part.f1 for part in parts)
-            trials.append(Trial(settings, f1, sum(part.seconds for part in parts), error))
-        return trials
+
+    @property
+    def _stage(self) -> str:
+        return f"Tuning {type(self.estimator).__name__}"
 
 
-def _validate(
-    estimator: Any, settings: Settings, X: Any, y: NDArray[Any], partition: Partition
-) -> Trial:
-    start = time.perf_counter()
-    try:
-        model = fitted(estimator, settings, X[partition.train], y[partition.train])
-        predicted = model.predict(X[partition.test])
-    except ValueError as error:
-        return Trial(settings, 0.0, time.perf_counter() - start, str(error))
-    return Trial(settings, macro_f1(y[partition.test], predicted), time.perf_counter() - start)
-
-
-def _places(optuna: Any, values: Sequence[Any]) -> Any:
-    """optuna chooses a value by its place. Numbers have an order, which the process can use."""
+def _distribution(optuna: Any, values: Sequence[Any]) -> Any:
+    """optuna picks an index into `values`. Numbers are ordered, so near indices score alike."""
     if all(isinstance(value, Real) for value in values):
         return optuna.distributions.IntDistribution(0, len(values) - 1)
     return optuna.distributions.CategoricalDistribution(range(len(values)))
@@ -133,6 +129,6 @@ def _places(optuna: Any, values: Sequence[Any]) -> Any:
 def _optuna() -> Any:
     import optuna
 
-    # It would log every trial, with places where the reader expects values.
+    # It would log every trial, with indices where the reader expects values.
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     return optuna

@@ -4,10 +4,9 @@ import pickle
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,35 +14,37 @@ import joblib
 
 from harcore._base.arguments import thread_count
 from harcore._base.blas import one_thread
+from harcore._base.extras import require
 from harcore._base.files import PathLike, write_atomically
 
 T = TypeVar("T")
 
-#: Takes the name of a stage, and gives a block in which to report (done, total).
-Stages = Callable[[str], AbstractContextManager[Callable[[int, int], object]]]
+#: Takes the name of a stage of the work, and gives a block in which to report (done, total).
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], object]]]
 
 _CONNECT_SECONDS = 10
 
 
-def unseen(description: str) -> AbstractContextManager[Callable[[int, int], object]]:
+def no_progress(stage: str) -> AbstractContextManager[Callable[[int, int], object]]:
+    """A `Progress` that shows nothing."""
     return nullcontext(lambda done, total: None)
 
 
 @dataclass(frozen=True)
 class Workers:
-    """By default they work in this process, one task at a time.
+    """Where independent tasks run: by default in this process, one at a time.
 
     Attributes:
         n_jobs: Processes; -1 is every core.
         scheduler: The address of a Dask cluster to use in their place.
         checkpoint: A folder that keeps each finished task's result, by a hash of its arguments.
-        progress: Shows each stage.
+        progress: Shows how far each stage of the work has come.
     """
 
     n_jobs: int | None = 1
     scheduler: str | None = None
     checkpoint: PathLike | None = None
-    progress: Stages = unseen
+    progress: Progress = no_progress
 
     def __post_init__(self) -> None:
         thread_count(self.n_jobs)
@@ -62,11 +63,8 @@ class Workers:
                 warnings.filterwarnings("ignore", "A worker stopped while some jobs")
                 yield thread_count(self.n_jobs)
 
-    def quietly(self) -> "Workers":
-        return replace(self, progress=unseen)
-
-    def run(self, description: str, tasks: Sequence["partial[T]"]) -> list[T]:
-        """Each task's result, in order. It is the same wherever the task runs."""
+    def run(self, stage: str, tasks: Sequence["partial[T]"]) -> list[T]:
+        """Returns each task's result, in order. It is the same wherever the task runs."""
         files = [self._file_of(task) for task in tasks]
         results: dict[int, T] = {
             number: pickle.loads(file.read_bytes())
@@ -78,7 +76,7 @@ class Workers:
             for number, task in enumerate(tasks)
             if number not in results
         ]
-        with self.backend() as jobs, self.progress(description) as progress:
+        with self.backend() as jobs, self.progress(stage) as progress:
             parallel = joblib.Parallel(jobs, batch_size=1, return_as="generator_unordered")
             progress(len(results), len(tasks))
             for number, result in parallel(pending) if pending else ():
@@ -98,17 +96,13 @@ class Workers:
 
 
 def _numbered(number: int, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> Any:
-    # BLAS adds in an order that depends on its number of threads.
+    # BLAS adds in an order that depends on its number of threads, which would change results.
     with one_thread():
         return number, function(*args, **kwargs)
 
 
 def _connect(address: str) -> Any:
-    if find_spec("distributed") is None:
-        raise ModuleNotFoundError(
-            'A cluster needs Dask. In a clone of harcore, run: pip install ".[cluster]"',
-            name="distributed",
-        )
+    require("distributed")
     from distributed import Client
 
     try:

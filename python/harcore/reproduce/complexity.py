@@ -3,12 +3,10 @@
 After "Comparing Human Activity Recognition Models Based on Complexity and Resource Usage".
 """
 
-from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import RFECV
 from sklearn.neighbors import KNeighborsClassifier
@@ -21,37 +19,29 @@ from harcore.comparison.compare import compare
 from harcore.comparison.costs import host_latency
 from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
+from harcore.data.windows import Indices
 from harcore.datasets.uci_har import UCI_HAR_91, load_uci_har, load_uci_har_signals
 from harcore.deep.estimators import CNN, LSTM, WindowClassifier
-from harcore.evaluation.fold_scores import FoldScores, confusion_of
+from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, Settings, cross_validate
 from harcore.evaluation.grids import GRIDS
-from harcore.evaluation.protocols import Partition, validations
-from harcore.evaluation.tuning import Settings, Tuner, best_of, fitted
+from harcore.evaluation.scores import FoldScores, confusion_of
+from harcore.evaluation.splits import Split, validation_splits
+from harcore.evaluation.tuning import Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
 from harcore.training.compile import compile
 
 SMALL_BYTES = 20_000
 _NETWORK_TRIALS = 10
 
-
-@dataclass(frozen=True)
-class Published:
-    """Their table 12 and figures 12 to 14. Memory and time are an iPhone XR's."""
-
-    f1: float
-    accuracy: float
-    nbytes: int
-    latency: float
-    n_parameters: int
-
-
+#: Their table 12 and figures 12 to 14. Memory and time are an iPhone XR's.
+_MEASURES = ("f1", "accuracy", "nbytes", "latency", "n_parameters")
 PUBLISHED = {
-    "knn": Published(0.9207, 0.9209, 8_200_000, 0.26e-3, 7_352),
-    "forest": Published(0.8834, 0.8833, 100_000, 0.22e-3, 53_063),
-    "linear-svm": Published(0.9562, 0.9562, 2_000_000, 0.47e-3, 48_230),
-    "rbf-svm": Published(0.9602, 0.9603, 2_000_000, 0.62e-3, 63_700),
-    "cnn": Published(0.9198, 0.9199, 900_000, 3.1e-3, 505_990),
-    "lstm": Published(0.9034, 0.9030, 1_300_000, 16.8e-3, 219_526),
+    "knn": (0.9207, 0.9209, 8_200_000, 0.26e-3, 7_352),
+    "forest": (0.8834, 0.8833, 100_000, 0.22e-3, 53_063),
+    "linear-svm": (0.9562, 0.9562, 2_000_000, 0.47e-3, 48_230),
+    "rbf-svm": (0.9602, 0.9603, 2_000_000, 0.62e-3, 63_700),
+    "cnn": (0.9198, 0.9199, 900_000, 3.1e-3, 505_990),
+    "lstm": (0.9034, 0.9030, 1_300_000, 16.8e-3, 219_526),
 }
 
 
@@ -83,11 +73,20 @@ def reproduce_complexity(
     """Fits to the training subjects, and only then scores on the test subjects.
 
     Args:
+        path: UCI HAR's archive or unpacked folder.
+        workers: Where the fits run.
+        deep: Also trains the CNN and the LSTM, for `epochs` passes.
         small: Also lets `compare` choose a model of at most `SMALL_BYTES`.
         seeds: The forest and the networks are scored as the mean of this many fits.
         tune: Selects features by RFECV and searches the paper's grids, over `folds` by subject.
         trials: The most points of each grid to try: by default all, or 10 for a network.
         rfe_step: The features that RFECV drops at a time.
+
+    Returns:
+        What `harcore reproduce complexity --json` prints.
+
+    Raises:
+        ValueError: If an argument is invalid, or the data is not laid out as UCI HAR is.
     """
     counts = {"seeds": seeds, "epochs": epochs, "rfe_step": rfe_step}
     for name, count in (counts | ({} if trials is None else {"trials": trials})).items():
@@ -101,26 +100,25 @@ def reproduce_complexity(
     if table.X.shape[1] != 561 or (signals is not None and len(signals) != len(table)):
         raise ValueError(f"{path} must have 561 features, and a window of signals for each row.")
     assert table.is_test is not None
-    split = Partition(np.flatnonzero(~table.is_test), np.flatnonzero(table.is_test))
-    training = table[split.train]
-    partitions = validations(WindowIndex.of_table(training), np.arange(len(training)), folds)
-    columns = _selected(training, partitions, rfe_step, workers) if tune else UCI_HAR_91
+    index = WindowIndex.of_table(table)
+    split = Split(np.flatnonzero(~table.is_test), np.flatnonzero(table.is_test))
+    validations = validation_splits(index, split.train, folds)
+    columns = _selected(table, split.train, validations, rfe_step, workers) if tune else UCI_HAR_91
 
     rows = np.ascontiguousarray(table.X[:, columns])
     # Before 1.9, scikit-learn's Manhattan kNN cannot predict text labels.
-    classes, y = np.arange(len(table.classes)), table.classes.searchsorted(table.y)
+    features, raw = Arrays(rows, index.classes), Arrays(signals, index.classes)
     models = []
     for name, estimator in published_estimators().items():
         is_network = isinstance(estimator, WindowClassifier)
-        X = signals if is_network else rows
-        if X is None:
+        data = raw if is_network else features
+        if data.X is None:
             continue
         settings: Settings = {}
         if is_network:
             estimator.set_params(epochs=epochs)
         if tune:
-            own = partitions[:1] if is_network else partitions
-            tuner = Tuner(estimator, X[split.train], y[split.train], own, workers)
+            tuner = Tuner(estimator, data, validations[:1] if is_network else validations, workers)
             settings = best_of(
                 tuner.bayesian(GRIDS[name], trials or _NETWORK_TRIALS, None, 0)
                 if is_network
@@ -128,65 +126,73 @@ def reproduce_complexity(
             ).settings
         random = estimator.get_params().get("random_state") is not None
         variants = [settings | {"random_state": s} for s in range(seeds)] if random else [settings]
-        tasks = [partial(_fit, estimator, variant, X, y, split) for variant in variants]
-        fits, agreements = zip(*workers.run(f"Fitting {name}", tasks), strict=True)
-        measured = _measured(fits, X[split.test], y[split.test], classes)
+        experiments = [
+            Experiment(partial(_deploy, estimator, variant), data, [split], _deployed_model)
+            for variant in variants
+        ]
+        outcomes = cross_validate(f"Fitting {name}", experiments, workers)
+        # Each seed's fit counts as one fold.
+        scores = FoldScores(np.concatenate([o.scores["deployed"].confusions for o in outcomes]))
+        agreement = min(outcome.agreement["trained"] for outcome in outcomes)
         models.append(
-            {"name": name, "settings": settings, "agreement": min(agreements)}
-            | measured
-            | {"paper": asdict(PUBLISHED[name])}
+            {"name": name, "settings": settings, "agreement": agreement}
+            | _measured(outcomes[0].follow_ups[0], scores, data.X[split.test])
+            | {"paper": dict(zip(_MEASURES, PUBLISHED[name], strict=True))}
         )
     return {
         "classes": table.classes.tolist(),
         "columns": list(columns),
         "models": models,
-        "small": _small_model(training, table[split.test], folds, workers) if small else None,
+        "small": _small_model(table, split, folds, workers) if small else None,
     }
 
 
 def _selected(
-    training: Table, partitions: list[Partition], step: int, workers: Workers
+    table: Table, rows: Indices, splits: list[Split], step: int, workers: Workers
 ) -> list[int]:
-    cv = [(partition.train, partition.test) for partition in partitions]
+    """The columns that RFECV keeps, given only the training `rows`."""
+    cv = [(rows.searchsorted(split.train), rows.searchsorted(split.test)) for split in splits]
     with workers.backend() as jobs, workers.progress("Selecting features"):
         selector = RFECV(LinearSVC(dual=False), step=step, cv=cv, scoring="f1_macro", n_jobs=jobs)
-        return [int(c) for c in fitted(selector, {}, training.X, training.y).get_support(True)]
+        return [
+            int(c) for c in fitted(selector, {}, table.X[rows], table.y[rows]).get_support(True)
+        ]
 
 
-def _fit(
-    estimator: Any, settings: Settings, X: NDArray[Any], y: NDArray[Any], split: Partition
-) -> tuple[Any, float]:
-    """The model as it would be deployed, and the share of test labels that are its trainer's."""
-    trained, unseen = fitted(estimator, settings, X[split.train], y[split.train]), X[split.test]
+def _deploy(estimator: Any, settings: Settings, data: Arrays, rows: Indices) -> Fit:
+    """The model as harcore or onnxruntime runs it, and as the library that trained it does."""
+    trained = fitted(estimator, settings, data.X[rows], data.y[rows])
     if isinstance(trained, WindowClassifier):
+        return Fit({"deployed": trained.network_, "trained": _InTorch(trained)})
+    return Fit({"deployed": compile(trained), "trained": trained})
+
+
+def _deployed_model(fit: Fit, *_: object) -> Any:
+    return fit.models["deployed"]
+
+
+class _InTorch:
+    def __init__(self, network: WindowClassifier) -> None:
+        self.module, self.classes = network.to_torch(), network.classes_
+
+    def predict(self, X: Any) -> Any:
         import torch
 
-        module = trained.to_torch()
+        batches = torch.split(torch.tensor(X), 128)
         with torch.no_grad():
-            batches = torch.split(torch.tensor(unseen), 128)
-            codes = torch.cat([module(batch).argmax(dim=1) for batch in batches])
-        model, expected = trained.network_, trained.classes_[codes.numpy()]
-    else:
-        model, expected = compile(trained), trained.predict(unseen)  # type: ignore[assignment]
-    return model, float((model.predict(unseen) == expected).mean())
+            codes = [self.module(batch).argmax(dim=1) for batch in batches]
+        return self.classes[torch.cat(codes).numpy()]
 
 
-def _measured(
-    fits: tuple[Any, ...], X: NDArray[Any], y: NDArray[Any], classes: NDArray[Any]
-) -> dict[str, Any]:
-    """Scores with a "fold" for each fit, and the first fit's costs."""
-    scores = FoldScores(np.array([confusion_of(classes, y, fit.predict(X)) for fit in fits]))
-    return {
-        "f1": scores.mean("f1"),
-        "accuracy": scores.mean("accuracy"),
-        "nbytes": fits[0].nbytes,
-        "latency": host_latency(fits[0], X),
-        "n_parameters": fits[0].n_parameters,
-        "scores": scores.to_dict(),
-    }
+def _measured(model: Any, scores: FoldScores, inputs: Any) -> dict[str, Any]:
+    costs = model.nbytes, host_latency(model, inputs), model.n_parameters
+    values = scores.mean("f1"), scores.mean("accuracy"), *costs
+    return dict(zip(_MEASURES, values, strict=True), scores=scores.to_dict())
 
 
-def _small_model(training: Table, test: Table, folds: int, workers: Workers) -> dict[str, Any]:
+def _small_model(table: Table, split: Split, folds: int, workers: Workers) -> dict[str, Any]:
+    training, test = table[split.train], table[split.test]
     best = compare(training, max_bytes=SMALL_BYTES, folds=folds, **vars(workers)).reference
+    scores = FoldScores(confusion_of(table.classes, test.y, best.model.predict(test.X))[None])
     chosen = {"name": best.name, "settings": best.settings, "validation_f1": best.f1}
-    return chosen | _measured((best.model,), test.X, test.y, training.classes)
+    return chosen | _measured(best.model, scores, test.X)

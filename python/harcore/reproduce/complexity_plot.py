@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from harcore._base.figures import COLOURS, new_figure
-from harcore.comparison.report.table import figure as rounded
+from harcore.comparison.report.table import number_text
 
 _PANELS = (
     ("f1", 100, "Macro F1, % (table 12)"),
@@ -17,6 +17,7 @@ _PANELS = (
 
 
 def draw_complexity(models: list[dict[str, Any]]) -> Figure:
+    """Draws the "models" of `reproduce_complexity`'s result."""
     figure = new_figure(13, 7)
     places = np.arange(len(models))
     for axes, (name, scale, title) in zip(figure.subplots(2, 2).flat, _PANELS, strict=True):
@@ -29,7 +30,7 @@ def draw_complexity(models: list[dict[str, Any]]) -> Figure:
             bars = axes.bar(
                 places + shift, values, 0.4, label=label, color=colour, log=name != "f1"
             )
-            axes.bar_label(bars, [rounded(value) for value in values], fontsize=8)
+            axes.bar_label(bars, [number_text(value) for value in values], fontsize=8)
         if name != "f1":
             axes.set_ylim(bottom=axes.get_ylim()[0] / 5)
         axes.set_xticks(places, [model["name"] for model in models])

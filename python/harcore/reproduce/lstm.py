@@ -2,11 +2,9 @@
 
 from dataclasses import asdict
 from functools import partial
-from itertools import product
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harcore._base.arguments import whole_number
 from harcore._base.extras import require
@@ -17,10 +15,10 @@ from harcore.data.windows import Windows
 from harcore.datasets.pamap2 import PROTOCOL_ACTIVITIES, load_pamap2
 from harcore.deep.estimators import DeepLSTM
 from harcore.deep.search import check_timeout
-from harcore.evaluation.fold_scores import Counts, FoldScores, confusion_of
+from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, cross_validate
 from harcore.evaluation.grids import GRIDS
-from harcore.evaluation.protocols import Partition, Protocol, require_trainable, validations
-from harcore.evaluation.tuning import Trial, Tuner, best_of
+from harcore.evaluation.splits import Protocol, require_trainable, validation_splits
+from harcore.evaluation.tuning import Trial, Tuner, best_of, fit_estimator
 from harcore.evaluation.workers import Workers
 
 #: Their table 9: PAMAP2, 50 epochs, 10 folds of shuffled windows.
@@ -59,6 +57,23 @@ def reproduce_lstm(
 
     The folds are shuffled and by subject, with batch normalisation and without. They use the best
     settings found, or the paper's with `paper_settings` or no trials.
+
+    Args:
+        recordings: Labelled recordings, such as `pamap2_as_published` gives.
+        workers: Where the fits run.
+        epochs: Passes over the training windows in each fold.
+        folds: The most folds of each protocol.
+        trials: Trials of Bayesian search; 0 skips it.
+        search_epochs: Passes in each trial: by default `epochs`.
+        timeout: Seconds of search after which no trial begins.
+        paper_settings: Scores the paper's settings, whatever the search finds.
+        seed: Seeds the splits, the search and the networks.
+
+    Returns:
+        What `harcore reproduce lstm --json` prints.
+
+    Raises:
+        ValueError: If an argument is invalid, or the data is too little to split.
     """
     require("torch", "onnx", "onnxruntime", "optuna")
     whole_number("epochs", epochs, 1, 10**6)
@@ -74,64 +89,57 @@ def reproduce_lstm(
             f"The {len(windows):,} windows have only the activities {classes.tolist()}, and two "
             "are needed. Give the whole dataset."
         )
-    X, y, index = np.asarray(windows.X), windows.y, WindowIndex.of_windows(recordings, windows)
-    (share,) = Protocol("holdout", seed=seed).partitions(index)[1]
-    divided = {protocol.name: protocol.partitions(index, share.train) for protocol in protocols}
-    for kind, partitions in divided.values():
-        require_trainable(index, kind, partitions)
+    data = Arrays(np.asarray(windows.X), windows.y)
+    index = WindowIndex.of_windows(recordings, windows)
+    (holdout,) = Protocol("holdout", seed=seed).splits(index)
+    search_rows, fold_rows = holdout.test, holdout.train
+    splits = {p.name: require_trainable(index, p.splits(index, fold_rows)) for p in protocols}
 
     grid = GRIDS[DeepLSTM.family]
     settings = {name: DeepLSTM().get_params()[name] for name in grid}
     found: list[Trial] = []
     if trials:
-        validation = [part.within(share.test) for part in validations(index, share.test)[:1]]
+        validation = validation_splits(index, search_rows)[:1]
         if not validation:
             raise ValueError("The search's 30% of the data is too little to tune on. Use trials=0.")
         network = DeepLSTM(epochs=search_epochs, random_state=seed)
-        tuner = Tuner(network, X[share.test], y[share.test], validation, workers)
-        found = tuner.bayesian(grid, trials, timeout, seed)
+        found = Tuner(network, data, validation, workers).bayesian(grid, trials, timeout, seed)
         settings = settings if paper_settings else best_of(found).settings
 
-    variants = list(product(divided, (True, False)))
-    tasks = [
-        partial(
-            _fold, dict(settings, batch_norm=norm, epochs=epochs, random_state=seed), X, y, part
+    network = DeepLSTM(**settings, epochs=epochs, random_state=seed)
+    experiments = {
+        (name, norm): Experiment(
+            partial(fit_estimator, network, {"batch_norm": norm}), data, own, _loss_curve
         )
-        for name, norm in variants
-        for part in divided[name][1]
-    ]
-    results = iter(workers.run("Training folds", tasks))
+        for name, own in splits.items()
+        for norm in (True, False)
+    }
+    outcomes = cross_validate("Training folds", list(experiments.values()), workers)
     runs, scores = [], {}
-    for name, norm in variants:
-        kind, partitions = divided[name]
-        confusions, losses = zip(*(next(results) for _ in partitions), strict=True)
-        scores[name, norm] = FoldScores(np.array(confusions))
-        clear = sum(len(index.clear_of(part.test, part.train)) for part in partitions)
+    for (name, norm), outcome in zip(experiments, outcomes, strict=True):
+        scores[name, norm] = outcome.scores["estimator"]
+        clear = sum(len(index.clear_of(split.test, split.train)) for split in splits[name])
         run = {
             "protocol": name,
-            "held_out": kind,
+            "held_out": splits[name][0].held_out,
             "batch_norm": norm,
-            "overlapping_training": 1 - clear / len(share.train),
-            "loss_curve": np.mean(losses, axis=0).tolist(),
+            "overlapping_training": 1 - clear / len(fold_rows),
+            "loss_curve": np.mean(outcome.follow_ups, axis=0).tolist(),
         }
         runs.append(run | scores[name, norm].to_dict())
     return {
-        "window_shape": list(X.shape[1:]),
+        "window_shape": list(data.X.shape[1:]),
         "classes": classes.tolist(),
-        "windows": {"search": len(share.test), "folds": len(share.train)},
+        "windows": {"search": len(search_rows), "folds": len(fold_rows)},
         "search": {"epochs": search_epochs, "trials": [asdict(trial) for trial in found]},
         "settings": settings | {"epochs": epochs},
         "runs": runs,
         "batch_norm_p": {
-            name: scores[name, True].p_value(scores[name, False], "accuracy") for name in divided
+            name: scores[name, True].p_value(scores[name, False], "accuracy") for name in splits
         },
         "paper": PUBLISHED,
     }
 
 
-def _fold(
-    settings: dict[str, Any], X: NDArray[np.float32], y: NDArray[Any], partition: Partition
-) -> tuple[Counts, list[float]]:
-    network = DeepLSTM(**settings).fit(X[partition.train], y[partition.train])
-    predicted = network.predict(X[partition.test])
-    return confusion_of(np.unique(y), y[partition.test], predicted), network.loss_curve_
+def _loss_curve(fit: Fit, *_: object) -> Any:
+    return fit.models["estimator"].loss_curve_

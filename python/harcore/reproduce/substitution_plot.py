@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from harcore._base.figures import COLOURS, new_figure, plain
-from harcore.reproduce.substitution import METHODS, REPEATING, Substitution
+from harcore.reproduce.substitution_runs import METHODS, REPEATING, Run, mean_of
 
 _SCHEMES = ("fifo", *(f"ss{number}" for number in range(1, 9)), "adaptive")
-_FAMILIES = ("fifo", "paw", "paw-adwin", "ss6", "fifo+lsh", "ss6+lsh", "adaptive")
+_MAIN_METHODS = ("fifo", "paw", "paw-adwin", "ss6", "fifo+lsh", "ss6+lsh", "adaptive")
 _PERIODS = {
     "test_then_train": "Test, then train",
     "replay": "The same windows afterwards",
@@ -28,24 +28,24 @@ _LOOKS: dict[str, dict[str, Any]] = {
 }
 
 
-def draw_substitution(result: Substitution) -> Iterator[tuple[str, Figure]]:
+def draw_substitution(runs: Sequence[Run], repeated: Any) -> Iterator[tuple[str, Figure]]:
     """Each plot, with a name for its file."""
-    yield "no-learning", _lines(result, {"no_learning": "No learning"}, ("fifo", "fifo+lsh"))
-    yield "schemes", _lines(result, _PERIODS, _SCHEMES)
-    yield "methods", _lines(result, _PERIODS, _FAMILIES)
-    yield "spread", _boxes(result)
-    activity = plain(result.repeated, 20)
+    yield "no-learning", _lines(runs, {"no_learning": "No learning"}, ("fifo", "fifo+lsh"))
+    yield "schemes", _lines(runs, _PERIODS, _SCHEMES)
+    yield "methods", _lines(runs, _PERIODS, _MAIN_METHODS)
+    yield "spread", _boxes(runs)
+    activity = plain(repeated, 20)
     repeats = {f"repeated_{times}": f"After {activity} x {times}" for times in (10, 100)}
-    yield "repeated", _lines(result, repeats, REPEATING)
+    yield "repeated", _lines(runs, repeats, REPEATING)
     times = {"learning_us": "Test, then train", "predicting_us": "Predict, in one batch"}
-    yield "time", _lines(result, times, _FAMILIES, "Microseconds a window, on this machine")
-    if result.mean("joules", "fifo") is not None:
+    yield "time", _lines(runs, times, _MAIN_METHODS, "Microseconds a window, on this machine")
+    if any(run.joules is not None for run in runs):
         energy = {"joules": "Test, then train"}
-        yield "energy", _lines(result, energy, _FAMILIES, "Joules a window, estimated")
+        yield "energy", _lines(runs, energy, _MAIN_METHODS, "Joules a window, estimated")
 
 
-def _panels(result: Substitution, titles: dict[str, str]) -> tuple[Figure, dict[str, Axes]]:
-    measures = [measure for measure in titles if result.mean(measure, "ss6") is not None]
+def _panels(runs: Sequence[Run], titles: dict[str, str]) -> tuple[Figure, dict[str, Axes]]:
+    measures = [measure for measure in titles if mean_of(runs, measure, "ss6", None) is not None]
     figure = new_figure(4.2 * len(measures) + 1.6, 4.2)
     row = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
     for measure, axes in zip(measures, row, strict=True):
@@ -56,13 +56,13 @@ def _panels(result: Substitution, titles: dict[str, str]) -> tuple[Figure, dict[
 
 
 def _lines(
-    result: Substitution, titles: dict[str, str], methods: Sequence[str], unit: str | None = None
+    runs: Sequence[Run], titles: dict[str, str], methods: Sequence[str], unit: str | None = None
 ) -> Figure:
-    figure, panels = _panels(result, titles)
-    sizes = result.capacities
+    figure, panels = _panels(runs, titles)
+    sizes = sorted({run.capacity for run in runs})
     for measure, axes in panels.items():
         for method in methods:
-            means = [result.mean(measure, method, size) or 0.0 for size in sizes]
+            means = [mean_of(runs, measure, method, size) or 0.0 for size in sizes]
             axes.plot(sizes, means, label=method, **{"marker": ".", **_LOOKS[method]})
         axes.set(xscale="log", xlabel="Capacity")
         shown = [size for size in sizes if size <= 2000 or size == sizes[-1]]
@@ -78,10 +78,10 @@ def _lines(
     return figure
 
 
-def _boxes(result: Substitution) -> Figure:
-    figure, panels = _panels(result, _PERIODS)
+def _boxes(runs: Sequence[Run]) -> Figure:
+    figure, panels = _panels(runs, _PERIODS)
     for measure, axes in panels.items():
-        values = [[getattr(t, measure) for t in result.trials if t.method == m] for m in METHODS]
+        values = [[getattr(r, measure) for r in runs if r.method == m] for m in METHODS]
         axes.boxplot(values, whis=(0, 100), medianprops={"color": COLOURS[0]})
         axes.set_xticks(range(1, len(METHODS) + 1), list(METHODS), rotation=90)
     first = next(iter(panels.values()))

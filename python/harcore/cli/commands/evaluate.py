@@ -10,7 +10,6 @@ from harcore.cli import options as o
 from harcore.cli.destinations import check_plot_destination, opened
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.cli.window_counts import training_notes
-from harcore.evaluation.evaluate import evaluate as evaluate_model
 from harcore.evaluation.results import Evaluation
 from harcore.io.options import ReadOptions
 
@@ -31,6 +30,8 @@ def evaluate(
     as_json: o.Json = False,
 ) -> None:
     """Score each unseen subject, and each activity, before and after personalising."""
+    from harcore.evaluation.evaluate import evaluate as evaluate_model
+
     if plot is not None:
         check_plot_destination(plot)
     data = o.load_data(dataset, paths, labels, reading)

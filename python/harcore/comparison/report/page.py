@@ -5,18 +5,19 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from harcore.comparison.entry import Entry
+from harcore.comparison.ranking import Ranking
 from harcore.comparison.report import plots, table
-from harcore.comparison.standings import Comparison
-from harcore.evaluation.fold_scores import by_class
+from harcore.comparison.result import ModelResult
+from harcore.evaluation.scores import by_class
 
 
-def comparison_page(comparison: Comparison) -> str:
-    leaders = _leaders(comparison)
+def comparison_page(comparison: Ranking) -> str:
+    """The whole page, with its plots inside it."""
+    family_bests = _family_bests(comparison)
     headers, rows = table.cells(comparison)
     tests = [
-        [table.p_text(None if a is b else a.scores.p_value(b.scores)) for b in leaders]
-        for a in leaders
+        [table.p_text(None if a is b else a.scores.p_value(b.scores)) for b in family_bests]
+        for a in family_bests
     ]
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -24,27 +25,27 @@ def comparison_page(comparison: Comparison) -> str:
     environment.filters |= {
         "svg": lambda image: f"data:image/svg+xml;base64,{b64encode(image).decode()}",
         "percent": lambda share: f"{100 * share:.1f}",
-        "figure": table.figure,
+        "number": table.number_text,
         "by_class": by_class,
     }
     template = files("harcore.comparison.report").joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         comparison=comparison,
-        verdict=table.verdict(comparison),
+        summary_line=table.summary_line(comparison),
         notes=table.notes(comparison),
         headers=headers,
         rows=zip(comparison, rows, strict=True),
         colours=plots.colours(comparison),
         trade_offs=plots.trade_offs(comparison),
-        leaders=leaders,
-        spread=plots.fold_spread(comparison, leaders) if comparison.folds > 1 else None,
+        family_bests=family_bests,
+        spread=plots.fold_spread(comparison, family_bests) if comparison.folds > 1 else None,
         tests=tests,
     )
 
 
-def _leaders(comparison: Comparison) -> list[Entry]:
+def _family_bests(comparison: Ranking) -> list[ModelResult]:
     """The winner, then each other family's best: of those that fit, if any does."""
-    leaders: dict[str, Entry] = {}
-    for entry in sorted(comparison, key=lambda entry: not entry.fits):
-        leaders.setdefault(entry.family, entry)
-    return list(leaders.values())
+    family_bests: dict[str, ModelResult] = {}
+    for result in sorted(comparison, key=lambda result: not result.fits):
+        family_bests.setdefault(result.family, result)
+    return list(family_bests.values())

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from harcore._base.figures import COLOURS, new_figure
-from harcore.comparison.entry import Entry, front
-from harcore.comparison.standings import Comparison
+from harcore.comparison.ranking import Ranking
+from harcore.comparison.result import ModelResult, pareto_front
 
 _MARKERS = {"float32": "o", "int16": "s", "int8": "^"}
 _AXES = {
@@ -24,32 +24,33 @@ _AXES = {
 }
 
 
-def colours(comparison: Comparison) -> dict[str, str]:
-    return dict(zip(sorted({entry.family for entry in comparison}), cycle(COLOURS)))
+def colours(comparison: Ranking) -> dict[str, str]:
+    """A colour for each family."""
+    return dict(zip(sorted({result.family for result in comparison}), cycle(COLOURS)))
 
 
-def trade_offs(comparison: Comparison) -> dict[str, bytes]:
+def trade_offs(comparison: Ranking) -> dict[str, bytes]:
     """Macro F1 against each cost that was measured, by the cost's title."""
     budget, palette = comparison.budget, colours(comparison)
     limits = {"flash_bytes": budget.flash, "ram_bytes": budget.ram, "nbytes": budget.max_bytes}
     plots = {}
     for cost, (title, unit) in _AXES.items():
-        priced = {e: price for e in comparison if (price := e.cost(cost)) is not None}
-        if not priced:
+        measured = {r: value for r in comparison if (value := r.cost(cost)) is not None}
+        if not measured:
             continue
         figure, axes = _blank()
-        steps = front(comparison.entries, cost)
-        prices, scores = [priced[e] for e in steps], [100 * e.f1 for e in steps]
+        steps = pareto_front(comparison.results, cost)
+        values, scores = [measured[r] for r in steps], [100 * r.f1 for r in steps]
         axes.step(
-            [*prices, max(priced.values())], [*scores, scores[-1]], "#999", where="post", lw=1
+            [*values, max(measured.values())], [*scores, scores[-1]], "#999", where="post", lw=1
         )
-        for entry, price in priced.items():
-            colour = palette[entry.family]
-            face = colour if entry.fits else "none"
-            axes.plot(price, 100 * entry.f1, _MARKERS[entry.precision], mec=colour, mfc=face)
-        if comparison.best in priced:
+        for result, value in measured.items():
+            colour = palette[result.family]
+            face = colour if result.fits else "none"
+            axes.plot(value, 100 * result.f1, _MARKERS[result.precision], mec=colour, mfc=face)
+        if comparison.best in measured:
             best = comparison.reference
-            axes.plot(priced[best], 100 * best.f1, "o", ms=15, mfc="none", mec="black")
+            axes.plot(measured[best], 100 * best.f1, "o", ms=15, mfc="none", mec="black")
         if limit := limits.get(cost):
             axes.axvline(limit, color="#B00020", linestyle="--", linewidth=1)
         axes.set(xscale="log", xlabel=title)
@@ -62,18 +63,18 @@ def trade_offs(comparison: Comparison) -> dict[str, bytes]:
     return plots
 
 
-def fold_spread(comparison: Comparison, entries: Sequence[Entry]) -> bytes:
-    """Each fold's macro F1, with a line joining the same fold. The entries are numbered from 1."""
+def fold_spread(comparison: Ranking, results: Sequence[ModelResult]) -> bytes:
+    """Each fold's macro F1, with a line joining the same fold. The results are numbered from 1."""
     figure, axes = _blank()
     palette = colours(comparison)
-    scores = 100 * np.array([entry.scores.per_fold("f1") for entry in entries])
-    places = np.arange(1, len(entries) + 1)
+    scores = 100 * np.array([result.scores.per_fold("f1") for result in results])
+    places = np.arange(1, len(results) + 1)
     axes.plot(places, scores, color="#ccc", linewidth=0.7)
-    for place, entry, own in zip(places, entries, scores, strict=True):
-        axes.plot(np.full(len(own), place), own, "o", ms=4, color=palette[entry.family])
+    for place, result, own in zip(places, results, scores, strict=True):
+        axes.plot(np.full(len(own), place), own, "o", ms=4, color=palette[result.family])
         axes.plot(place, own.mean(), "_", ms=26, mew=2, color="black")
     axes.set(
-        xticks=places, xlim=(0.5, len(entries) + 0.5), xlabel="Model, as numbered in the table"
+        xticks=places, xlim=(0.5, len(results) + 0.5), xlabel="Model, as numbered in the table"
     )
     return _svg(figure)
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from textwrap import fill
 
-from harcore.comparison.entry import Entry
-from harcore.comparison.standings import Comparison
+from harcore.comparison.ranking import Ranking
+from harcore.comparison.result import ModelResult
 
 _HELD_OUT = {
     "subject": "Each fold is scored on people whom its model has not met.",
@@ -13,7 +13,7 @@ _HELD_OUT = {
     "published": "The publisher's test rows are held out.",
     "window": "Windows are shuffled, so those that overlap leak: these scores are too high.",
 }
-_OBJECTIONS = {
+_VIOLATIONS = {
     "agreement": "it keeps too few of float32's held-out labels",
     "too slow": "by estimate it cannot keep up with the sensor",
     "host only": "a network needs onnxruntime, and is not measured on the target",
@@ -21,39 +21,40 @@ _OBJECTIONS = {
 }
 
 
-def figure(value: float) -> str:
+def number_text(value: float) -> str:
     """Three significant digits, or all of the whole ones."""
     return f"{value:,.{0 if value >= 99.95 else 1 if value >= 9.995 else 2}f}"
 
 
 def p_text(p: float | None) -> str:
+    """A p-value to three decimals, or nothing for None."""
     return "" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def f1_text(entry: Entry) -> str:
-    spread = entry.scores.spread("f1")
-    return f"{100 * entry.f1:.1f}" + ("" if spread is None else f" +-{100 * spread:4.1f}")
+def _f1_text(result: ModelResult) -> str:
+    spread = result.scores.spread("f1")
+    return f"{100 * result.f1:.1f}" + ("" if spread is None else f" +-{100 * spread:4.1f}")
 
 
-def cells(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
-    """The headers, and a row for each entry. A cost ends in "*" on its front, else in a space."""
+def cells(comparison: Ranking) -> tuple[list[str], list[list[str]]]:
+    """The headers, and a row for each result. A cost ends in "*" on its front, else in a space."""
 
-    def cost(name: str, scale: float = 1) -> Callable[[Entry], str]:
-        def text(entry: Entry) -> str:
-            value = entry.cost(name)
+    def cost(name: str, scale: float = 1) -> Callable[[ModelResult], str]:
+        def text(result: ModelResult) -> str:
+            value = result.cost(name)
             if value is None:
                 return "- "
-            shown = f"{value:,}" if scale == 1 else figure(value * scale)
-            return shown + ("*" if name in entry.pareto else " ")
+            shown = f"{value:,}" if scale == 1 else number_text(value * scale)
+            return shown + ("*" if name in result.pareto else " ")
 
         return text
 
-    columns: dict[str, Callable[[Entry], str]] = {
-        "model": lambda entry: entry.name,
-        "macro F1": f1_text,
-        "acc.": lambda entry: f"{100 * entry.accuracy:.1f}",
-        "p": lambda entry: p_text(comparison.p_values.get(entry.name)),
-        "params": lambda entry: f"{entry.n_parameters:,}",
+    columns: dict[str, Callable[[ModelResult], str]] = {
+        "model": lambda result: result.name,
+        "macro F1": _f1_text,
+        "acc.": lambda result: f"{100 * result.accuracy:.1f}",
+        "p": lambda result: p_text(comparison.p_values.get(result.name)),
+        "params": lambda result: f"{result.n_parameters:,}",
         "bytes ": cost("nbytes"),
         "host us ": cost("latency", 1e6),
     }
@@ -65,13 +66,12 @@ def cells(comparison: Comparison) -> tuple[list[str], list[list[str]]]:
             "RAM ": cost("ram_bytes"),
             "est. uJ ": cost("joules", 1e6),
         }
-    columns["fits"] = lambda entry: (
-        "best" if entry is comparison.best else "yes" if entry.fits else _refusal(entry)
-    )
-    return list(columns), [[cell(entry) for cell in columns.values()] for entry in comparison]
+    columns["fits"] = lambda result: "best" if result is comparison.best else _fits_text(result)
+    return list(columns), [[cell(result) for cell in columns.values()] for result in comparison]
 
 
-def verdict(comparison: Comparison) -> str:
+def summary_line(comparison: Ranking) -> str:
+    """Names the winner or, if no model fits, says what the smallest needs."""
     best, budget = comparison.best, str(comparison.budget)
     if best is not None:
         sizes = f"{best.nbytes:,} bytes"
@@ -84,13 +84,14 @@ def verdict(comparison: Comparison) -> str:
     least = {"flash": "flash_bytes", "RAM": "ram_bytes", "size": "nbytes"}
     nearest = ""
     for kind, name in least.items():
-        costs = [cost for entry in comparison if (cost := entry.cost(name)) is not None]
-        if costs and any(kind in entry.objections for entry in comparison):
+        costs = [cost for result in comparison if (cost := result.cost(name)) is not None]
+        if costs and any(kind in result.violations for result in comparison):
             nearest += f" The least {kind} of any is {min(costs):,} bytes."
     return f"No model fits{' ' * bool(budget)}{budget}.{nearest}"
 
 
-def notes(comparison: Comparison) -> list[str]:
+def notes(comparison: Ranking) -> list[str]:
+    """How to read the table. The first note says what was scored."""
     work = "from samples to a label" if comparison.from_samples else "from features to a label"
     folds = f"{comparison.folds} folds" if comparison.folds > 1 else "one split"
     lines = [
@@ -105,12 +106,13 @@ def notes(comparison: Comparison) -> list[str]:
         )
     if comparison.budget.target is not None:
         lines.append("Flash and RAM are from an emulated build. Energy is an estimate.")
-    met = {objection for entry in comparison for objection in entry.objections}
-    lines += [f'"{name}": {meaning}.' for name, meaning in _OBJECTIONS.items() if name in met]
+    met = {violation for result in comparison for violation in result.violations}
+    lines += [f'"{name}": {meaning}.' for name, meaning in _VIOLATIONS.items() if name in met]
     return lines + [f"{name} failed: {why}" for name, why in comparison.skipped.items()]
 
 
-def comparison_text(comparison: Comparison) -> str:
+def comparison_text(comparison: Ranking) -> str:
+    """The table, its notes and the summary, for a terminal."""
     headers, rows = cells(comparison)
     # Escaped, as a terminal would obey control characters in a name.
     table = [[c if c.isprintable() else ascii(c) for c in row] for row in (headers, *rows)]
@@ -119,10 +121,10 @@ def comparison_text(comparison: Comparison) -> str:
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:-1], widths[1:]), row[-1]])
         for row in table
     ]
-    prose = [*notes(comparison), "", verdict(comparison)]
+    prose = [*notes(comparison), "", summary_line(comparison)]
     wrapped = [fill(line if line.isprintable() else ascii(line), 100) for line in prose]
     return "\n".join([*lines, "", *wrapped])
 
 
-def _refusal(entry: Entry) -> str:
-    return f"no: {', '.join(entry.objections)}"
+def _fits_text(result: ModelResult) -> str:
+    return "yes" if result.fits else f"no: {', '.join(result.violations)}"

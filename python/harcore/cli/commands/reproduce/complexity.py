@@ -58,12 +58,12 @@ def complexity(
 
 
 def _print(result: dict[str, Any]) -> None:
-    from harcore.comparison.report.table import figure
+    from harcore.comparison.report.table import number_text
 
     def beside(model: dict[str, Any], **scales: float) -> list[str]:
         pairs = [(side[n], n, s) for n, s in scales.items() for side in (model, model["paper"])]
         return [model["name"]] + [
-            f"{value:.2%}" if name in ("f1", "accuracy") else figure(value * scale)
+            f"{value:.2%}" if name in ("f1", "accuracy") else number_text(value * scale)
             for value, name, scale in pairs
         ]
 
@@ -89,5 +89,5 @@ def _print(result: dict[str, Any]) -> None:
         print(
             f"\nChosen by compare on the training subjects: {small['name']}, {small['settings']}.\n"
             f"Macro F1 {small['f1']:.2%} and accuracy {small['accuracy']:.2%}, in "
-            f"{small['nbytes']:,} bytes and {figure(small['latency'] * 1e6)} us."
+            f"{small['nbytes']:,} bytes and {number_text(small['latency'] * 1e6)} us."
         )

@@ -51,6 +51,7 @@ def substitution(
 ) -> None:
     """Compare what a full kNN store replaces, as Ferreira et al. (2020) did."""
     from harcore.reproduce import substitution as experiment
+    from harcore.reproduce.substitution_runs import METHODS
 
     if output.exists() and not output.is_dir():
         raise ValueError(f"{output} is a file. Give a folder for the results.")
@@ -74,14 +75,22 @@ def substitution(
         )
     written = result.save(output)
     if as_json:
-        print_json({**asdict(result), "files": written})
+        runs = [asdict(run) for run in result.runs]
+        print_json(
+            {
+                "trials": runs,
+                "held_out": result.held_out,
+                "repeated": result.repeated,
+                "files": written,
+            }
+        )
         return
 
     def cell(measure: str, method: str) -> str:
         first, mean = (result.mean(measure, method, size) for size in (result.capacities[0], None))
         return "" if first is None or mean is None else f"{100 * first:.0f} / {100 * mean:.0f}"
 
-    rows = [(name, *(cell(measure, name) for measure in _COLUMNS)) for name in experiment.METHODS]
+    rows = [(name, *(cell(measure, name) for measure in _COLUMNS)) for name in METHODS]
     print_table(("method", *_COLUMNS.values()), rows)
     recall, searched = (result.mean(measure, "fifo+lsh") for measure in ("recall", "searched"))
     print(

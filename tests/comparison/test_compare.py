@@ -16,7 +16,7 @@ from harcore.comparison.budget import parse_bytes
 from harcore.comparison.candidates import Compiled, Trained
 from harcore.comparison.lineup import Lineup
 from harcore.deep import CNN
-from harcore.evaluation.protocols import Protocol
+from harcore.evaluation.splits import Protocol
 from harcore.training.feature_matrix import FeatureMatrix
 from tests.made_up import tones
 
@@ -33,30 +33,30 @@ def everything():
 def repeatable(comparison):
     """All but the times, which are measured."""
     return [
-        (e.name, e.settings, e.scores.confusions.tolist(), e.objections, e.model.to_bytes())
+        (e.name, e.settings, e.scores.confusions.tolist(), e.violations, e.model.to_bytes())
         for e in comparison
     ]
 
 
 def test_every_family_is_ranked_at_several_sizes_and_precisions(everything):
     for family in ("knn", "linear-svm", "rbf-svm", "forest"):
-        own = [entry for entry in everything if entry.family == family]
-        assert {entry.model.precision for entry in own} == {"float32", "int16", "int8"}
-        assert len({entry.nbytes for entry in own}) >= 3
-        assert all(entry.model.precision == entry.precision for entry in own)
-    scores = [entry.f1 for entry in everything]
+        own = [result for result in everything if result.family == family]
+        assert {result.model.precision for result in own} == {"float32", "int16", "int8"}
+        assert len({result.nbytes for result in own}) >= 3
+        assert all(result.model.precision == result.precision for result in own)
+    scores = [result.f1 for result in everything]
     assert scores == sorted(scores, reverse=True)
     assert (everything.held_out, everything.folds, everything.skipped) == ("subject", 3, {})
     assert everything.best.f1 > 0.6
-    assert all(entry.latency > 0 for entry in everything)
+    assert all(result.latency > 0 for result in everything)
 
 
 def test_the_pareto_front_is_what_nothing_dominates(everything):
     for cost in ("nbytes", "latency"):
-        points = [(entry.cost(cost), -entry.f1) for entry in everything]
-        for entry, own in zip(everything, points, strict=True):
+        points = [(result.cost(cost), -result.f1) for result in everything]
+        for result, own in zip(everything, points, strict=True):
             beaten = any(p != own and p[0] <= own[0] and p[1] <= own[1] for p in points)
-            assert (cost in entry.pareto) == (not beaten)
+            assert (cost in result.pareto) == (not beaten)
 
 
 def test_a_score_is_that_of_training_on_the_others_and_predicting_a_subject():
@@ -73,9 +73,9 @@ def test_a_score_is_that_of_training_on_the_others_and_predicting_a_subject():
         )
         expected.append(f1_score(own.windows(32).y, integers, average="macro"))
         same += list(floats == integers)
-    entry = found["lda int8"]
-    assert entry.scores.per_fold("f1") == pytest.approx(expected)
-    assert entry.agreement == entry.model.agreement == pytest.approx(np.mean(same))
+    result = found["lda int8"]
+    assert result.scores.per_fold("f1") == pytest.approx(expected)
+    assert result.agreement == result.model.agreement == pytest.approx(np.mean(same))
 
 
 @pytest.mark.parametrize("precision", ["float32", "int16", "int8"])
@@ -98,9 +98,9 @@ def test_nothing_on_the_test_side_reaches_a_folds_model():
     fitted = []
     for table in (harcore.Table(X, y, subjects), harcore.Table(spoilt_X, spoilt_y, subjects)):
         matrix = FeatureMatrix.of(table, None, None, "basic", 1)
-        rows = Protocol().partitions(matrix.index)[1][0].train
+        rows = Protocol().splits(matrix.index)[0].train
         fits = [candidate.fit(matrix, rows) for candidate in lineup.on_features(matrix)]
-        fitted.append([(chosen, [m.to_bytes() for m in own.values()]) for chosen, own in fits])
+        fitted.append([(f.settings, [m.to_bytes() for m in f.models.values()]) for f in fits])
     assert fitted[0] == fitted[1]
 
 
@@ -109,7 +109,7 @@ def test_selecting_among_many_features_of_noise_scores_as_chance():
     table = harcore.Table(random.normal(size=(160, 300)), [0, 1] * 80, np.repeat(range(4), 40))
     found = harcore.compare(table, families="linear-svm", precisions="float32")
     assert len(found) == 4
-    assert all(0.38 < entry.accuracy < 0.62 for entry in found)
+    assert all(0.38 < result.accuracy < 0.62 for result in found)
 
 
 @pytest.fixture(scope="module")
@@ -128,8 +128,8 @@ def test_quick_tuning_keeps_what_scores_best_on_a_third_of_the_subjects(mislabel
         model = harcore.train(seen, classifier=KnnSettings(1000, k))
         return f1_score(held.y, model.predict(held.X), average="macro")
 
-    entry = harcore.compare(mislabelled, families="knn", folds=2)["knn-1000 float32"]
-    assert entry.settings["k"] == entry.model.settings.k == max((1, 3, 5, 9), key=score) == 9
+    result = harcore.compare(mislabelled, families="knn", folds=2)["knn-1000 float32"]
+    assert result.settings["k"] == result.model.settings.k == max((1, 3, 5, 9), key=score) == 9
 
 
 def test_thorough_tuning_outvotes_wrong_labels(mislabelled):
@@ -151,10 +151,10 @@ def test_thinning_keeps_rare_classes_whole_and_spreads_over_the_rest():
 def test_the_winner_is_the_best_that_fits_and_its_file_takes_samples(tmp_path):
     options = {"families": ["forest", "linear-svm"], "tuning": "none", "folds": 2}
     free = harcore.compare(DATA, 32, **options)
-    limit = max(min(entry.nbytes for entry in free), free.best.nbytes - 1)
+    limit = max(min(result.nbytes for result in free), free.best.nbytes - 1)
     found = harcore.compare(DATA, 32, max_bytes=limit, output=tmp_path, **options)
     assert found.best.name == next(e.name for e in free if e.nbytes <= limit and e.fits)
-    assert all(("size" in entry.objections) == (entry.nbytes > limit) for entry in found)
+    assert all(("size" in result.violations) == (result.nbytes > limit) for result in found)
     model = harcore.load(tmp_path / "best.harcore")
     assert model.to_bytes() == found.best.model.to_bytes()
     assert (model.push(DATA[0].samples) == "run").mean() > 0.6
@@ -169,7 +169,7 @@ def test_if_nothing_fits_it_says_so_and_no_earlier_winner_is_lost_or_mistaken(tm
     found = harcore.compare(DATA, 32, max_bytes=10, **QUICK)
     assert found.best is None
     assert "No model fits" in str(found)
-    assert f"{min(entry.nbytes for entry in found):,} bytes." in str(found)
+    assert f"{min(result.nbytes for result in found):,} bytes." in str(found)
     with pytest.raises(ValueError, match=r"already has best\.harcore"):
         found.save(tmp_path)
     assert (tmp_path / "best.harcore").exists()
@@ -180,8 +180,8 @@ def test_if_nothing_fits_it_says_so_and_no_earlier_winner_is_lost_or_mistaken(tm
 
 def test_integers_that_change_too_many_labels_cannot_win():
     found = harcore.compare(DATA, 32, families="forest", folds=2, min_agreement=1)
-    assert any(entry.agreement < 1 for entry in found)
-    assert all(entry.fits == (entry.agreement == 1) for entry in found)
+    assert any(result.agreement < 1 for result in found)
+    assert all(result.fits == (result.agreement == 1) for result in found)
 
 
 def test_a_network_can_win_and_is_saved_as_onnx(tmp_path):
@@ -195,7 +195,7 @@ def test_a_network_can_win_and_is_saved_as_onnx(tmp_path):
 def test_deep_adds_the_networks_and_what_cannot_be_fitted_is_named():
     options = {"precisions": "int16", "protocol": "holdout", "epochs": 1}
     found = harcore.compare(tones(3, samples=48), 8, deep=True, **QUICK | options)
-    assert {entry.family for entry in found} == {"linear-svm", "lstm", "deep-lstm"}
+    assert {result.family for result in found} == {"linear-svm", "lstm", "deep-lstm"}
     assert "need windows of at least" in found.skipped["cnn-16"]
     assert "cnn-64 failed" in str(found)
 
@@ -212,7 +212,7 @@ def test_feature_sets_compete_on_the_same_windows_and_models_can_take_counts():
     basic = found["basic/linear-svm-10 int16"]
     assert found.best.name.startswith("standard/")
     assert found.best.nbytes > basic.nbytes
-    assert {int(entry.scores.confusion.sum()) for entry in found} == {len(DATA.windows(32, 8))}
+    assert {int(result.scores.confusion.sum()) for result in found} == {len(DATA.windows(32, 8))}
     assert (found.best.model.push_counts(np.rint(DATA[0].samples * 1000)) == "run").mean() > 0.9
 
 

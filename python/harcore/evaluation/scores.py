@@ -32,32 +32,57 @@ def by_class(confusion: Counts) -> dict[str, NDArray[np.float64]]:
 
 @dataclass(frozen=True, eq=False)
 class FoldScores:
-    """`confusions` has a matrix for each fold. A score is the mean over the folds."""
+    """One model's scores in each fold of a cross-validation.
+
+    A `metric` is "accuracy", "f1", "precision" or "recall", and any other raises ValueError. The
+    last three are macro scores: means over the classes that the fold's test side has. All are
+    shares, from 0 to 1.
+
+    Attributes:
+        confusions: Counts of windows, by fold, true class and predicted class.
+
+    Examples:
+        >>> scores = FoldScores(np.array([[[9, 1], [1, 9]], [[7, 3], [3, 7]]]))
+        >>> scores.per_fold("accuracy").tolist(), scores.mean("accuracy")
+        ([0.9, 0.7], 0.8)
+    """
 
     confusions: Counts
 
     def per_fold(self, metric: str) -> NDArray[np.float64]:
-        """F1, precision and recall are means over the classes that the fold's test side has."""
+        """Returns `metric` in each fold."""
         true = self.confusions.sum(axis=2)
         if one_of("metric", metric, METRICS) == "accuracy":
             return np.asarray(self.confusions.trace(axis1=1, axis2=2) / true.sum(axis=1))
         return np.asarray(by_class(self.confusions)[metric].sum(axis=1) / (true > 0).sum(axis=1))
 
     def mean(self, metric: str) -> float:
+        """Returns the mean of `metric` over the folds."""
         return float(self.per_fold(metric).mean())
 
     def spread(self, metric: str) -> float | None:
-        """The standard deviation over the folds; None if there is only one."""
+        """Returns the standard deviation of `metric` over the folds; None if there is only one."""
         return float(self.per_fold(metric).std(ddof=1)) if len(self.confusions) > 1 else None
 
     @property
     def confusion(self) -> Counts:
-        """Summed over the folds."""
+        """Windows by true class (rows) and predicted class (columns), summed over the folds."""
         total: Counts = self.confusions.sum(axis=0)
         return total
 
     def p_value(self, other: "FoldScores", metric: str = "f1") -> float | None:
-        """Wilcoxon's two-sided signed-rank test over the same folds; None if there is only one."""
+        """Tests whether two models differ, by Wilcoxon's two-sided signed-rank test.
+
+        Args:
+            other: Another model's scores on the same folds.
+            metric: The score that is compared, fold by fold.
+
+        Returns:
+            The p-value, or None if there is only one fold.
+
+        Raises:
+            ValueError: If the two have different numbers of folds or classes.
+        """
         from scipy.stats import wilcoxon
 
         if self.confusions.shape != other.confusions.shape:
@@ -72,6 +97,7 @@ class FoldScores:
         return float(wilcoxon(differences).pvalue)
 
     def to_dict(self) -> dict[str, Any]:
+        """Returns each metric's "mean", "std" and "folds", with "by_class" and "confusion"."""
         summary: dict[str, Any] = {
             name: {
                 "mean": self.mean(name),
@@ -82,7 +108,3 @@ class FoldScores:
         }
         classes = {name: values.tolist() for name, values in by_class(self.confusion).items()}
         return summary | {"by_class": classes, "confusion": self.confusion.tolist()}
-
-
-def macro_f1(y: NDArray[Any], predicted: NDArray[Any]) -> float:
-    return FoldScores(confusion_of(np.union1d(y, predicted), y, predicted)[None]).mean("f1")

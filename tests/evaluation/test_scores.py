@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn import metrics
 from sklearn.model_selection import ParameterGrid
 
-from harcore.evaluation.fold_scores import FoldScores, confusion_of
 from harcore.evaluation.grids import GRIDS
+from harcore.evaluation.scores import FoldScores, confusion_of
 from harcore.reproduce.complexity import published_estimators
 
 CLASSES = np.array(list("abcd"))

@@ -179,7 +179,7 @@ def _cross_validated(
         typical = costs.spread_over(matrix.X if matrix.windows is None else matrix.windows)
         for precision, model in outcome.refit.models.items():
             if precision != "float32":
-                record_agreement(model, outcome.agreement[precision])
+                record_agreement(model, outcome.agreement(precision))
             elif precision not in precisions and isinstance(model, Model):
                 continue
             result = ModelResult(
@@ -190,7 +190,7 @@ def _cross_validated(
                 model,
                 outcome.refit.settings,
                 outcome.scores[precision],
-                outcome.agreement[precision],
+                outcome.agreement(precision),
                 # Timed here and one at a time, so that no fit competes for the core.
                 costs.host_latency(model, typical),
             )

@@ -2,9 +2,9 @@
 
 import json
 import math
-from dataclasses import asdict
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _MOST = 2**20
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class WindowClassifier(ClassifierMixin, BaseEstimator):
     """What the networks share. Each standardises its channels, and ends in two dense layers.
 
@@ -35,16 +36,15 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
     """
 
     #: Its name in a comparison, and among the papers' grids.
-    family: str
+    family: ClassVar[str]
 
-    dense_units: int
-    epochs: int
-    batch_size: int
-    optimizer: str
-    learning_rate: float
-    device: str
-    n_jobs: int | None
-    random_state: Any
+    epochs: int = 10
+    batch_size: int = 128
+    optimizer: str = "rmsprop"
+    learning_rate: float = 1e-3
+    device: str = "auto"
+    n_jobs: int | None = 1
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any, layout: Layout | None = None) -> Self:
         """Trains the network from scratch.
@@ -190,6 +190,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         return values
 
 
+@dataclass(eq=False, repr=False)
 class CNN(WindowClassifier):
     """Two blocks of convolution, dropout and max pooling.
 
@@ -219,28 +220,12 @@ class CNN(WindowClassifier):
 
     family = "cnn"
 
-    def __init__(
-        self,
-        filters: int | tuple[int, int] = (64, 128),
-        kernel_size: int | tuple[int, int] = (9, 9),
-        dropout: float | tuple[float, float] = (0.2, 0.2),
-        pool_size: int | tuple[int, int] = (2, 2),
-        dense_units: int = 128,
-        *,
-        l2: float = 0.0,
-        epochs: int = 10,
-        batch_size: int = 128,
-        optimizer: str = "rmsprop",
-        learning_rate: float = 1e-3,
-        device: str = "auto",
-        n_jobs: int | None = 1,
-        random_state: Any = 0,
-    ) -> None:
-        self.filters, self.kernel_size, self.pool_size = filters, kernel_size, pool_size
-        self.dropout, self.dense_units, self.l2 = dropout, dense_units, l2
-        self.epochs, self.batch_size = epochs, batch_size
-        self.optimizer, self.learning_rate = optimizer, learning_rate
-        self.device, self.n_jobs, self.random_state = device, n_jobs, random_state
+    filters: int | tuple[int, int] = (64, 128)
+    kernel_size: int | tuple[int, int] = (9, 9)
+    dropout: float | tuple[float, float] = (0.2, 0.2)
+    pool_size: int | tuple[int, int] = (2, 2)
+    dense_units: int = 128
+    l2: float = field(default=0.0, kw_only=True)
 
     def _layers(self, shape: tuple[int, int], dense: int, classes: int) -> "nn.Sequential":
         from harcore.deep.architectures import convolutional
@@ -251,7 +236,7 @@ class CNN(WindowClassifier):
 
 
 class _Recurrent(WindowClassifier):
-    _depth: int
+    _depth: ClassVar[int]
 
     def _layers(self, shape: tuple[int, int], dense: int, classes: int) -> "nn.Sequential":
         from harcore.deep.architectures import recurrent
@@ -260,6 +245,7 @@ class _Recurrent(WindowClassifier):
         return recurrent(shape[1], list(blocks), getattr(self, "batch_norm", False), dense, classes)
 
 
+@dataclass(eq=False, repr=False)
 class LSTM(_Recurrent):
     """Two LSTM layers, each followed by dropout.
 
@@ -278,26 +264,12 @@ class LSTM(_Recurrent):
 
     family, _depth = "lstm", 2
 
-    def __init__(
-        self,
-        units: int | tuple[int, int] = (128, 128),
-        dropout: float | tuple[float, float] = (0.0, 0.2),
-        dense_units: int = 128,
-        *,
-        epochs: int = 10,
-        batch_size: int = 128,
-        optimizer: str = "rmsprop",
-        learning_rate: float = 1e-3,
-        device: str = "auto",
-        n_jobs: int | None = 1,
-        random_state: Any = 0,
-    ) -> None:
-        self.units, self.dropout, self.dense_units = units, dropout, dense_units
-        self.epochs, self.batch_size = epochs, batch_size
-        self.optimizer, self.learning_rate = optimizer, learning_rate
-        self.device, self.n_jobs, self.random_state = device, n_jobs, random_state
+    units: int | tuple[int, int] = (128, 128)
+    dropout: float | tuple[float, float] = (0.0, 0.2)
+    dense_units: int = 128
 
 
+@dataclass(eq=False, repr=False)
 class DeepLSTM(_Recurrent):
     """Three LSTM layers, each followed by dropout and batch normalisation (El Ghazi and Aknin).
 
@@ -317,25 +289,13 @@ class DeepLSTM(_Recurrent):
 
     family, _depth = "deep-lstm", 3
 
-    def __init__(
-        self,
-        units: int | tuple[int, int, int] = 64,
-        dropout: float | tuple[float, float, float] = 0.1,
-        dense_units: int = 96,
-        *,
-        batch_norm: bool = True,
-        epochs: int = 50,
-        batch_size: int = 128,
-        optimizer: str = "adam",
-        learning_rate: float = 1e-3,
-        device: str = "auto",
-        n_jobs: int | None = 1,
-        random_state: Any = 0,
-    ) -> None:
-        self.units, self.dropout, self.dense_units = units, dropout, dense_units
-        self.batch_norm, self.epochs, self.batch_size = batch_norm, epochs, batch_size
-        self.optimizer, self.learning_rate = optimizer, learning_rate
-        self.device, self.n_jobs, self.random_state = device, n_jobs, random_state
+    units: int | tuple[int, int, int] = 64
+    dropout: float | tuple[float, float, float] = 0.1
+    dense_units: int = 96
+    _: KW_ONLY
+    batch_norm: bool = True
+    epochs: int = 50
+    optimizer: str = "adam"
 
 
 def _real(name: str, value: object, below: float = math.inf) -> float:

@@ -1,10 +1,10 @@
 """Bayesian search for a network's settings, as a scikit-learn estimator."""
 
+from dataclasses import KW_ONLY, dataclass
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.model_selection import GroupShuffleSplit, check_cv
 from sklearn.utils.validation import check_is_fitted
@@ -21,6 +21,7 @@ from harcore.evaluation.tuning import Grid, Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
 
 
+@dataclass(eq=False, repr=False)
 class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Finds the settings with the best macro F1, by optuna's Gaussian process, and refits.
 
@@ -42,21 +43,15 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         classes_: The labels, in the order of `predict_proba`'s columns.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        grid: Grid | None = None,
-        *,
-        n_trials: int = 10,
-        timeout: float | None = None,
-        cv: Any = None,
-        checkpoint: PathLike | None = None,
-        n_jobs: int | None = 1,
-        random_state: Any = 0,
-    ) -> None:
-        self.estimator, self.grid, self.cv = estimator, grid, cv
-        self.n_trials, self.timeout, self.checkpoint = n_trials, timeout, checkpoint
-        self.n_jobs, self.random_state = n_jobs, random_state
+    estimator: Any
+    grid: Grid | None = None
+    _: KW_ONLY
+    n_trials: int = 10
+    timeout: float | None = None
+    cv: Any = None
+    checkpoint: PathLike | None = None
+    n_jobs: int | None = 1
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Runs the search, and fits the best settings. Give it the training side alone.
@@ -98,15 +93,13 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
         self.classes_ = self.best_estimator_.classes_
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Any) -> Any:
         """Returns a label for each window of `X`, as `best_estimator_.predict` does."""
-        labels: NDArray[Any] = self._best().predict(X)
-        return labels
+        return self._best().predict(X)
 
-    def predict_proba(self, X: Any) -> NDArray[np.float32]:
+    def predict_proba(self, X: Any) -> Any:
         """Returns each class's probability for each window of `X`, as `best_estimator_` does."""
-        probabilities: NDArray[np.float32] = self._best().predict_proba(X)
-        return probabilities
+        return self._best().predict_proba(X)
 
     def _best(self) -> Any:
         check_is_fitted(self)

@@ -4,16 +4,18 @@
 """
 
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harcore.data.windows import Indices
-from harcore.evaluation.scores import Counts, FoldScores, confusion_of
+from harcore.evaluation.scores import FoldScores, confusion_of, joined
 from harcore.evaluation.splits import Split
 from harcore.evaluation.workers import Workers
 
@@ -66,25 +68,31 @@ class Experiment:
     refit: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
-    """What an experiment found. One that failed has only its `seconds` and `error`.
+    """What an experiment found, or one fold of it. After an `error`, only `seconds` is of use.
+
+    It holds counts and not labels, so it stays small however many windows there are.
 
     Attributes:
         seconds: The time that fitting and scoring took, summed over the folds.
         error: Why the first fit that failed did so.
         scores: Each variant's scores, with all of the data's classes in sorted order.
-        agreement: Each variant's share of test labels that are the same as the first variant's.
+        agreeing: Each variant's count of test labels that are the same as the first variant's.
         follow_ups: What `follow_up` gave for each fold.
         refit: The fit to all of the data, if one was asked for.
     """
 
-    seconds: float
+    seconds: float = 0.0
     error: str | None = None
     scores: dict[Any, FoldScores] = field(default_factory=dict)
-    agreement: dict[Any, float] = field(default_factory=dict)
+    agreeing: Counter[Any] = field(default_factory=Counter)
     follow_ups: list[Any] = field(default_factory=list)
     refit: Fit | None = None
+
+    def agreement(self, variant: Any) -> float:
+        """The share of a variant's test labels that are the same as the first variant's."""
+        return self.agreeing[variant] / int(self.scores[variant].confusions.sum())
 
 
 def cross_validate(
@@ -103,14 +111,12 @@ def cross_validate(
     """
     shared = {e.data: _SharedData(e.data) for e in experiments}
     tasks = [
-        [
-            partial(_run_fold, e.fit, shared[e.data], split, e.follow_up, keep_going)
-            for split in (*e.splits, *[None] * e.refit)
-        ]
+        partial(_run_fold, e.fit, shared[e.data], split, e.follow_up, keep_going)
         for e in experiments
+        for split in (*e.splits, *[None] * e.refit)
     ]
-    done = iter(workers.run(stage, [task for own in tasks for task in own]))
-    return [_combined([next(done) for _ in own]) for own in tasks]
+    done = iter(workers.run(stage, tasks))
+    return [_combined(list(islice(done, len(e.splits) + e.refit))) for e in experiments]
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,48 +129,33 @@ class _SharedData:
         return int(self.data.X.nbytes)
 
 
-@dataclass
-class _FoldRun:
-    """What a worker sends back: counts, which stay small however many windows there are."""
-
-    seconds: float = 0.0
-    error: str | None = None
-    confusions: dict[Any, Counts] = field(default_factory=dict)
-    agreeing: dict[Any, int] = field(default_factory=dict)
-    follow_up: Any = None
-    refit: Fit | None = None
-
-
 def _run_fold(
     fit: Any, shared: _SharedData, split: Split | None, follow_up: Any, keep_going: bool
-) -> _FoldRun:
+) -> Outcome:
     """With no split, it fits to all of the data and scores nothing."""
-    data, run, start = shared.data, _FoldRun(), time.perf_counter()
+    data, fold, start = shared.data, Outcome(), time.perf_counter()
     try:
         if split is None:
-            return _FoldRun(refit=fit(data, np.arange(len(data.y))))
-        fitted, classes, first = fit(data, split.train), np.unique(data.y), None
-        for variant, model in fitted.models.items():
-            predicted = model.predict(data.as_seen_by(model, split.test))
-            first = predicted if first is None else first
-            run.confusions[variant] = confusion_of(classes, data.y[split.test], predicted)
-            run.agreeing[variant] = int((predicted == first).sum())
-        run.follow_up = follow_up and follow_up(fitted, data, split, first)
+            return Outcome(refit=fit(data, np.arange(len(data.y))))
+        fitted, classes, y = fit(data, split.train), np.unique(data.y), data.y[split.test]
+        labels = [m.predict(data.as_seen_by(m, split.test)) for m in fitted.models.values()]
+        for variant, predicted in zip(fitted.models, labels, strict=True):
+            fold.scores[variant] = FoldScores(confusion_of(classes, y, predicted)[None])
+            fold.agreeing[variant] = int((predicted == labels[0]).sum())
+        fold.follow_ups = [follow_up(fitted, data, split, labels[0])] if follow_up else []
     except (ValueError, TypeError) as error:
         if not keep_going:
             raise
-        run.error = str(error)
-    run.seconds = time.perf_counter() - start
-    return run
+        fold.error = str(error)
+    fold.seconds = time.perf_counter() - start
+    return fold
 
 
-def _combined(runs: list[_FoldRun]) -> Outcome:
-    seconds = sum(run.seconds for run in runs)
-    if errors := [run.error for run in runs if run.error is not None]:
+def _combined(folds: list[Outcome]) -> Outcome:
+    seconds = sum(fold.seconds for fold in folds)
+    if errors := [fold.error for fold in folds if fold.error is not None]:
         return Outcome(seconds, errors[0])
-    folds = [run for run in runs if run.refit is None]
-    scores = {v: FoldScores(np.array([f.confusions[v] for f in folds])) for v in folds[0].agreeing}
-    agreement = {
-        v: sum(fold.agreeing[v] for fold in folds) / int(scores[v].confusions.sum()) for v in scores
-    }
-    return Outcome(seconds, None, scores, agreement, [f.follow_up for f in folds], runs[-1].refit)
+    scores = {v: joined(f.scores[v] for f in folds if f.scores) for v in folds[0].scores}
+    agreeing = sum((fold.agreeing for fold in folds), Counter[Any]())
+    follow_ups = [found for fold in folds for found in fold.follow_ups]
+    return Outcome(seconds, None, scores, agreeing, follow_ups, folds[-1].refit)

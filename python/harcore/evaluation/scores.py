@@ -1,5 +1,6 @@
 """A classifier's scores over folds, and whether two classifiers' differ."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -108,3 +109,8 @@ class FoldScores:
         }
         classes = {name: values.tolist() for name, values in by_class(self.confusion).items()}
         return summary | {"by_class": classes, "confusion": self.confusion.tolist()}
+
+
+def joined(parts: Iterable[FoldScores]) -> FoldScores:
+    """The folds of all of these, in order."""
+    return FoldScores(np.concatenate([part.confusions for part in parts]))

@@ -24,7 +24,7 @@ from harcore.datasets.uci_har import UCI_HAR_91, load_uci_har, load_uci_har_sign
 from harcore.deep.estimators import CNN, LSTM, WindowClassifier
 from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, Settings, cross_validate
 from harcore.evaluation.grids import GRIDS
-from harcore.evaluation.scores import FoldScores, confusion_of
+from harcore.evaluation.scores import FoldScores, confusion_of, joined
 from harcore.evaluation.splits import Split, validation_splits
 from harcore.evaluation.tuning import Tuner, best_of, fitted
 from harcore.evaluation.workers import Workers
@@ -132,8 +132,8 @@ def reproduce_complexity(
         ]
         outcomes = cross_validate(f"Fitting {name}", experiments, workers)
         # Each seed's fit counts as one fold.
-        scores = FoldScores(np.concatenate([o.scores["deployed"].confusions for o in outcomes]))
-        agreement = min(outcome.agreement["trained"] for outcome in outcomes)
+        scores = joined(outcome.scores["deployed"] for outcome in outcomes)
+        agreement = min(outcome.agreement("trained") for outcome in outcomes)
         models.append(
             {"name": name, "settings": settings, "agreement": agreement}
             | _measured(outcomes[0].follow_ups[0], scores, data.X[split.test])

@@ -66,25 +66,48 @@ def compare(
     winner has the best macro F1 of those that fit the budget, and is fitted to all of the data.
 
     Args:
-        data, window, step, unit_per_count: As for `train`.
+        data: Labelled recordings, or a table of features.
+        window: As for `train`.
+        step: As for `train`.
         target: A processor, such as "cortex-m4", on which every model is emulated.
-        flash, ram: The most that the firmware may use, in bytes or as "128k". They need a target.
+        flash: The most flash that the firmware may use, in bytes or as "128k". It needs a target.
+        ram: The most RAM, likewise.
         max_bytes: The most that the model's `nbytes` may be.
         features: A feature set, or a list of them to compare: by default `train`'s.
+        unit_per_count: As for `train`.
         families: Some of "knn", "linear-svm", "rbf-svm", "forest", "cnn", "lstm" and "deep-lstm".
-        estimators: More contestants by name: what `train` takes, or networks of `harcore.deep`.
+        estimators: More candidates by name: what `train` takes, or networks of `harcore.deep`.
         precisions: Some of "float32", "int16" and "int8".
         min_agreement: An integer model that keeps less of float32's held-out labels cannot win:
             by default 0.99, or 0.97 for int8.
-        deep: Adds the networks, which train for `epochs` and get `trials` of Bayesian search.
+        deep: Adds the networks.
+        epochs: Passes that a network makes over its training windows.
+        trials: Trials of Bayesian search for each network; 0 keeps its own settings.
         protocol: "subject", "holdout", "kfold", or "shuffled", which leaks overlapping windows.
         folds: The most folds. With more subjects than that, each fold holds out several.
         tuning: "none", "quick", or "thorough" for the published grids.
         output: A folder for the winner, comparison.json and report.html.
+        overwrite: Replaces an earlier comparison in that folder.
         checkpoint: A folder for finished fits. A run that was killed carries on from it.
+        random_state: Seeds the splits and the models.
         n_jobs: Processes; -1 is every core.
         scheduler: The address of a Dask cluster to use in their place.
         progress: Takes a stage's name, and gives a context with a function of (done, total).
+
+    Returns:
+        Every model's scores and costs, best first. Its `best` is None if no model fits.
+
+    Raises:
+        ValueError: If an argument is invalid, a fold has too little to train on, no model can be
+            fitted, or `output` already holds a comparison.
+        ModuleNotFoundError: If the extra that a target, a network or a cluster needs is missing.
+
+    Examples:
+        >>> import harcore
+        >>> recordings = harcore.datasets.load_watch().select(subjects=[1, 2, 3])
+        >>> found = harcore.compare(recordings, families="linear-svm", folds=2, max_bytes="2k")
+        >>> found.best.nbytes <= 2048 < max(result.nbytes for result in found)
+        True
     """
     budget = Budget.of(target, flash, ram, max_bytes)
     chosen = _some_of("family", families, FAMILIES, CLASSIFIERS)

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from harcore.data.recordings import Recordings
     from harcore.data.table import Table
     from harcore.data.windows import Windows
-    from harcore.device.energy import Board
-    from harcore.device.export import export
-    from harcore.device.profiling import profile
+    from harcore.device.energy import Board, Energy
+    from harcore.device.export import ExceedsBoardWarning, export
+    from harcore.device.profiling import Profile, StageCost, profile
     from harcore.evaluation.evaluate import evaluate
     from harcore.evaluation.results import ClassScore, Evaluation, Fold
     from harcore.evaluation.scores import FoldScores
@@ -38,16 +38,20 @@ __all__ = [
     "ClassScore",
     "Comparison",
     "DeviceCost",
+    "Energy",
     "Evaluation",
+    "ExceedsBoardWarning",
     "Features",
     "Fold",
     "FoldScores",
     "Model",
     "ModelFileError",
     "ModelResult",
+    "Profile",
     "Projection",
     "Recording",
     "Recordings",
+    "StageCost",
     "Table",
     "Windows",
     "chosen_isa",
@@ -71,15 +75,19 @@ _HOMES = {
     "ClassScore": "evaluation.results",
     "Comparison": "comparison.comparison",
     "DeviceCost": "comparison.costs",
+    "Energy": "device.energy",
+    "ExceedsBoardWarning": "device.export",
     "Evaluation": "evaluation.results",
     "Features": "features.estimator",
     "Fold": "evaluation.results",
     "FoldScores": "evaluation.scores",
     "LSH": "classifiers.knn.lsh",
     "ModelResult": "comparison.result",
+    "Profile": "device.profiling",
     "Projection": "features.projector",
     "Recording": "data.recording",
     "Recordings": "data.recordings",
+    "StageCost": "device.profiling",
     "Table": "data.table",
     "Windows": "data.windows",
     "compare": "comparison.compare",

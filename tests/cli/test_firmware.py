@@ -46,3 +46,20 @@ def test_bad_options_get_one_message(run, model):
     assert "Give your logs" in run("profile", model, status=2)
     assert "wrist.harcore" in run("export", model, "-o", model, status=2)
     harcore.load(model)
+
+
+def test_both_commands_say_when_a_model_exceeds_the_board(run, model, watch):
+    harcore.train(watch[30:50], capacity=400, features="basic").save("large.harcore")
+    export = ["export", "--target", "cortex-m0", "-o", "fw"]
+    assert json.loads(run(*export, model, "--json"))["exceeds_board"] is None
+    assert "KB of RAM" in json.loads(run(*export, "large.harcore", "--json"))["exceeds_board"]
+    run(*export, "large.harcore")
+    assert "exceeds the board" in run.notes
+
+    profile = ["profile", "large.harcore", "--dataset", "watch", "--windows", 1, *export[1:3]]
+    printed, figures = run(*profile), json.loads(run(*profile, "--json"))
+    assert "exceeds the board" in printed
+    assert "battery" not in printed
+    assert figures["exceeds_board"] in printed
+    assert figures["energy"]["battery_days"] is None
+    assert "battery" in run(*profile, "--board", "16,3,4,0.01,225,256,128")

@@ -32,7 +32,7 @@ def enlarge_memory(folder):
         script.write_text(text)
 
 
-def start(program, machine, folder, *, enlarged=False):
+def start(program, machine, folder, *options, enlarged=False):
     """Fails unless the program's status is 0."""
     target = TARGETS.get(machine)
     if target is None:
@@ -46,6 +46,7 @@ def start(program, machine, folder, *, enlarged=False):
         *["-display", "none", "-monitor", "none", "-serial", "none"],
         *["-semihosting-config", "enable=on,target=native"],
         *[word for size in sizes for word in ("-global", f"nrf51-soc.{size}={_LARGE}")],
+        *options,
         cwd=folder,
     )
 

@@ -56,11 +56,11 @@ def test_the_self_test_fails_if_a_label_differs(small, tmp_path):
 
 
 @pytest.mark.parametrize("classifier", ["knn", "linear-svm", "rbf-svm", RandomForestClassifier(5)])
+@pytest.mark.filterwarnings("ignore::harcore.ExceedsBoardWarning")
 def test_an_integer_pipeline_links_no_heap_exceptions_or_floating_point(
     classifier, watch, tmp_path
 ):
     harcore.export(train(watch, classifier=classifier, precision="int16"), tmp_path, "cortex-m0")
-    machines.enlarge_memory(tmp_path)
     names = [name for _, name in symbols(machines.build(tmp_path, "cortex-m0"))]
     assert "model_push_counts" in names
     assert [

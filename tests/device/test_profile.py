@@ -6,7 +6,7 @@ import harcore
 from harcore.classifiers.knn.settings import KnnSettings
 from harcore.device import toolchain
 from harcore.device.emulator import Emulator
-from harcore.device.energy import Energy
+from harcore.device.energy import estimate_energy
 from harcore.device.feed import Feed
 from harcore.device.targets import TARGETS
 from tests.programs import tool
@@ -104,7 +104,9 @@ def test_a_build_is_kept(default, watch, monkeypatch):
 
 
 def test_the_estimate_follows_from_the_board():
-    energy = Energy.estimate(harcore.Board("mine", 10, 3, 4, 0.01, 120), 100_000, period=1)
+    energy = estimate_energy(
+        harcore.Board("mine", 10, 3, 4, 0.01, 120), 100_000, period=1, fits=True
+    )
     assert (energy.seconds_per_window, energy.duty_cycle) == (0.01, 0.01)
     assert energy.joules_per_window == pytest.approx(0.01 * 0.004 * 3)
     assert energy.battery_days == pytest.approx(120 / (0.04 + 0.0099) / 24)
@@ -118,6 +120,6 @@ def test_a_missing_tool_is_named_with_its_install_command(default, watch, monkey
         harcore.profile(default, samples=samples, compiler="no-such-g++")
     with pytest.raises(ValueError, match="not a GCC for cortex-m4"):
         harcore.profile(default, samples=samples, compiler=tool("g++"))
-    monkeypatch.setattr(toolchain, "find_spec", lambda name: None)
+    monkeypatch.setattr("harcore._base.extras.find_spec", lambda name: None)
     with pytest.raises(ModuleNotFoundError, match=r'ziglang.*pip install ".\[arm\]"'):
         harcore.profile(default, samples=samples)

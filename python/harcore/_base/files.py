@@ -48,10 +48,7 @@ def draft_in(folder: Path, *, is_folder: bool = False) -> Iterator[Path]:
 
     First clears the drafts that killed processes left in `folder`.
     """
-    for left in folder.glob(f".*{_DRAFT_SUFFIX}"):
-        with suppress(OSError), _opened(left) as descriptor:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            _remove(left)
+    clear_drafts(folder)
     while True:
         draft = folder / f".{os.urandom(8).hex()}{_DRAFT_SUFFIX}"
         try:
@@ -66,6 +63,14 @@ def draft_in(folder: Path, *, is_folder: bool = False) -> Iterator[Path]:
                     return
         finally:
             _remove(draft)
+
+
+def clear_drafts(folder: Path) -> None:
+    """Removes the drafts that killed processes left in `folder`."""
+    for left in folder.glob(f".*{_DRAFT_SUFFIX}"):
+        with suppress(OSError), _opened(left) as descriptor:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _remove(left)
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from harcore._base.extras import require
 from harcore.device.targets import Target
 from harcore.device.timings import timings_of
-from harcore.device.toolchain import CODE_ADDRESS, DATA_ADDRESS, require_arm_extra
+from harcore.device.toolchain import CODE_ADDRESS, DATA_ADDRESS
 
 _PAGE = 0x10000
 _RETURN = CODE_ADDRESS - 0x100
@@ -30,7 +31,7 @@ class Emulator:
     def __init__(
         self, elf: Path, target: Target, stages: Mapping[str, str] | None = None, outside: str = ""
     ) -> None:
-        require_arm_extra("unicorn", "capstone", "elftools")
+        require("unicorn", "capstone", "elftools")
         self._wide, self._timings = target.wide, timings_of(target)
         self._start(target)
         self._load(elf)

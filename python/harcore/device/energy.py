@@ -1,4 +1,4 @@
-"""Estimates energy from cycles and a board's currents."""
+"""Boards: whether a model fits one, and the energy that it is estimated to take there."""
 
 import math
 from dataclasses import astuple, dataclass
@@ -7,7 +7,25 @@ from numbers import Real
 
 @dataclass(frozen=True)
 class Board:
-    """What a processor draws while it runs and while it sleeps. The sensor and radio are extra."""
+    """A processor's clock, currents and memory, for `profile`. The sensor and radio are extra.
+
+    Args:
+        name: What reports call it.
+        clock_mhz: Its clock while it runs.
+        volts: Its supply.
+        run_ma: What it draws while it computes, in milliamps.
+        sleep_ma: What it draws between windows.
+        battery_mah: The battery's capacity. The default is a CR2032's.
+        flash_kb: Its flash, in units of 1,024 bytes. With None, any model fits.
+        ram_kb: Its RAM, likewise.
+
+    Raises:
+        ValueError: A figure is not a positive number.
+
+    Examples:
+        >>> Board("mine", clock_mhz=80, volts=3.3, run_ma=8, sleep_ma=0.002, ram_kb=64).ram_kb
+        64
+    """
 
     name: str
     clock_mhz: float
@@ -15,35 +33,56 @@ class Board:
     run_ma: float
     sleep_ma: float
     battery_mah: float = 225.0
+    flash_kb: float | None = None
+    ram_kb: float | None = None
 
     def __post_init__(self) -> None:
-        numbers = astuple(self)[1:]
+        sizes = [size for size in (self.flash_kb, self.ram_kb) if size is not None]
+        numbers = [*astuple(self)[1:6], *sizes]
         if not all(isinstance(n, Real) and 0 < float(n) < math.inf for n in numbers):
-            raise ValueError(
-                f"A board's clock, voltage, currents and battery must be positive: {self}"
-            )
+            raise ValueError(f"A board's figures must be positive: {self}")
 
 
 #: docs/arm.md gives the sources. A Raspberry Pi does not sleep, and the A15 has no maker's figure.
 BOARDS = {
-    "cortex-m0": Board("nRF51822", 16, 3.0, 4.4, 0.0026),
-    "cortex-m4": Board("nRF52840", 64, 3.0, 3.3, 0.0032),
-    "cortex-m7": Board("STM32H743", 480, 3.3, 132, 0.15),
-    "cortex-m33": Board("STM32U575", 160, 3.3, 7.2, 0.009),
+    "cortex-m0": Board("nRF51822", 16, 3.0, 4.4, 0.0026, flash_kb=256, ram_kb=16),
+    "cortex-m4": Board("nRF52840", 64, 3.0, 3.3, 0.0032, flash_kb=1024, ram_kb=256),
+    "cortex-m7": Board("STM32H743", 480, 3.3, 132, 0.15, flash_kb=2048, ram_kb=1024),
+    "cortex-m33": Board("STM32U575", 160, 3.3, 7.2, 0.009, flash_kb=2048, ram_kb=786),
     "cortex-a7": Board("Raspberry Pi 2 B", 900, 5.1, 350, 350, 10_000),
     "cortex-a53": Board("Raspberry Pi 3 B", 1200, 5.1, 400, 400, 10_000),
     "cortex-a76": Board("Raspberry Pi 5", 2400, 5.1, 800, 800, 10_000),
 }
 
 
+def excess(board: Board | None, flash_bytes: int, ram_bytes: int) -> str | None:
+    """A sentence on what the board is short of, or None if firmware of this size fits."""
+    if board is None:
+        return None
+    needs = (("RAM", ram_bytes, board.ram_kb), ("flash", flash_bytes, board.flash_kb))
+    short = [
+        f"about {math.ceil(size / 1024):,} KB of {kind}, where there is {limit:,g} KB"
+        for kind, size, limit in needs
+        if limit is not None and size > limit * 1024
+    ]
+    sentence = f"The model exceeds the board ({board.name}): it needs {', and '.join(short)}."
+    return sentence if short else None
+
+
 @dataclass(frozen=True)
 class Energy:
-    """Every figure is an estimate.
+    """The time and energy of a window on a board. Every figure is an estimate.
 
     Attributes:
+        board: The board that they are for.
+        cycles_per_window: From the emulated instructions, with no wait states.
+        seconds_per_window: The latency, at the board's clock.
         joules_per_window: While it computes.
-        duty_cycle: The share of the time that it computes; above 1 it cannot keep up.
-        battery_days: With the sleep in between. Both are None unless the model has a rate.
+        duty_cycle: The share of the time that it computes; above 1 it cannot keep up. None unless
+            the model has a rate.
+        battery_days: With the sleep in between. None unless the model has a rate and fits the
+            board.
+        estimated: Always True, as a reminder wherever these figures are printed.
     """
 
     board: Board
@@ -54,13 +93,12 @@ class Energy:
     battery_days: float | None
     estimated: bool = True
 
-    @classmethod
-    def estimate(cls, board: Board, cycles: float, period: float | None) -> "Energy":
-        """`period` is the seconds from one window to the next."""
-        seconds = cycles / (board.clock_mhz * 1e6)
-        duty = days = None
-        if period is not None:
-            duty = seconds / period
-            awake = min(duty, 1)
-            days = board.battery_mah / (awake * board.run_ma + (1 - awake) * board.sleep_ma) / 24
-        return cls(board, cycles, seconds, seconds * board.run_ma / 1000 * board.volts, duty, days)
+
+def estimate_energy(board: Board, cycles: float, period: float | None, *, fits: bool) -> Energy:
+    """`period` is the seconds from one window to the next."""
+    seconds = cycles / (board.clock_mhz * 1e6)
+    duty, days = None if period is None else seconds / period, None
+    if duty is not None and fits:
+        awake = min(duty, 1)
+        days = board.battery_mah / (awake * board.run_ma + (1 - awake) * board.sleep_ma) / 24
+    return Energy(board, cycles, seconds, seconds * board.run_ma / 1000 * board.volts, duty, days)

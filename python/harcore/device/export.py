@@ -1,26 +1,34 @@
 """`harcore.export`."""
 
-import hashlib
-import json
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from harcore._base.arguments import one_of
-from harcore._base.files import PathLike, write_atomically
+from harcore._base.files import PathLike
 from harcore._core import NO_LABEL
+from harcore.device.energy import BOARDS, excess
 from harcore.device.feed import Feed
 from harcore.device.firmware import SOURCES, Firmware, render
+from harcore.device.folder import write_export
+from harcore.device.names import check_name
 from harcore.device.targets import FLAGS, Target, target_named
 from harcore.pipeline.model import Model
 
 FORMATS = ("cmake", "arduino")
 
-#: Lists what was written, so that the next export replaces only what has not been edited since.
-_MANIFEST = ".harcore-export.json"
 TEST_WINDOWS = 8
 _TEST_VALUES = 20_000
+
+# `export` runs no compiler, so it goes by what typical builds take, in bytes.
+_STACK = 1200
+_CODE, _ANY_MODEL_CODE, _CODE_PER_SPLIT = 20 * 1024, 96 * 1024, 20
+
+
+class ExceedsBoardWarning(UserWarning):
+    """An exported model needs more flash or RAM than its target's usual board has."""
 
 
 def export(
@@ -37,26 +45,55 @@ def export(
     samples: Any = None,
     rows: Any = None,
 ) -> list[Path]:
-    """Writes a folder of firmware that gives the model's labels, and returns the files' paths.
+    """Writes a folder of firmware that gives the model's labels.
+
+    The folder gets the whole export or stays as it was. An earlier export in it is replaced, and
+    files that you added or edited are kept.
 
     Args:
+        model: From `train`, `compile` or `load`. It is not changed.
+        folder: Where to write. It is made if need be.
         target: The processor, for the toolchain file and the example. The source suits them all.
         name: Begins every name in the C API, so that two models can live in one program.
         format: "cmake", or "arduino" for a library.
-        optimize: "speed" emits a forest as code, which takes more flash.
+        optimize: "speed" emits a forest as code, which takes more flash than "size".
         unit_per_count: What one of the sensor's counts is worth, if the model was not told.
         max_classes: The classes that a kNN has room for: by default its own and 8 more.
         any_model: Compiles in all of the core, so that the firmware can load any image.
-        samples, rows: A recording, or rows of features, whose start becomes the self-test. By
-            default it uses made-up input.
+        samples: A recording, whose start becomes the self-test. By default that is made up.
+        rows: Rows of features for the self-test, in place of `samples`.
+
+    Returns:
+        The paths of the export's files.
+
+    Raises:
+        ValueError: An argument is not valid, the name is taken by C, Arduino or CMake, or a file
+            that you edited would have to change.
+        OSError: The folder cannot be written.
+
+    Warns:
+        ExceedsBoardWarning: The model needs more flash or RAM than the target's usual board has.
+            It is exported all the same, for a larger one.
+
+    Examples:
+        >>> import harcore
+        >>> model = harcore.train(harcore.datasets.load_watch(), capacity=100)
+        >>> paths = harcore.export(model, "firmware", name="wrist")
+        >>> [path.name for path in paths if path.name.startswith("wrist")]
+        ['wrist.h', 'wrist.cpp', 'wrist_data.cpp']
     """
+    check_name(name)
     chosen = target_named(target)
     one_of("format", format, FORMATS)
     firmware = Firmware.of(
         model, unit_per_count=unit_per_count, max_classes=max_classes, optimize=optimize
     )
     sources = firmware.sources(name, any_model=any_model)
-    self_test = render("self_test.c", name=name, test=_self_test(firmware.twin, rows, samples))
+    test = _self_test(firmware.twin, rows, samples)
+    self_test = render("self_test.c", name=name, test=test)
+    splits = sources[f"{name}.cpp"].count(" goto ")
+    code = (_ANY_MODEL_CODE if any_model else _CODE) + _CODE_PER_SPLIT * splits
+    flash, ram = len(firmware.image) + code, sum(firmware.stage_bytes(wide=chosen.wide)) + _STACK
     headers = {
         path.relative_to(SOURCES / "include").as_posix(): path.read_text()
         for path in sorted((SOURCES / "include").rglob("*.h*"))
@@ -68,25 +105,44 @@ def export(
         files["examples/SelfTest/self_test.c"] = self_test
     else:
         files = {f"include/{path}": text for path, text in headers.items()} | sources
-        files |= {"example/self_test.c": self_test, **_project(name, chosen)}
-    return _write(Path(folder), {path: text.encode() for path, text in files.items()})
+        # The example holds the names and its input too, and no build's code is four times typical.
+        names = (*firmware.twin.label_table.items, *(firmware.twin.channels or ()))
+        most = flash + 3 * code + test["input"].nbytes + sum(len(ascii(n)) + 8 for n in names)
+        files |= {"example/self_test.c": self_test, **_project(name, chosen, most, ram)}
+    write_export(Path(folder), {path: text.encode() for path, text in files.items()})
+    if sentence := excess(BOARDS.get(chosen.name), flash, ram):
+        warnings.warn(sentence, ExceedsBoardWarning, stacklevel=2)
+    return [Path(folder) / path for path in files]
 
 
-def _project(name: str, target: Target) -> dict[str, str]:
+def _project(name: str, target: Target, flash: int, ram: int) -> dict[str, str]:
+    """The files that build the example, with at least these bytes of memory."""
     files = {
         "CMakeLists.txt": render("CMakeLists.txt", name=name, flags=FLAGS),
         "toolchain.cmake": render("toolchain.cmake", target=target),
         "example/main.c": render("main.c"),
     }
     if target.bare:
-        files["example/board.ld"] = render("board.ld", target=target)
+        files["example/board.ld"] = render("board.ld", target=target, **_memory(target, flash, ram))
         files |= {
             f"example/{path.name}": path.read_text() for path in (SOURCES / "device").iterdir()
         }
     return files
 
 
+def _memory(target: Target, flash: int, ram: int) -> dict[str, int]:
+    """Sizes for the linker script: those of QEMU's machine, unless they are too small."""
+    # In steps of 64 KB, so that a slightly different model leaves the script as it is.
+    flash_kb, ram_kb = (
+        own if size <= own * 1024 else (size // 2**16 + 1) * 64
+        for own, size in ((target.flash_kb, flash), (target.ram_kb, ram))
+    )
+    spare = ram_kb * 1024 - ram
+    return {"flash_kb": flash_kb, "ram_kb": ram_kb, "stack": min(2048, _STACK + spare - 8)}
+
+
 def _self_test(twin: Model, rows: Any, samples: Any) -> dict[str, Any]:
+    """A few windows of input with the host's labels. A kNN learns the second half as class 0."""
     made_up = rows is None and samples is None
     feed = Feed.made_up(twin, TEST_WINDOWS) if made_up else Feed.of(twin, rows, samples)
     first, step = (1, 1) if feed.call == "predict" else ((twin.window or 0) + 2, twin.step or 0)
@@ -106,30 +162,3 @@ def _self_test(twin: Model, rows: Any, samples: Any) -> dict[str, Any]:
         "learns": twin.can_learn,
         "expected": feed.on_host(Model.from_bytes(twin.to_bytes()), codes),
     }
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> list[Path]:
-    """An edited file is kept. If the export needs to change it, nothing is written."""
-    manifest = folder / _MANIFEST
-    earlier = json.loads(manifest.read_text()) if manifest.is_file() else {}
-    digests = {name: _digest(content) for name, content in files.items()}
-    stale = []
-    for name, digest in digests.items():
-        path = folder / name
-        present = _digest(path.read_bytes()) if path.exists() else None
-        if present is None or present == earlier.get(name) != digest:
-            stale.append(name)
-        elif digest not in (present, earlier.get(name)):
-            raise ValueError(
-                f"{path} is not as an export left it, so nothing was written. Move it away, or "
-                "export to another folder."
-            )
-    for name in stale:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / name, files[name])
-    write_atomically(manifest, json.dumps(earlier | digests, indent=0).encode())
-    return [folder / name for name in files]
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

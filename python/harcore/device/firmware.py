@@ -21,7 +21,6 @@ from harcore.pipeline.model import Model
 #: The core's headers and the example's start-up code, which are installed beside the extension.
 SOURCES = Path(_core.__file__).parent / "_sources"
 
-_TAKEN_NAMES = ("harcore", "self_test", "all", "clean", "stddef", "stdint", "stdio", "features")
 _SPARE_CLASSES = 8
 _STATE_OVERHEAD = 80
 #: The least that 32-bit pointers save in the runtime, a front end and a kNN. Tests load each kind
@@ -95,12 +94,6 @@ class Firmware:
 
     def sources(self, name: str, *, any_model: bool = False, bare: bool = False) -> dict[str, str]:
         """The header, code and data. `bare` leaves out all that the code does not depend on."""
-        if not re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name):
-            raise ValueError(
-                f"name must be a C identifier such as wrist, from a letter, not {name!r}."
-            )
-        if name in _TAKEN_NAMES:
-            raise ValueError(f"The name {name!r} is taken by C, CMake or harcore. Choose another.")
         if any_model and self.trees is not None:
             raise ValueError('A forest as code cannot load other models: use optimize="size".')
         names = {"name": name, "NAME": name.upper()}

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harcore._core import NO_LABEL, Section
 from harcore.data.labels import Codes, as_labels
 from harcore.device.emulator import Emulator
-from harcore.device.energy import BOARDS, Board, Energy
+from harcore.device.energy import BOARDS, Board, Energy, estimate_energy, excess
 from harcore.device.feed import Feed
 from harcore.device.firmware import Firmware
 from harcore.device.meters import Meter
@@ -33,7 +33,14 @@ _SECTIONS = {
 
 @dataclass(frozen=True)
 class StageCost:
-    """Instructions are for one window. Flash is the stage's constants and the code that it ran."""
+    """One stage's part of a `Profile`.
+
+    Attributes:
+        instructions: The mean for one window or row, emulated.
+        worst_instructions: The most that one took.
+        flash_bytes: The stage's constants, and the code that it ran.
+        ram_bytes: Its part of the model's memory.
+    """
 
     instructions: float
     worst_instructions: int
@@ -42,14 +49,19 @@ class StageCost:
 
 
 @dataclass(frozen=True, eq=False)
-class Cost:
+class Profile:
     """Emulated instructions for one window or row, and exact sizes.
 
     Attributes:
+        target: The processor that was emulated.
         labels: The device's, which are the host's.
+        instructions: The mean for one window or row.
+        worst_instructions: The most that one took.
         stages: The same for "input", "features", "affine" and "classifier".
         flash_bytes: The model and all code, with that for loading and saving.
         ram_bytes: The model's memory, and the `stack_bytes` that were used.
+        stack_bytes: The deepest that the stack went.
+        exceeds_board: A sentence that says what the board is short of, or None if the model fits.
         energy: An estimate; None if no board is known for the target.
         host_joules: Measured on this machine for one window, if that was asked for and possible.
     """
@@ -62,6 +74,7 @@ class Cost:
     flash_bytes: int
     ram_bytes: int
     stack_bytes: int
+    exceeds_board: str | None
     energy: Energy | None
     host_joules: float | None = None
 
@@ -78,17 +91,36 @@ def profile(
     measure: bool = False,
     progress: Callable[[int, int], object] | None = None,
     **options: Any,
-) -> Cost:
+) -> Profile:
     """Cross-compiles the model, runs it in an emulator, and checks each label against the host.
 
     Args:
-        rows: Features, for the affine stage and the classifier; or else
-        samples: A recording, for the whole pipeline. They are pushed a step at a time.
+        model: From `train`, `compile` or `load`. It is not changed.
+        rows: Features, to run only the affine stage and the classifier.
+        target: The processor, such as "cortex-m0".
+        samples: In place of `rows`, a recording for the whole pipeline, pushed a step at a time.
         labels: To learn from as well: one label, or one for each row or sample.
         compiler: "gcc", or a GCC's path. By default it is the Clang in the arm extra.
-        board: For the estimate of energy, in place of the target's usual one.
+        board: For the estimates and the limits of memory, in place of the target's usual one.
         measure: Whether also to measure energy on this machine, if Linux has a sensor for it.
-        options: `optimize`, `unit_per_count` and `max_classes`, as in `export`.
+        progress: Called with the number of windows done, and their total.
+        **options: `optimize`, `unit_per_count` and `max_classes`, as in `export`.
+
+    Returns:
+        The instructions, flash and RAM, whether they fit the board, and an estimate of energy.
+
+    Raises:
+        ValueError: An argument is not valid, or there is not one whole window or row.
+        ModuleNotFoundError: The arm extra is not installed.
+        FileNotFoundError: There is no such `compiler`.
+
+    Examples:
+        >>> import harcore
+        >>> watch = harcore.datasets.load_watch()
+        >>> model = harcore.train(watch, capacity=100, precision="int16")
+        >>> cost = harcore.profile(model, samples=watch[0].samples[:640])
+        >>> len(cost.labels), cost.ram_bytes < 16 * 1024, cost.exceeds_board
+        (9, True, None)
     """
     chosen = target_named(target)
     firmware = Firmware.of(model, **options)
@@ -127,16 +159,20 @@ def profile(
     board = board or BOARDS.get(chosen.name)
     period = twin.step / twin.rate if twin.step and twin.rate else None
     meter = Meter.find() if measure else None
-    return Cost(
+    flash_bytes = device.code_bytes + len(firmware.image)
+    ram_bytes = sum(ram) + device.data_bytes + device.stack_bytes()
+    exceeds = excess(board, flash_bytes, ram_bytes)
+    return Profile(
         chosen.name,
         twin.label_table.array[found],
         float(np.mean(totals)),
         max(totals),
         _stage_costs(device, firmware, counts, ram),
-        device.code_bytes + len(firmware.image),
-        sum(ram) + device.data_bytes + device.stack_bytes(),
+        flash_bytes,
+        ram_bytes,
         device.stack_bytes(),
-        Energy.estimate(board, cycles / len(found), period) if board else None,
+        exceeds,
+        estimate_energy(board, cycles / len(found), period, fits=not exceeds) if board else None,
         meter.joules_per_call(lambda: feed.on_host(twin, codes)) / len(found) if meter else None,
     )
 

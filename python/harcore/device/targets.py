@@ -11,7 +11,11 @@ class Target:
     """A processor, as each tool names it.
 
     Attributes:
+        gcc, zig: The target triple, for GCC and for the Clang in the arm extra.
+        unicorn: The emulator's name for the processor.
         machine: QEMU's board for a Cortex-M, whose memory the example is linked for.
+        flash, ram: Where that machine's memories begin.
+        external_ram: Where its larger memory begins. 0 if QEMU can enlarge the others instead.
     """
 
     name: str
@@ -25,13 +29,16 @@ class Target:
     ram: int = 0x20000000
     flash_kb: int = 4096
     ram_kb: int = 2048
+    external_ram: int = 0
 
     @property
     def bare(self) -> bool:
+        """Whether it runs with no operating system."""
         return self.machine is not None
 
     @property
     def wide(self) -> bool:
+        """Whether its pointers have 64 bits."""
         return self.gcc.startswith("aarch64")
 
 
@@ -57,8 +64,8 @@ TARGETS = {
     target.name: target
     for target in (
         _cortex_m("m0", None, "", "microbit", flash_kb=256, ram_kb=16),
-        _cortex_m("m4", "fpv4-sp-d16", "+vfp4d16sp", "mps2-an386"),
-        _cortex_m("m7", "fpv5-d16", "+fp_armv8d16", "mps2-an500"),
+        _cortex_m("m4", "fpv4-sp-d16", "+vfp4d16sp", "mps2-an386", external_ram=0x21000000),
+        _cortex_m("m7", "fpv5-d16", "+fp_armv8d16", "mps2-an500", external_ram=0x60000000),
         _cortex_m(
             "m33",
             "fpv5-sp-d16",
@@ -66,6 +73,7 @@ TARGETS = {
             "mps2-an505",
             flash=0x10000000,
             ram=0x38000000,
+            external_ram=0x80000000,
         ),
         _armv7("a7"),
         _armv7("a15"),

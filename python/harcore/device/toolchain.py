@@ -9,9 +9,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
+from harcore._base.extras import require
 from harcore.device.firmware import SOURCES
 from harcore.device.targets import FLAGS, Target
 
@@ -33,14 +33,6 @@ _PACKAGES = {
     "arm-linux-gnueabihf": "g++-arm-linux-gnueabihf",
     "aarch64-linux-gnu": "g++-aarch64-linux-gnu",
 }
-
-
-def require_arm_extra(*modules: str) -> None:
-    for module in modules:
-        if find_spec(module) is None:
-            raise ModuleNotFoundError(
-                f'Profiling needs {module}. In a clone of harcore, run: pip install ".[arm]"'
-            )
 
 
 def build(
@@ -76,7 +68,7 @@ def build(
 def _compiler(compiler: str | None, target: Target) -> tuple[list[str], object]:
     """Its command, and what changes when it does."""
     if compiler is None:
-        require_arm_extra("ziglang")
+        require("ziglang")
         processor = ["-target", target.zig, f"-mcpu={target.zig_cpu}"]
         bare = ["-nostdinc++", "-nostdlib++", "-fno-sanitize=all", "-g"]
         return [sys.executable, "-m", "ziglang", "c++", "-std=c++17", *processor, *bare], version(

@@ -1,5 +1,6 @@
 """harcore export"""
 
+import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,9 +43,14 @@ def export(
         print_notes(data)
         recorded = excerpt(model, data, exporting.TEST_WINDOWS, learn=False)
     options = {"name": name, "format": layout, "any_model": any_model, **firmware, **recorded}
-    written = exporting.export(model, output, target, **options)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", exporting.ExceedsBoardWarning)
+        written = exporting.export(model, output, target, **options)
+    said = {warning.category: str(warning.message) for warning in caught}
+    print_notes(None, *said.values())
+    exceeds = said.get(exporting.ExceedsBoardWarning)
     header = next(path for path in written if path.name == f"{name}.h")
     if as_json:
-        print_json({"header": header, "files": written})
+        print_json({"header": header, "files": written, "exceeds_board": exceeds})
     else:
         print(f"Wrote {len(written)} files to {output}. {header} describes the API.")

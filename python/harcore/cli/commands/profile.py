@@ -13,7 +13,7 @@ from harcore.io.options import ReadOptions
 from harcore.pipeline.model import load
 
 if TYPE_CHECKING:
-    from harcore.device.profiling import Cost
+    from harcore.device.profiling import Profile
 
 
 @o.bundled(firmware=firmware_options, reading=o.reading_options)
@@ -30,7 +30,10 @@ def profile(
     ] = None,
     board: Annotated[
         str | None,
-        Option(metavar="MHZ,V,RUN_MA,SLEEP_MA[,MAH]", help="Your own board, for the estimates."),
+        Option(
+            metavar="FIGURES",
+            help="Your own board: MHZ,V,RUN_MA,SLEEP_MA, optionally ,MAH and ,FLASH_KB,RAM_KB.",
+        ),
     ] = None,
     measure: Annotated[
         bool, Option("--measure", help="Also measure this machine's energy, if it has a sensor.")
@@ -62,12 +65,15 @@ def _board(text: str | None) -> Board | None:
     figures = o.numbers("--board", text)
     if figures is None:
         return None
-    if not isinstance(figures, list) or len(figures) not in (4, 5):
-        raise ValueError(f"--board takes 4 or 5 numbers, such as 64,3,3.3,0.003, not {text!r}.")
+    if not isinstance(figures, list) or len(figures) not in (4, 5, 7):
+        raise ValueError(
+            f"--board takes 4 or 5 numbers, such as 64,3,3.3,0.003, or 7 with the KB of flash and "
+            f"RAM, not {text!r}."
+        )
     return Board("your board", *figures)
 
 
-def _print_cost(cost: "Cost") -> None:
+def _print_cost(cost: "Profile") -> None:
     print(f"Emulated {cost.target}: the host's label for all {len(cost.labels):,} windows.\n")
     figures = {name: list(asdict(stage).values()) for name, stage in cost.stages.items()}
     totals = [cost.instructions, cost.worst_instructions, cost.flash_bytes, cost.ram_bytes]
@@ -77,6 +83,8 @@ def _print_cost(cost: "Cost") -> None:
         ("stage", "instructions", "worst", "flash", "RAM"),
         [(name, *("" if n is None else f"{n:,.0f}" for n in own)) for name, own in figures.items()],
     )
+    if cost.exceeds_board:
+        print(f"\n{cost.exceeds_board}")
     facts, energy = {}, cost.energy
     if energy is None:
         print(f"\nNo board is known for {cost.target}. Give --board to estimate time and energy.")
@@ -90,6 +98,7 @@ def _print_cost(cost: "Cost") -> None:
         if energy.duty_cycle is not None:
             late = ": it cannot keep up" if energy.duty_cycle > 1 else ""
             facts["awake"] = f"{energy.duty_cycle:.2%} of the time{late}"
+        if energy.battery_days is not None:
             facts["battery"] = (
                 f"{energy.battery_days:,.1f} days on {energy.board.battery_mah:,g} mAh, "
                 "without the sensor and radio"

@@ -48,7 +48,7 @@ BOARDS = {
     "cortex-m0": Board("nRF51822", 16, 3.0, 4.4, 0.0026, flash_kb=256, ram_kb=16),
     "cortex-m4": Board("nRF52840", 64, 3.0, 3.3, 0.0032, flash_kb=1024, ram_kb=256),
     "cortex-m7": Board("STM32H743", 480, 3.3, 132, 0.15, flash_kb=2048, ram_kb=1024),
-    "cortex-m33": Board("STM32U575", 160, 3.3, 7.2, 0.009, flash_kb=2048, ram_kb=786),
+    "cortex-m33": Board("STM32U575", 160, 3.3, 7.2, 0.009, flash_kb=2048, ram_kb=768),
     "cortex-a7": Board("Raspberry Pi 2 B", 900, 5.1, 350, 350, 10_000),
     "cortex-a53": Board("Raspberry Pi 3 B", 1200, 5.1, 400, 400, 10_000),
     "cortex-a76": Board("Raspberry Pi 5", 2400, 5.1, 800, 800, 10_000),

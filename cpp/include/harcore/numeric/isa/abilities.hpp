@@ -53,7 +53,7 @@ inline constexpr bool kHasVectorDoubles = false;
 #define HARCORE_SATURATE(value, bits) __builtin_arm_ssat(value, bits)
 #else
 #define HARCORE_SATURATE(value, bits) \
-  larger(smaller(value, (1 << ((bits) - 1)) - 1), -(1 << ((bits) - 1)))
+  larger<int32_t>(smaller<int32_t>(value, (1 << ((bits) - 1)) - 1), -(1 << ((bits) - 1)))
 #endif
 
 }  // namespace harcore::cpu

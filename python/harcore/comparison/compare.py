@@ -105,8 +105,8 @@ def compare(
     Examples:
         >>> import harcore
         >>> recordings = harcore.datasets.load_watch().select(subjects=[1, 2, 3])
-        >>> found = harcore.compare(recordings, families="linear-svm", folds=2, max_bytes="2k")
-        >>> found.best.nbytes <= 2048 < max(result.nbytes for result in found)
+        >>> found = harcore.compare(recordings, families="linear-svm", folds=2, max_bytes="10k")
+        >>> found.best.nbytes <= 10_240 < max(result.nbytes for result in found)
         True
     """
     budget = Budget.of(target, flash, ram, max_bytes)

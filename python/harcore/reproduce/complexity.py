@@ -75,11 +75,13 @@ def reproduce_complexity(
     Args:
         path: UCI HAR's archive or unpacked folder.
         workers: Where the fits run.
-        deep: Also trains the CNN and the LSTM, for `epochs` passes.
+        deep: Also trains the CNN and the LSTM.
         small: Also lets `compare` choose a model of at most `SMALL_BYTES`.
         seeds: The forest and the networks are scored as the mean of this many fits.
-        tune: Selects features by RFECV and searches the paper's grids, over `folds` by subject.
+        epochs: Passes that a network makes over its training windows.
+        tune: Selects features by RFECV, and searches the paper's grids.
         trials: The most points of each grid to try: by default all, or 10 for a network.
+        folds: The most folds of the training subjects, for tuning and for the small model.
         rfe_step: The features that RFECV drops at a time.
 
     Returns:

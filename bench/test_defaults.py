@@ -62,7 +62,7 @@ def test_a_new_activity(record, name):
             )
             is_new = y[split.test] == new
             for capacity, found in scores.items():
-                recipe = Recipe.of("knn", capacity, "float32", None, 0)
+                recipe = Recipe.of(capacity=capacity)
                 model = recipe.fit(matrix, split.train[y[split.train] != new])
                 model.learn(X[known], y[known])
                 before = model.predict(X[split.test]) == y[split.test]

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 import harcore
 from bench.device_peers import in_counts, with_emlearn, with_m2cgen
 from bench.workloads import Workload
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe
 from tests import real_data
 
 TARGETS = ["cortex-m4", "cortex-m0"]
@@ -24,7 +24,7 @@ CMSIS_DSP = {
     ("rbf", "cortex-m4"): 679,
     ("rbf", "cortex-m0"): 29_600,
 }
-PAPERS = KnnSettings(k=3, scheme="ss6", weights="uniform", prototypes="sample", projection=0)
+PAPERS = KnnRecipe(k=3, scheme="ss6", weights="uniform", prototypes="sample", projection=0)
 RECIPES = {
     "`basic`, `ss6`": {"features": "basic", "classifier": PAPERS},
     "`basic`": {"features": "basic"},

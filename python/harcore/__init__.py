@@ -10,7 +10,6 @@ from harcore.pipeline.model import Model, load
 if TYPE_CHECKING:
     from harcore import datasets, deep
     from harcore.classifiers.knn.estimator import BoundedKNN
-    from harcore.classifiers.knn.lsh import LSH
     from harcore.comparison.compare import compare
     from harcore.comparison.comparison import Comparison
     from harcore.comparison.costs import DeviceCost
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from harcore.features.estimator import Features
     from harcore.features.projector import Projection
     from harcore.io.reader import read
+    from harcore.pipeline.knn_settings import LSH
     from harcore.training.compile import compile
     from harcore.training.train import train
 
@@ -81,7 +81,7 @@ _HOMES = {
     "Features": "features.estimator",
     "Fold": "evaluation.results",
     "FoldScores": "evaluation.scores",
-    "LSH": "classifiers.knn.lsh",
+    "LSH": "pipeline.knn_settings",
     "ModelResult": "comparison.result",
     "Profile": "device.profiling",
     "Projection": "features.projector",

@@ -11,7 +11,7 @@ from sklearn.metrics import f1_score
 from sklearn.naive_bayes import GaussianNB
 
 import harcore
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe
 from harcore.comparison.budget import parse_bytes
 from harcore.comparison.candidates import Compiled, Trained
 from harcore.comparison.lineup import Lineup
@@ -83,7 +83,7 @@ def test_sharing_a_fit_between_precisions_gives_the_model_that_train_does(everyt
     forest = RandomForestClassifier(9, max_leaf_nodes=32, class_weight="balanced")
     trained = harcore.train(DATA, 32, classifier=forest, precision=precision, min_agreement=0)
     model = everything[f"forest-9 {precision}"].model
-    trained.origin = model.origin  # agreement is measured on other windows
+    trained._source = model._source  # agreement is measured on other windows
     assert model.to_bytes() == trained.to_bytes()
 
 
@@ -125,7 +125,7 @@ def test_quick_tuning_keeps_what_scores_best_on_a_third_of_the_subjects(mislabel
     seen, held = mislabelled.select(subjects=[1, 2, 4, 5]), mislabelled.select(subjects=[0, 3])
 
     def score(k):
-        model = harcore.train(seen, classifier=KnnSettings(1000, k))
+        model = harcore.train(seen, classifier=KnnRecipe(1000, k))
         return f1_score(held.y, model.predict(held.X), average="macro")
 
     result = harcore.compare(mislabelled, families="knn", folds=2)["knn-1000 float32"]

@@ -13,6 +13,7 @@ from sklearn.preprocessing import RobustScaler
 from sklearn.svm import SVC
 
 import harcore
+from harcore.classifiers.knn.store import with_settings
 from tests import real_data
 from tests.conversion.test_float32 import CLASSIFIERS, blobs
 from tests.reference.knn import SCHEMES, ReferenceIntegerKNN
@@ -93,9 +94,7 @@ def test_an_integer_knn_keeps_learning_as_the_oracle_does(scheme, precision):
     knn = harcore.BoundedKNN(30, scheme=scheme).fit(X[:30], y[:30])
     model = harcore.compile(knn, precision, X, min_agreement=0)
     # A twin that stores whatever it is given shows the integers for each new row.
-    twin = harcore.Model.from_bytes(model.to_bytes()).with_settings(
-        harcore.BoundedKNN(230).settings()
-    )
+    twin = with_settings(model, harcore.BoundedKNN(230)._recipe())
     twin.learn(new, y)
     codes, labels = twin.stored()
     assert (codes == np.rint(codes)).all()

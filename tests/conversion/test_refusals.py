@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler, Normalizer
 from sklearn.svm import SVC
 
 import harcore
-from harcore.pipeline.image import pack
+from harcore.pipeline.image import pack, unpack
 from tests.conversion.test_float32 import blobs
 
 X, Y, NEW = blobs(0, 30, 3, 3)
@@ -68,12 +68,14 @@ def test_bad_calls_are_explained(call, message):
     ids=str,
 )
 def test_wrong_contents_under_a_right_checksum_are_refused_or_harmless(estimator, precision):
-    sections = harcore.compile(estimator.fit(X, Y), precision, X, min_agreement=0).snapshot()
+    sections = unpack(
+        harcore.compile(estimator.fit(X, Y), precision, X, min_agreement=0).to_bytes()
+    )
     refused = 0
     for section, content in sections.items():
         for at in range(0, len(content) - 3, 4):
             for word in (0, 2, 77, 0x7FC00000, 0x7FFF7FFF, 0xFFFFFFFF):
-                changed = content[:at] + struct.pack("<I", word) + content[at + 4 :]
+                changed = bytes(content[:at]) + struct.pack("<I", word) + content[at + 4 :]
                 try:
                     model = harcore.Model.from_bytes(pack(sections | {section: changed}))
                 except harcore.ModelFileError:

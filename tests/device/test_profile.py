@@ -3,7 +3,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import harcore
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe
 from harcore.device import toolchain
 from harcore.device.emulator import Emulator
 from harcore.device.energy import estimate_energy
@@ -11,7 +11,7 @@ from harcore.device.feed import Feed
 from harcore.device.targets import TARGETS
 from tests.programs import tool
 
-UNPROJECTED = KnnSettings(projection=0)
+UNPROJECTED = KnnRecipe(projection=0)
 LOOP = """extern "C" void spin(unsigned count) {
 #ifdef __aarch64__
   asm volatile("1: nop\\nsubs %w0, %w0, #1\\nb.ne 1b" : "+r"(count) : : "cc");

@@ -15,15 +15,17 @@ from sklearn.svm import SVC
 import harcore
 from harcore import Features
 from harcore._core import Section
-from harcore.features.extraction import extract, extractor_for
-from harcore.training.front_end import in_counts
+from harcore.pipeline.extraction import extract, extractor_for
+from harcore.training.front_end import in_counts, peaks_of
 
 SETS = ["basic", "standard", "wisdm"]
 
 
 def in_integers(name, windows):
-    front = in_counts(Features(name).front_end(windows.shape[1], 1, windows.shape[2]), windows)
-    return extract(extractor_for(front.sections()), windows, 1)
+    front = in_counts(
+        Features(name).front_end(windows.shape[1], 1, windows.shape[2]), peaks_of(windows)
+    )
+    return extract(extractor_for(front.spec()), windows, 1)
 
 
 @pytest.mark.parametrize("name", SETS)
@@ -44,7 +46,7 @@ def test_full_range_counts_do_not_overflow(isa, name, seed, size):
     window[::3, :2] = 0  # so that the magnitude, which counts in twos, varies by far more
     front = Features(name).front_end(size, 1, 3)
     front = in_counts(replace(front, sensor_units=(1.0,) * 3), None)
-    found = extract(extractor_for(front.sections()), window[None], 1)[0]
+    found = extract(extractor_for(front.spec()), window[None], 1)[0]
     expected = Features(name).transform_one(window)
     np.testing.assert_allclose(found, expected, rtol=2e-3, atol=0.03)
 
@@ -56,7 +58,7 @@ def test_a_stream_of_counts_gives_the_labels_of_its_samples(name, precision, wat
     model = harcore.train(
         watch, features=name, precision=precision, unit_per_count=unit, min_agreement=0.9
     )
-    assert Section.AFFINE not in model.snapshot()
+    assert Section.AFFINE not in model._spec().sections
     counts = np.rint(np.concatenate([r.samples for r in watch[:30]]) / unit).astype(np.int16)
     twin = harcore.Model.from_bytes(model.to_bytes())
     np.testing.assert_allclose(twin.unit_per_count, unit, rtol=1e-7)
@@ -78,7 +80,7 @@ def test_a_pipeline_that_begins_with_features_compiles_to_take_samples(precision
     pipeline = make_pipeline(Features(), StandardScaler(), middle, SVC()).fit(windows.X, windows.y)
     model = harcore.compile(pipeline, precision, windows.X, step=30)
     model = harcore.Model.from_bytes(model.to_bytes())
-    assert (Section.FIXED_AFFINE in model.snapshot()) == (precision == "int16")
+    assert (Section.FIXED_AFFINE in model._spec().sections) == (precision == "int16")
     assert (model.window, model.step, model.rate) == (100, 30, None)
 
     new = watch[60:].windows(100, 30).X

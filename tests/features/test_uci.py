@@ -112,5 +112,5 @@ def test_a_selector_shrinks_what_a_compiled_model_computes(precision, watch):
         model = harcore.compile(pipeline, precision, X, features=Features("uci"), min_agreement=0)
         labels = model.push(watch[0].samples)
         assert (labels == model.predict(X[: len(labels)])).all()
-        sizes.append(len(model.snapshot()[harcore._core.Section.FEATURES]))
+        sizes.append(len(model._spec().sections[harcore._core.Section.FEATURES]))
     assert sizes[0] < sizes[1] / 4

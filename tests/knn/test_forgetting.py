@@ -6,7 +6,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import harcore
 from harcore import BoundedKNN, _core
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe, with_settings
 from harcore.features.affine import fit_min_max
 from tests import real_data
 from tests.reference.adwin import Adwin
@@ -85,7 +85,7 @@ def test_accuracy_on_wisdm_is_near_moas_at_the_same_mean_size(scheme, learner, l
     start = harcore.compile(KNeighborsClassifier(3).fit(X[firsts], y[firsts]))
 
     def run(capacity):
-        knn = start.with_settings(KnnSettings(capacity, 3, scheme, weights="uniform"))
+        knn = with_settings(start, KnnRecipe(capacity, 3, scheme, weights="uniform"))
         own_hits, own_sizes = [], []
         for part in np.array_split(np.arange(len(y)), 300):
             own_hits += list(knn.prequential(X[part], y[part]) == y[part])

@@ -12,7 +12,7 @@ import harcore
 from harcore import LSH, BoundedKNN
 from harcore._core import Section
 from harcore.classifiers.knn.lsh import collision_rate
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe, index_quality, with_settings
 from tests import real_data
 from tests.knn.test_schemes import assert_same_store, stream
 from tests.reference.knn import SCHEMES, distances
@@ -20,7 +20,7 @@ from tests.reference.knn import SCHEMES, distances
 
 def cells(model, rows):
     """Each row's cell along each projection of each table, from the saved hash functions."""
-    section = model.snapshot()[Section.LSH]
+    section = model._spec().sections[Section.LSH]
     tables, projections, shift = np.frombuffer(section, "<u4", 3).tolist()
     count, integers = tables * projections, model.precision != "float32"
     offsets = np.frombuffer(section, "<u4" if integers else "<f4", count, 16)
@@ -45,14 +45,14 @@ def keys_of(found):
 def assert_searches_its_candidates(model, queries, as_stored):
     rows, k = model.stored()[0], model.settings.k
     own, asked = cells(model, rows), cells(model, as_stored)
-    assert (model.hash_keys(queries) == keys_of(asked)).all()
+    assert (model._engine.hash(model._rows(queries))[0] == keys_of(asked)).all()
     is_candidate = (asked[:, None] == own).all(axis=3).any(axis=2)
     is_candidate[is_candidate.sum(axis=1) < k] = True
     gaps = np.where(is_candidate, distances(as_stored, rows, model.settings.metric), np.inf)
     found, slots = model.kneighbors(queries)
     np.testing.assert_allclose(found, np.sort(gaps)[:, : found.shape[1]], rtol=1e-12)
     assert np.take_along_axis(is_candidate, slots, axis=1).all()
-    assert model.index_quality(queries)[1] == pytest.approx(is_candidate.mean())
+    assert index_quality(model, queries)[1] == pytest.approx(is_candidate.mean())
 
 
 @pytest.mark.parametrize("precision", ["float32", "int16", "int8"])
@@ -74,7 +74,7 @@ def test_keys_and_neighbours_equal_the_oracle(
     model = harcore.compile(knn.fit(X[:600], y[:600]), precision, X[:600], min_agreement=0)
     model.learn(X[600:1450], y[600:1450])
     # The queries as the affine stage gives them, by way of a store that takes them all.
-    holder = model.with_settings(KnnSettings(2000, scheme="fifo"))
+    holder = with_settings(model, KnnRecipe(2000, scheme="fifo"))
     holder.learn(X[1450:], y[1450:])
     assert_searches_its_candidates(model, X[1450:], holder.stored()[0][-50:])
 
@@ -105,7 +105,9 @@ def test_collisions_follow_the_formula(distance, projections):
     )
     rate = quad(lambda t: 2 / distance * norm.pdf(t / distance) * (1 - t / 2), 0, 2)[0]
     assert collision_rate(np.array(distance), 2.0) == pytest.approx(rate)
-    measured = np.mean(model.hash_keys(rows) == model.hash_keys(moved))
+    measured = np.mean(
+        model._engine.hash(model._rows(rows))[0] == model._engine.hash(model._rows(moved))[0]
+    )
     assert measured == pytest.approx(rate**projections, abs=0.01)
 
 

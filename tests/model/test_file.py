@@ -48,7 +48,7 @@ def test_a_model_saved_mid_stream_carries_on_identically(watch, watch_model, tmp
 def test_the_file_is_laid_out_as_documented(small):
     image = small.to_bytes()
     magic, checksum, version, size, count = struct.unpack_from("<8sIIII", image)
-    assert (magic, version, size) == (b"\x89HARCOR\n", 1, len(image))
+    assert (magic, version, size) == (b"\x89HARCOR\n", 2, len(image))
     assert checksum == zlib.crc32(image[12:])
     table = [struct.unpack_from("<III", image, 24 + 12 * index) for index in range(count)]
     assert all(offset % 8 == 0 for _, offset, _ in table)

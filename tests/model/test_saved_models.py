@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 import harcore
+from harcore import _core
 from tests.model.saved_models import FOLDER, behaviour, recipes
 
 
@@ -13,7 +15,17 @@ def test_a_model_saved_earlier_opens_whole_and_gives_the_same_labels(path, isa):
     assert behaviour(harcore.load(path)) == expected
 
 
-@pytest.mark.parametrize("name", recipes())
-def test_the_present_format_has_a_model_of_each_kind_that_saves_as_it_was(name):
-    path = FOLDER / f"v1-{name}.harcore"
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)
+def test_a_model_saves_as_it_was_read(path):
     assert harcore.load(path).to_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)
+def test_each_spec_writes_from_its_fields_the_bytes_that_it_read(path):
+    for spec in harcore.load(path)._spec():
+        assert replace(spec).content == spec.content
+
+
+def test_the_present_format_has_a_model_of_each_kind():
+    names = [f"v{_core.FORMAT_VERSION}-{name}.harcore" for name in recipes()]
+    assert [name for name in names if not (FOLDER / name).is_file()] == []

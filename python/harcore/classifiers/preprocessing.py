@@ -1,6 +1,9 @@
 """Unwraps a search or a pipeline, and folds its preprocessing into one affine stage."""
 
+import warnings
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,12 +11,23 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
+from sklearn.svm import SVC, LinearSVC, NuSVC
 
+from harcore import _core
+from harcore.classifiers.knn.estimator import BoundedKNN
+from harcore.data.arrays import Floats
 from harcore.features.affine import Affine, Reals
 from harcore.features.estimator import Features
 from harcore.features.projector import Projection
+
+#: Classifiers to which a feature that hardly varies hardly matters.
+_HEED_SIZE = (SVC, NuSVC, LinearSVC, LogisticRegression, KNeighborsClassifier, BoundedKNN)
+#: A component must deviate by this many of its own rounding errors.
+_LEAST_ROUNDINGS = 1000
 
 
 def refuse(step: Any, reason: str) -> ValueError:
@@ -39,17 +53,74 @@ def flatten(estimator: Any) -> Iterator[Any]:
         yield estimator
 
 
-def fold(steps: list[Any], inputs: int) -> Affine:
-    affine = Affine.identity(inputs)
-    for step in steps:
-        affine = _fold_one(affine, step)
-    return affine
+@dataclass(frozen=True)
+class Preprocessing:
+    """The steps before a classifier.
+
+    Attributes:
+        affine: All of them as one stage.
+        rows: Checked rows such as the first step takes, if there are any.
+    """
+
+    steps: list[Any]
+    affine: Affine
+    rows: Floats | None
+
+    @classmethod
+    def before(cls, classifier: Any, steps: list[Any], rows: Floats | None) -> "Preprocessing":
+        fitted = [*steps, classifier]
+        inputs = next(s.n_features_in_ for s in fitted if hasattr(s, "n_features_in_"))
+        affine = Affine.identity(inputs)
+        for step, following in pairwise(fitted):
+            affine = _fold_one(affine, step)
+            if type(step) is PCA and (step.whiten or not isinstance(following, _HEED_SIZE)):
+                _require_full_rank(step)
+        if rows is not None:
+            if rows.shape[1] != inputs or len(rows) == 0:
+                raise ValueError(
+                    f"calibration must have rows of {inputs} features, not {rows.shape}."
+                )
+            _core.check_features(rows, affine.fill is not None)
+        return cls(steps, affine, rows)
+
+    @property
+    def typical(self) -> Reals | None:
+        """A row from the middle of what the classifier is given."""
+        if self.rows is None:
+            return None
+        return reals(np.median(self.affine.apply(self.rows[:: len(self.rows) // 200 + 1]), axis=0))
+
+    def transform(self, values: Any) -> Any:
+        """Through the steps themselves. They round differently in float32, so this follows the
+        type that they will be given."""
+        values = values.astype(np.float64 if self.rows is None else self.rows.dtype)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            for step in self.steps:
+                values = step.transform(values)
+        return values
+
+
+def _require_full_rank(pca: Any) -> None:
+    """A component with no variance of its own holds only rounding errors. Once something scales
+    those up, the labels depend on how each sum was rounded, which no other code can match."""
+    components, variances = reals(pca.components_), reals(pca.explained_variance_)
+    squares = variances @ components**2
+    if pca.components_.dtype == np.float32:
+        squares += reals(pca.mean_) ** 2  # scikit-learn projects before it centres
+    rounding = np.finfo(np.float32).eps * np.sqrt(components**2 @ squares)
+    sound = np.sqrt(variances) > _LEAST_ROUNDINGS * rounding
+    if not sound.all():
+        raise refuse(
+            pca,
+            f"only its first {sound.argmin()} components vary by more than rounding, and the rest "
+            "would be scaled up into noise. Keep that many with n_components",
+        )
 
 
 def _fold_one(affine: Affine, step: Any) -> Affine:
     # Types must match exactly, because a subclass may transform differently.
     kind = type(step)
-    if getattr(step, "clip", False) is True:
+    if getattr(step, "clip", False):
         raise refuse(step, "clip=True is not affine")
     if kind is StandardScaler:
         centre = reals(step.mean_) if step.with_mean else 0.0
@@ -62,8 +133,10 @@ def _fold_one(affine: Affine, step: Any) -> Affine:
     if kind is MaxAbsScaler:
         return affine.then_scale(0.0, 1 / reals(step.scale_))
     if kind is SimpleImputer:
-        if step.add_indicator or step.missing_values == step.missing_values:
-            raise refuse(step, "it must have missing_values=np.nan and add_indicator=False")
+        if step.add_indicator or str(step.missing_values) not in ("nan", "<NA>"):
+            raise refuse(
+                step, "it must have missing_values=np.nan or pd.NA, and add_indicator=False"
+            )
         # A column that had no value to learn from is dropped.
         values = reals(step.statistics_)
         kept = np.flatnonzero(~np.isnan(values))

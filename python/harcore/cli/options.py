@@ -11,17 +11,17 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from harcore import datasets
-from harcore.classifiers.knn.lsh import LSH
-from harcore.classifiers.knn.settings import METRICS, PROTOTYPES, SCHEMES, WEIGHTS, KnnSettings
+from harcore.classifiers.family import FAMILIES as CLASSIFIERS
+from harcore.classifiers.knn.store import PROTOTYPES, KnnRecipe
 from harcore.cli.output import status
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.features.front_end import DEFAULT_SET
 from harcore.features.sets import FEATURE_SETS
 from harcore.io.options import ReadOptions
+from harcore.pipeline.knn_settings import METRICS, SCHEMES, WEIGHTS
 from harcore.pipeline.model import Model
-from harcore.pipeline.sections import PRECISIONS
-from harcore.training.recipe import CLASSIFIERS
+from harcore.pipeline.precision import PRECISIONS
 
 
 class Dataset(StrEnum):
@@ -33,8 +33,7 @@ class Dataset(StrEnum):
     DSADS = "dsads"
 
 
-DEFAULTS = KnnSettings()
-_ONLY_FOR_KNN = "--capacity, --k, --scheme and the like are only for knn."
+DEFAULTS = KnnRecipe()
 
 Data = Annotated[
     list[str] | None,
@@ -168,20 +167,29 @@ def training_options(
     recall: Annotated[
         float | None, _text("SHARE", "Search with an LSH index that finds about this share.")
     ] = None,
+    min_agreement: Annotated[
+        float | None, _text("SHARE", "Refuse an integer model that keeps less of float32's labels.")
+    ] = None,
+    unit_per_count: UnitPerCount = None,
     seed: Seed = 0,
     jobs: Jobs = 1,
 ) -> dict[str, Any]:
     """The arguments of `harcore.train`. Those that were not given are left out."""
-    knn = given(k=k, scheme=scheme, metric=metric, weights=weights, prototypes=prototypes)
-    knn |= given(projection=projection, index=None if recall is None else LSH(recall=recall))
-    if classifier != "knn" and (knn or capacity is not None):
-        raise ValueError(_ONLY_FOR_KNN)
     return given(
         window=window,
         step=step,
         capacity=capacity,
         features=features,
-        classifier=replace(DEFAULTS, **knn) if knn else classifier,
+        classifier=classifier,
+        k=k,
+        scheme=scheme,
+        metric=metric,
+        weights=weights,
+        prototypes=prototypes,
+        projection=projection,
+        recall=recall,
+        min_agreement=min_agreement,
+        unit_per_count=numbers("--unit-per-count", unit_per_count),
         precision=precision,
         random_state=seed,
         n_jobs=jobs,

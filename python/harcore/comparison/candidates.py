@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
 
-from harcore.data.arrays import Floats
+from harcore.classifiers.knn.store import with_settings
 from harcore.data.labels import rank_in_class
 from harcore.data.windows import Indices
 from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, cross_validate
 from harcore.evaluation.splits import Split, validation_splits
-from harcore.evaluation.tuning import Grid, Tuner, best_of, fitted
+from harcore.evaluation.tuning import Grid, Tuner, best_of
 from harcore.evaluation.workers import Workers
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
@@ -63,7 +63,7 @@ class Trained(Candidate):
         chosen = replace(self.classifier, **settings) if settings else self.classifier
         return Fit(
             {
-                p: Recipe.of(chosen, None, p, None, self.seed).fit(matrix, rows)
+                p: Recipe.of(chosen, precision=p, random_state=self.seed).fit(matrix, rows)
                 for p in self.precisions
             },
             settings,
@@ -71,17 +71,10 @@ class Trained(Candidate):
 
     def _votings(self, points: list[Any], matrix: FeatureMatrix, rows: Indices) -> Fit:
         """The grid changes only how a store votes, so one store serves all of it."""
-        store = Recipe.of(self.classifier, None, "float32", None, self.seed).fit(matrix, rows)
+        store = Recipe(self.classifier, seed=self.seed).fit(matrix, rows)
         return Fit(
-            dict(enumerate(store.with_settings(replace(self.classifier, **p)) for p in points))
+            dict(enumerate(with_settings(store, replace(self.classifier, **p)) for p in points))
         )
-
-
-class _AlreadyFitted(Recipe):
-    """Does the rest of what `train` does to an estimator."""
-
-    def _fit_estimator(self, X: Floats, y: Any, *, impute: bool) -> Any:
-        return self.classifier
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -94,9 +87,9 @@ class Compiled(Candidate):
         rows = self._thinned(matrix, rows)
         tuner = self._tuner(matrix, rows)
         settings = best_of(tuner.grid(self.grid)).settings if tuner else {}
-        pipeline = fitted(self.classifier, settings, matrix.X[rows], matrix.y[rows])
+        pipeline = clone(self.classifier).set_params(**settings)
         models = {
-            name: _AlreadyFitted.of(pipeline, None, name, None, self.seed).fit(matrix, rows)
+            name: Recipe.of(pipeline, precision=name, random_state=self.seed).fit(matrix, rows)
             for name in self.precisions
         }
         return Fit(models, {name.rpartition("__")[2]: value for name, value in settings.items()})

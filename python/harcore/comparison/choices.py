@@ -1,6 +1,6 @@
 """The names that `compare` takes. The command line lists them without importing scikit-learn."""
 
-from harcore.training.recipe import CLASSIFIERS
+from harcore.classifiers.family import FAMILIES as CLASSIFIERS
 
 NETWORKS = ("cnn", "lstm", "deep-lstm")
 FAMILIES = (*CLASSIFIERS, *NETWORKS)

@@ -10,6 +10,7 @@ import numpy as np
 from harcore._base.arguments import one_of, seed_from, whole_number
 from harcore._base.extras import require
 from harcore._base.files import PathLike
+from harcore.classifiers.family import FAMILIES as CLASSIFIERS
 from harcore.comparison import costs
 from harcore.comparison.budget import Budget
 from harcore.comparison.candidates import Candidate
@@ -25,10 +26,9 @@ from harcore.evaluation.splits import Protocol, require_trainable
 from harcore.evaluation.workers import Progress, Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
 from harcore.pipeline.model import Model
-from harcore.pipeline.sections import PRECISIONS
-from harcore.training.calibration import record_agreement
+from harcore.pipeline.precision import PRECISIONS
+from harcore.training.agreement import record_agreement
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.recipe import CLASSIFIERS
 
 
 def compare(

@@ -11,7 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe
 from harcore.comparison.candidates import Candidate, Compiled, Neural, Trained
 from harcore.comparison.choices import NETWORKS
 from harcore.comparison.elimination import elimination_order
@@ -94,7 +94,7 @@ class Lineup:
         ]
 
     def _neighbours(self, matrix: FeatureMatrix) -> Iterator[Candidate]:
-        paper, default = GRIDS["knn"], KnnSettings()
+        paper, default = GRIDS["knn"], KnnRecipe()
         thorough = {
             "k": [default.k, *paper["n_neighbors"]],
             "weights": [default.weights, *paper["weights"]],

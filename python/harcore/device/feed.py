@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore._core import NO_LABEL, Section
+from harcore._core import NO_LABEL
 from harcore.data.arrays import narrowed
 from harcore.data.labels import Codes
+from harcore.features.affine import Affine
 from harcore.pipeline.model import Model
-from harcore.pipeline.sections import read_affine
+from harcore.pipeline.stages.affine import AffineSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,8 @@ class Feed:
         random = np.random.default_rng(0)
         if model.layout is None:
             rows = random.normal(size=(windows, model.n_features_in_))
-            section = model.snapshot().get(Section.AFFINE)
-            if section is not None:
-                affine, _, limit = read_affine(section)
+            if stage := model._spec().get(AffineSpec):
+                affine, limit = Affine.of(stage), stage.limit
                 spread = (limit / 4 if limit and affine.matrix is None else 1) / affine.scale
                 rows[:, affine.columns] = affine.centre + rows[:, affine.columns] * spread
             return cls.of(model, rows, None)

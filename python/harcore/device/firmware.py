@@ -12,11 +12,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
-from harcore._core import Section
 from harcore.device.trees import TreeCode, trees_as_code
-from harcore.features.counts import checked_units, read_window, require_in_range, window_section
+from harcore.features.counts import checked_units, require_in_range
 from harcore.pipeline import image as file
 from harcore.pipeline.model import Model
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.stages.front_end import WindowSpec, WindowState
+from harcore.pipeline.stages.knn import AdwinState
+from harcore.pipeline.stages.trees import ForestSpec
 
 #: The core's headers and the example's start-up code, which are installed beside the extension.
 SOURCES = Path(_core.__file__).parent / "_sources"
@@ -56,17 +59,16 @@ class Firmware:
         if not isinstance(model, Model):
             raise ValueError(f"Expected a Model, not {type(model).__name__}: use train or compile.")
         one_of("optimize", optimize, ("size", "speed"))
-        sections = model.snapshot()
+        spec = model._spec()
         if unit_per_count is not None:
             if model.window is None:
                 raise ValueError("This model takes rows of features, so it has no unit_per_count.")
-            size, step, channels, own, _ = read_window(sections[Section.WINDOW])
-            units = checked_units(unit_per_count, channels)
+            units = checked_units(unit_per_count, spec[WindowSpec].channels)
             assert model.layout is not None
             assert units is not None
             require_in_range(model.layout.usual_sizes(), units)
-            sections[Section.WINDOW] = window_section(size, step, channels, own, units)
-        twin = Model.from_bytes(file.pack(sections))
+            spec = spec.with_(spec[WindowSpec].taking_counts(units))
+        twin = model._rebuilt(spec)
         twin.reset()
 
         classes = len(model.classes_)
@@ -77,13 +79,11 @@ class Firmware:
             max_classes = min(classes + _SPARE_CLASSES, most)
         whole_number("max_classes", max_classes, classes, most)
         trees = None
-        if optimize == "speed" and Section.FOREST in sections:
-            trees = trees_as_code(sections[Section.FOREST])
-            sections[Section.FOREST] = trees.section
+        if optimize == "speed" and ForestSpec in spec:
+            trees = trees_as_code(spec[ForestSpec])
+            spec = spec.with_(trees.leaves)
         # Names go into the source instead, where the linker drops them unless they are used.
-        del sections[Section.METADATA]
-        sections.pop(Section.WINDOW_STATE, None)
-        image = file.pack(sections)
+        image = spec.without(WindowState).image()
         return cls(twin, image, max_classes, *_core.device_needs(image, max_classes), trees)
 
     def stage_bytes(self, *, wide: bool) -> list[int]:
@@ -141,7 +141,7 @@ class Firmware:
             constants["UNITS_PER_COUNT"] = f"{{{units}}}"
         if model.settings is not None:
             width = model.stored()[0].shape[1] * np.dtype(model.precision).itemsize
-            adwin = len(model.snapshot().get(Section.ADWIN_STATE, b""))
+            adwin = ModelSpec(model._spec().get(AdwinState)).nbytes
             constants["STATE_BYTES"] = (
                 _STATE_OVERHEAD + 32 + model.settings.capacity * (7 + width) + adwin
             )

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore._base.arguments import whole_number
+from harcore.classifiers.knn.store import index_quality
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
@@ -31,9 +32,11 @@ def evaluate(
     classifier: Any = "knn",
     precision: str = "float32",
     random_state: Any = None,
+    unit_per_count: Any = None,
     n_jobs: int | None = 1,
     curve_steps: int = 1,
     progress: Callable[[int, int], object] | None = None,
+    **options: Any,
 ) -> Evaluation:
     """Holds out each subject in turn, and trains on the others as `train` would.
 
@@ -46,8 +49,10 @@ def evaluate(
     their total.
     """
     whole_number("curve_steps", curve_steps, 1, 1000)
-    recipe = Recipe.of(classifier, capacity, precision, None, random_state)
-    matrix = FeatureMatrix.of(data, window, step, features, n_jobs)
+    recipe = Recipe.of(
+        classifier, precision=precision, random_state=random_state, **options, capacity=capacity
+    )
+    matrix = FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
     splits = wearer_splits(matrix.index)
     for split in splits:
         if len(split.train) == 0:
@@ -78,7 +83,7 @@ def _personalise(
     model, y = fit.models["model"], matrix.y[split.test]
     unseen = matrix.as_seen_by(model, split.test)
     indexed = model.settings is not None and model.settings.index is not None
-    quality = model.index_quality(unseen) if indexed else None
+    quality = index_quality(model, unseen) if indexed else None
     learned = split.personalise if model.can_learn else split.personalise[:0]
     after, curve = before, [float((before == y).mean())]
     for part in np.array_split(learned, steps):

@@ -1,11 +1,16 @@
 """The affine stage: selects, imputes, centres, scales and projects features."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore import _core
+from harcore._base.arguments import whole_number
 from harcore.data.arrays import Floats
+from harcore.pipeline.precision import FLOAT32, Precision
+from harcore.pipeline.stages.affine import AffineSpec
 
 Reals = NDArray[np.float64]
 
@@ -32,6 +37,42 @@ class Affine:
     @classmethod
     def identity(cls, inputs: int) -> "Affine":
         return cls(inputs, np.arange(inputs), np.zeros(inputs), np.ones(inputs))
+
+    @classmethod
+    def of(cls, spec: AffineSpec) -> "Affine":
+        """What a model's stage does to rows that have no missing value."""
+        columns = np.arange(spec.inputs) if spec.columns is None else spec.columns.astype(np.intp)
+        low = 0.0 if spec.centre_low is None else spec.centre_low
+        scaling = cls(
+            spec.inputs, columns, spec.centre.astype(float) + low, spec.scale.astype(float)
+        )
+        if spec.matrix is None or spec.bias is None or spec.bound is None:
+            return scaling
+        matrix, bias = spec.matrix.T.astype(float), spec.bias.astype(float)
+        return replace(scaling, matrix=matrix, bias=bias, bound=float(spec.bound))
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def spec(self, precision: Precision = FLOAT32, limit: int = 0) -> AffineSpec | None:
+        """None if there is nothing to do. An integer output saturates at `limit`."""
+        for count in (self.inputs, self.outputs):
+            whole_number("The number of features", count, 1, _core.MAX_FEATURES)
+        if precision is FLOAT32 and self.is_identity:
+            return None
+        flags, arrays = 0, dict[str, Any](centre=self.centre, scale=self.scale)
+        low = self.centre - self.centre.astype(np.float32)
+        # Beside rounding to integers, a thousandth of a step is not worth its flash.
+        negligible = 0 if precision is FLOAT32 or self.matrix is not None else 1e-3
+        if (np.abs(low * self.scale) > negligible).any():
+            flags |= AffineSpec.CENTRE_LOW
+            arrays["centre_low"] = low
+        if self.fill is not None:
+            flags |= AffineSpec.FILL
+            arrays["fill"] = (self.fill - self.centre) * self.scale
+        if self.matrix is not None:
+            flags |= AffineSpec.MATRIX
+            arrays |= {"matrix": self.matrix.T, "bias": self.bias, "bound": self.bound}
+        shape = self.inputs, len(self.columns), self.outputs
+        return AffineSpec(precision.number_type, *shape, limit, flags, self.columns, **arrays)
 
     @property
     def outputs(self) -> int:

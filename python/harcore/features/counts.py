@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore._core import NumberType
-from harcore.pipeline.encoding import Cursor, array, rescales, words
-
-#: What one count of each channel is worth.
-Units = tuple[float, ...]
+from harcore.pipeline.stages.front_end import Units
 
 _FULL_SCALE = 32768
+#: A sensor's counts are split if the data reaches fewer than the first, to reach up to the second.
+_COARSE_PEAK, _REFINED_PEAK = 1024, 4096
 
 
 def checked_units(unit_per_count: Any, channels: int) -> Units | None:
@@ -57,6 +55,10 @@ def choose_units(peaks: NDArray[Any], sensor: Units | None) -> Units:
     else:
         units = np.array(sensor)
         require_in_range(highest, sensor)
+        # One count of a coarse sensor is real motion, and must not look like our own rounding.
+        peak = np.maximum(highest / units, 1)
+        coarse = (highest > 0) & (peak < _COARSE_PEAK)
+        units /= np.where(coarse, 2 ** np.floor(np.log2(_REFINED_PEAK / peak)), 1)
     axes = units[: len(units) // 3 * 3].reshape(-1, 3)
     coarsest = axes.max(axis=1, keepdims=True)
     apart = np.minimum(np.floor(np.log2(coarsest / axes)), 60)
@@ -68,27 +70,3 @@ def shifts_to_common_unit(units: Units) -> list[int]:
     axes = np.reshape(units[: len(units) // 3 * 3], (-1, 3))
     apart = np.rint(np.log2(axes.max(axis=1, keepdims=True) / axes))
     return [int(bits) for bits in apart.flat]
-
-
-def window_section(
-    size: int, step: int, channels: int, own: Units | None, sensor: Units | None
-) -> bytes:
-    """With its `own` units the model works in integers."""
-    arrays = [] if sensor is None else [array(sensor)]
-    if own is None:
-        return b"".join([words(NumberType.FLOAT32, size, step, channels, len(arrays)), *arrays])
-    if sensor is not None and not np.allclose(sensor, own, rtol=1e-6, atol=0):
-        arrays.append(rescales(0, np.divide(sensor, own)))
-    header = words(NumberType.INT16, size, step, channels, len(arrays))
-    return b"".join([header, array(np.reciprocal(own)), *arrays])
-
-
-def read_window(section: bytes) -> tuple[int, int, int, Units | None, Units | None]:
-    """What `window_section` took."""
-    cursor = Cursor(section)
-    kind, size, step, channels, arrays = cursor.words(5)
-    own = None
-    if kind == NumberType.INT16:
-        with np.errstate(divide="ignore"):
-            own = tuple((1 / cursor.array(channels).astype(np.float64)).tolist())
-    return size, step, channels, own, tuple(cursor.array(channels).tolist()) if arrays else None

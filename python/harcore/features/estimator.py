@@ -23,8 +23,8 @@ from harcore.data.arrays import (
 )
 from harcore.data.channels import Layout, numbered_channels
 from harcore.data.window_stack import WindowStack
-from harcore.features.extraction import Stack, as_windows, extract, extractor_for
 from harcore.features.front_end import DEFAULT_SET, FrontEnd, feature_set, require_channel_count
+from harcore.pipeline.extraction import Stack, as_windows, extract, extractor_for
 
 
 class Features(TransformerMixin, BaseEstimator):
@@ -199,7 +199,7 @@ class Features(TransformerMixin, BaseEstimator):
 @lru_cache(maxsize=8)
 def _extractor(front: FrontEnd, isa: str) -> _core.Extractor:
     """An extractor keeps the instruction set that it was made with."""
-    return extractor_for(front.sections())
+    return extractor_for(front.spec())
 
 
 def _as_starts(starts: Any, last: int) -> NDArray[np.int64]:

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.pipeline.encoding import array
+from harcore.pipeline.stages.front_end import FilterSpec
 
 _PLACES = 8
 _UNCHANGED = (1.0, 0, 0, 1, 0, 0)
 
 
-def filter_section(rate: float, gains: NDArray[np.float32]) -> bytes:
+def filter_spec(rate: float, gains: NDArray[np.float32]) -> FilterSpec:
     """`gains` take the six channels to g and rad/s."""
     noise = _low_pass(10, 20, rate, sections=5)
     gravity, drift = (_low_pass(*design, rate, sections=2) for design in ((3, 0.3), (2, 0.1)))
@@ -17,7 +17,7 @@ def filter_section(rate: float, gains: NDArray[np.float32]) -> bytes:
     by_channel[:3] = np.vstack([noise, gravity])
     by_channel[3:6] = np.vstack([noise, drift])
     by_channel[:6, 0, :3] *= gains[:, None]
-    return array(np.delete(by_channel, 3, axis=2).transpose(1, 2, 0), "<f8")
+    return FilterSpec(np.delete(by_channel, 3, axis=2).transpose(1, 2, 0))
 
 
 def _low_pass(order: int, cutoff: float, rate: float, sections: int) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Everything between samples and features, and the sections that describe it to the core."""
+"""Everything between samples and features, and the specs that describe it to the core."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,18 +11,22 @@ from numpy.typing import NDArray
 
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
-from harcore._core import Section
+from harcore._core import NumberType
 from harcore.data.channels import Layout
-from harcore.features.counts import Units, shifts_to_common_unit, window_section
-from harcore.features.filters import filter_section
+from harcore.features.counts import shifts_to_common_unit
+from harcore.features.filters import filter_spec
 from harcore.features.measures import Node, Op
-from harcore.features.planning import integer_unit, plan
+from harcore.features.planning import Plan, integer_unit, plan
 from harcore.features.sets import FEATURE_SETS, FeatureSet, Source
-from harcore.pipeline.encoding import Sections, array, words
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.stages.front_end import FeaturesSpec, FilterSpec, Units, WindowSpec
 
 DEFAULT_SET = "standard"
 
 _SHORTEST_FFT = 16
+#: The deviation up to which a signal is flat. Rounding three axes and then their magnitude gives
+#: up to 1.3 x 2^-24 of its level in float32, and half a count in integers, which is 128 steps.
+_FLOAT_FLOOR, _INTEGER_FLOOR = 2, 140
 _ORDER = "Samples come before channels in the shape."
 _UCI_UNITS = ("g",) * 3 + ("rad/s",) * 3
 
@@ -89,7 +93,7 @@ class FrontEnd:
     @property
     def feature_units(self) -> NDArray[np.float64]:
         """What one step of each integer feature is worth, as the model stores it."""
-        [units] = self._scaling([node for _, node in self._columns.values()])
+        units, _ = self._scaling([node for _, node in self._columns.values()])
         return np.asarray(units, np.float32).astype(np.float64)
 
     @property
@@ -98,9 +102,9 @@ class FrontEnd:
         assumed = _UCI_UNITS if self.filtered else (None,) * len(self.channels)
         return Layout(self.channels, self.units or assumed, self._rate)
 
-    def sections(self, used: Sequence[int] | None = None) -> Sections:
+    def spec(self, used: Sequence[int] | None = None) -> ModelSpec:
         """Features that are not `used` keep their columns, but are not computed."""
-        return dict(_sections(self, None if used is None else tuple(used)))
+        return _spec(self, None if used is None else tuple(used))
 
     @property
     def _rate(self) -> float:
@@ -132,44 +136,56 @@ class FrontEnd:
         whole_number("The number of features", len(whole), 1, _core.MAX_FEATURES)
         return whole
 
-    def _program(self, used: Sequence[int] | None) -> bytes:
+    def _window(self) -> WindowSpec:
+        shape = self.size, self.step, len(self.channels)
+        window = WindowSpec(NumberType.FLOAT32, *shape)
+        if self.own_units is not None:
+            window = WindowSpec(NumberType.INT16, *shape, 0, np.reciprocal(self.own_units))
+        return window if self.sensor_units is None else window.taking_counts(self.sensor_units)
+
+    def _program(self, used: Sequence[int] | None) -> FeaturesSpec:
         nodes = [node for _, node in self._columns.values()]
         if self.name == "basic" and self.select is None and self.own_units is None:
-            # The core has one pass for all of these, which is quicker than steps for a few.
-            return words(len(nodes), len(nodes), 0, 0, 0, 0)
-        planned = plan({i: nodes[i] for i in used or range(len(nodes))}, len(nodes))
-        scaling = self._scaling(nodes)
-        counts = len(nodes), planned.registers, planned.slots, len(planned.steps)
+            # With no steps the core makes one pass for all of these, which is quicker.
+            planned = Plan([], len(nodes), 0)
+        else:
+            planned = plan({i: nodes[i] for i in used or range(len(nodes))}, len(nodes))
+        scale, offset = self._scaling(nodes)
         turns = np.arange(2**self._fft_bits // 2) / 2**self._fft_bits
-        return b"".join(
-            [
-                words(*counts, self._fft_bits, 2 ** len(scaling) - 1),
-                array(np.exp(-2j * np.pi * turns), "<c16"),
-                array(planned.steps, "<u2"),
-                *map(array, scaling),
-            ]
+        flags = FeaturesSpec.SCALE * (scale is not None) | FeaturesSpec.OFFSET * (
+            offset is not None
+        )
+        return FeaturesSpec(
+            len(nodes),
+            planned.registers,
+            planned.slots,
+            len(planned.steps),
+            self._fft_bits,
+            # The filters work in float64, where so small a deviation is still the signal's own.
+            flags | FeaturesSpec.FLAT_FLOOR * (not self.filtered),
+            np.exp(-2j * np.pi * turns),
+            np.array(planned.steps),
+            scale,
+            offset,
+            np.array(_FLOAT_FLOOR if self.own_units is None else _INTEGER_FLOOR),
         )
 
-    def _scaling(self, nodes: list[Node]) -> list[Any]:
-        """Nothing, or each feature's scale, or that and its offset."""
+    def _scaling(self, nodes: list[Node]) -> tuple[Any, Any]:
+        """Each feature's scale and its offset. Either may be None."""
         if self.scale is not None:
             with resources.files(__package__).joinpath("uci_scale.txt").open() as file:
-                return list(np.loadtxt(file)[list(self._columns)].T)
+                return tuple(np.loadtxt(file)[list(self._columns)].T)
         scale = [1000 / self._rate if node.op is Op.PEAK_INTERVAL else 1 for node in nodes]
         if self.own_units is not None:
-            return [np.multiply(scale, [integer_unit(node, self.own_units) for node in nodes])]
-        return [] if set(scale) == {1} else [scale]
+            return np.multiply(scale, [integer_unit(node, self.own_units) for node in nodes]), None
+        return None if set(scale) == {1} else scale, None
 
-    def _filter(self) -> bytes:
+    def _filter(self) -> FilterSpec:
         _, gains = Layout(self.channels, _UCI_UNITS, self._rate).conversion_from(self.layout)
-        return filter_section(self._rate, gains)
+        return filter_spec(self._rate, gains)
 
 
 @lru_cache(maxsize=32)
-def _sections(front: FrontEnd, used: tuple[int, ...] | None) -> Sections:
-    shape = front.size, front.step, len(front.channels)
-    sections = {
-        Section.WINDOW: window_section(*shape, front.own_units, front.sensor_units),
-        Section.FEATURES: front._program(used),
-    }
-    return sections | ({Section.FILTER: front._filter()} if front.filtered else {})
+def _spec(front: FrontEnd, used: tuple[int, ...] | None) -> ModelSpec:
+    filters = front._filter() if front.filtered else None
+    return ModelSpec(front._window(), filters, front._program(used))

@@ -19,7 +19,7 @@ class ModelFileError(ValueError):
     """A file is not a whole, valid model."""
 
 
-def pack(sections: Mapping[Section, bytes]) -> bytes:
+def pack(sections: Mapping[Section, bytes], version: int = _core.FORMAT_VERSION) -> bytes:
     table: list[bytes] = []
     body: list[bytes] = []
     size = _HEADER.size + _ENTRY.size * len(sections)
@@ -30,7 +30,7 @@ def pack(sections: Mapping[Section, bytes]) -> bytes:
         table.append(_ENTRY.pack(section, size + padding, len(content)))
         body += [bytes(padding), content]
         size += padding + len(content)
-    checked = [struct.pack("<III", 1, size, len(sections)), *table, *body]
+    checked = [struct.pack("<III", version, size, len(sections)), *table, *body]
     checksum = 0
     for part in checked:
         checksum = zlib.crc32(part, checksum)

@@ -2,8 +2,7 @@
 
 import json
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,39 +11,40 @@ from numpy.typing import NDArray
 from harcore import _core
 from harcore._base.arguments import thread_count, whole_number
 from harcore._core import Section
-from harcore.classifiers.knn.lsh import for_integers, lsh_section
-from harcore.classifiers.knn.prototypes import cluster_prototypes, sample_prototypes
-from harcore.classifiers.knn.settings import KnnSettings
 from harcore.data.arrays import Floats, as_floats, as_rows, contiguous, require_same_columns
 from harcore.data.labels import Codes, LabelTable, as_labels, label_array
-from harcore.pipeline import image as file
-from harcore.pipeline.sections import read_knn_settings, with_knn_settings
+from harcore.pipeline.image import ModelFileError, unpack
+from harcore.pipeline.knn_settings import KnnSettings, settings_of
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.stages.front_end import WindowSpec, WindowState
+from harcore.pipeline.stages.knn import KnnSpec, KnnState, LshSpec
 
-_STATES = {Section.WINDOW: Section.WINDOW_STATE, Section.KNN: Section.KNN_STATE}
-_NOT_CONSTANT = (Section.METADATA, Section.ADWIN_STATE, *_STATES.values())
+#: A saved stage of the first kind is not whole without the second.
+_SAVED_WITH = {WindowSpec: WindowState, KnnSpec: KnnState}
 
 
 class Learner:
-    """Safe to share between threads. A refused call changes nothing."""
+    """What `Model` and `BoundedKNN` share. Threads may use one at once, and a call that is refused
+    changes nothing."""
 
     #: What error messages call it.
     _title = "BoundedKNN"
 
     def __init__(
         self,
-        sections: Mapping[Section, bytes | memoryview],
+        spec: ModelSpec,
         *,
         labels: LabelTable | None = None,
         feature_names: Sequence[str] | None = None,
         seed: int = 0,
     ) -> None:
         self._labels = labels or LabelTable.empty()
-        self._engine = _core.Model(sections, len(self._labels), seed)
+        self._engine = _core.Model(spec.sections, len(self._labels), seed)
         self._predict_code = self._engine.predict_one
         self._learn_code = self._engine.learn_one
-        self._sections = {s: bytes(v) for s, v in sections.items() if s not in _NOT_CONSTANT}
+        self._constants = spec.constants()
         self._adding_labels = threading.RLock()
-        self.settings = read_knn_settings(self._sections)
+        self.settings = settings_of(spec[KnnSpec], spec.get(LshSpec)) if KnnSpec in spec else None
         self.n_features_in_ = self._engine.features
         self.feature_names = None if feature_names is None else tuple(feature_names)
 
@@ -59,10 +59,12 @@ class Learner:
 
     @property
     def can_learn(self) -> bool:
+        """Whether it is a kNN, which alone keeps learning."""
         return self.settings is not None
 
     @property
     def n_stored(self) -> int:
+        """The rows that a kNN holds, or 0 for another classifier."""
         return self._engine.size if self.can_learn else 0
 
     @property
@@ -72,18 +74,39 @@ class Learner:
 
     @property
     def host_nbytes(self) -> int:
-        """The bytes held on this machine, which adds an 8-bit copy of the store for speed."""
+        """The bytes held on this machine, with the copies that make it fast."""
         return self._engine.host_bytes
 
     # The engine is always called before the labels are looked up, as another thread may add one.
 
     def predict(self, X: Any, *, n_jobs: int | None = 1) -> NDArray[Any]:
-        """The label of each row of features."""
+        """Classifies rows of features. The model does not change.
+
+        Args:
+            X: Rows of shape (rows, features), as `Features` gives them.
+            n_jobs: Threads to use; -1 is every core.
+
+        Returns:
+            A label for each row.
+
+        Raises:
+            ValueError: The shape is wrong, or a value is infinite, or NaN and not imputed.
+        """
         codes = self._engine.predict(self._rows(X), thread_count(n_jobs))
         return self._labels.array.take(codes)
 
     def predict_one(self, x: Any) -> Any:
-        """The label of one row of features."""
+        """Classifies one row, with the least overhead.
+
+        Args:
+            x: The row's features.
+
+        Returns:
+            Its label.
+
+        Raises:
+            ValueError: As `predict`.
+        """
         code = self._predict_code(x)
         if code is None:
             code = self._predict_code(self._row(x))
@@ -102,19 +125,46 @@ class Learner:
     def kneighbors(
         self, X: Any, n_neighbors: int | None = None, *, n_jobs: int | None = 1
     ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """The distances to the nearest rows, nearest first, and their row numbers in `stored()`."""
+        """Finds the stored rows that are nearest to each row.
+
+        Args:
+            X: Rows of features.
+            n_neighbors: How many to find: by default k.
+            n_jobs: Threads to use; -1 is every core.
+
+        Returns:
+            Their distances, nearest first, and their row numbers in `stored()`.
+
+        Raises:
+            ValueError: As `predict`; or it is not a kNN, or holds too few rows.
+        """
         most = min(max(self.n_stored, 1), _core.MAX_NEIGHBOURS)
         wanted = min(self._knn_settings().k, most) if n_neighbors is None else n_neighbors
         k = whole_number("n_neighbors", wanted, 1, most)
         return self._engine.neighbours(self._rows(X), k, thread_count(n_jobs))
 
     def stored(self) -> tuple[NDArray[np.float32], NDArray[Any]]:
-        """A copy of the stored rows, as scaled for the search, and their labels."""
+        """Copies what a kNN holds.
+
+        Returns:
+            The rows, as scaled for the search, and their labels.
+
+        Raises:
+            ValueError: It is not a kNN.
+        """
         rows, codes = self._engine.stored()
         return rows, self._labels.array.take(codes)
 
     def learn_one(self, x: Any, y: Any) -> None:
-        """Learns one row of features. Straight after `predict_one(x)` it needs no search."""
+        """Learns one row. Straight after `predict_one(x)` it needs no search.
+
+        Args:
+            x: The row's features.
+            y: Its label, which may be a new class.
+
+        Raises:
+            ValueError: As `learn`.
+        """
         try:
             if self._learn_code(x, self._labels.codes[y]):
                 return
@@ -125,45 +175,38 @@ class Learner:
         self._learn_code(row, self._code_of(y))
 
     def learn(self, X: Any, y: Any, classes: Any = None) -> None:
-        """Learns each row of features in turn. `classes` are labels to make room for as well."""
+        """Learns each row in turn. Ctrl-C stops it, and keeps the rows already learned.
+
+        Args:
+            X: Rows of features.
+            y: Their labels, which may include new classes.
+            classes: More labels to make room for.
+
+        Raises:
+            ValueError: The model cannot learn, or a row or label is not valid. Nothing is learned.
+        """
         rows = self.checked_rows(X)
         self._engine.learn(rows, self._encode(as_labels(y, len(rows)), classes), False)
 
     def prequential(self, X: Any, y: Any) -> NDArray[Any]:
-        """Predicts each row of features and then learns it. Returns the predictions."""
+        """Predicts each row and then learns it.
+
+        Args:
+            X: Rows of features.
+            y: Their labels.
+
+        Returns:
+            The predictions. If the store began empty, the first is masked.
+
+        Raises:
+            ValueError: As `learn`.
+        """
         rows = self.checked_rows(X)
         codes = self._engine.learn(rows, self._encode(as_labels(y, len(rows))), True)
         predicted = self._labels.array.take(codes, mode="clip")
         if len(codes) and codes[0] == _core.NO_LABEL:
             return np.ma.MaskedArray(predicted, mask=codes == _core.NO_LABEL)
         return predicted
-
-    def fill(self, rows: Floats, y: Any, seed: int, prototypes: str) -> None:
-        """Starts an empty store with other people's checked rows, reduced if there are too many."""
-        codes = self._encode(as_labels(y, len(rows)))
-        capacity = self._knn_settings().capacity
-        if len(rows) > capacity and prototypes == "cluster":
-            rows, codes = cluster_prototypes(rows, codes, capacity, seed)
-        elif len(rows) > capacity:
-            kept = sample_prototypes(codes, capacity, seed)
-            rows, codes = rows[kept], codes[kept]
-        self._engine.add_prototypes(rows, codes)
-
-    def hash_keys(self, X: Any) -> NDArray[np.uint32]:
-        """With an index: each row's key in each table."""
-        return self._engine.hash(self._rows(X))[0]
-
-    def index_quality(self, X: Any) -> tuple[float, float]:
-        """The share of these rows' true neighbours that the index finds, and of the store that it
-        ranks. A row with fewer than k candidates counts as ranking them all."""
-        settings, candidates = self._knn_settings(), self._engine.hash(self._rows(X))[1]
-        found, exact = (
-            knn.kneighbors(X)[1]
-            for knn in (self, self.with_settings(replace(settings, index=None)))
-        )
-        ranked = np.where(candidates < settings.k, self.n_stored, candidates)
-        recall = (found[:, :, None] == exact[:, None]).any(axis=1).mean()
-        return float(recall), float(ranked.mean() / self.n_stored)
 
     def codes_of(self, labels: NDArray[Any]) -> Codes:
         """Their class numbers, making room for any that are new."""
@@ -174,69 +217,58 @@ class Learner:
         self._engine.check_rows(rows)
         return rows
 
-    def with_settings(
-        self, settings: KnnSettings, seed: int = 0, typical: Floats | None = None
-    ) -> Self:
-        """A copy that has learned the same, and carries on under other settings.
-
-        A new index is drawn with `seed`, to suit the stored rows or else the `typical` ones.
-        """
-        if settings.capacity < self.n_stored:
-            raise ValueError(
-                f"capacity is now {settings.capacity:,}, but {self.n_stored:,} rows are stored. "
-                "Call fit again to shrink the store."
-            )
-        sections = self.snapshot() | with_knn_settings(self._sections, settings)
-        if settings.index is None:
-            sections.pop(Section.LSH, None)
-        elif settings.index != self._knn_settings().index:
-            rows = self._engine.stored()[0] if typical is None else typical
-            index = settings.index.resolved(rows, settings.k, seed)
-            sections[Section.LSH] = lsh_section(index, rows.shape[1], seed)
-            if self._engine.number_type != _core.NumberType.FLOAT32:
-                sections[Section.LSH] = for_integers(
-                    sections[Section.LSH], np.zeros(rows.shape[1]), 1
-                )
-        return self._from_sections(sections)
-
     def to_bytes(self) -> bytes:
-        """The model image: everything needed to carry on from this moment."""
-        return file.pack(self.snapshot())
+        """Returns the model's image: everything needed to carry on from this moment."""
+        # The state is taken first, so that the labels cover every class in it.
+        spec = self._spec()
+        return spec.image(json.dumps(self._metadata(), separators=(",", ":")).encode("ascii"))
 
     @classmethod
     def from_bytes(cls, image: bytes, *, source: str = "This image") -> Self:
-        """Opens what `to_bytes` gave. Raises `ModelFileError` unless it is whole and valid."""
+        """Opens what `to_bytes` gave.
+
+        Args:
+            image: The bytes.
+            source: What an error should call them.
+
+        Returns:
+            A model that carries on as the saved one would.
+
+        Raises:
+            ModelFileError: The image is not whole and valid.
+        """
         _core.chosen_isa()  # A bad HARCORE_ISA is no fault of the image's.
         try:
-            return cls._from_sections(file.unpack(bytes(image)))
+            sections = unpack(bytes(image))
+            spec = ModelSpec().with_sections(sections)
+            if any(stage in spec and state not in spec for stage, state in _SAVED_WITH.items()):
+                raise KeyError
+            return cls._described(spec, json.loads(bytes(sections[Section.METADATA])))
         except ValueError as error:
-            raise file.ModelFileError(f"{source} cannot be loaded: {error}.") from None
+            reason = str(error)
+        except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+            reason = "its contents are not a valid model"
+        raise ModelFileError(f"{source} cannot be loaded: {reason}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_bytes, (self.to_bytes(),)
 
-    def snapshot(self) -> dict[Section, bytes]:
-        """Every section, as it is now."""
-        # The state comes first, so that the labels cover every class in it.
-        state = self._engine.state()
-        metadata = json.dumps(self._metadata(), separators=(",", ":")).encode("ascii")
-        return {**self._sections, **state, Section.METADATA: metadata}
+    def _spec(self) -> ModelSpec:
+        """Every stage, with its state as it is now."""
+        return self._constants.with_sections(self._engine.state())
+
+    def _rebuilt(self, spec: ModelSpec) -> Self:
+        """A model with other stages, and this one's labels and names."""
+        return self._described(spec, self._metadata())
 
     def _metadata(self) -> dict[str, Any]:
         return {"labels": self._labels.to_json(), "feature_names": self.feature_names}
 
     @classmethod
-    def _from_sections(cls, sections: Mapping[Section, bytes | memoryview]) -> Self:
-        try:
-            for stage, state in _STATES.items():
-                if stage in sections and state not in sections:
-                    raise KeyError(state)
-            metadata = json.loads(bytes(sections[Section.METADATA]))
-            loaded = cls(sections, labels=LabelTable.from_json(metadata["labels"]))
-            loaded._restore(metadata)
-        except (LookupError, TypeError, AttributeError, OverflowError, RecursionError):
-            raise ValueError("its contents are not a valid model") from None
-        return loaded
+    def _described(cls, spec: ModelSpec, metadata: dict[str, Any]) -> Self:
+        made = cls(spec, labels=LabelTable.from_json(metadata["labels"]))
+        made._restore(metadata)
+        return made
 
     def _restore(self, metadata: dict[str, Any]) -> None:
         names = metadata["feature_names"]

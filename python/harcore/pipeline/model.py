@@ -1,7 +1,8 @@
 """A whole pipeline, from samples to labels."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,15 +11,16 @@ from numpy.typing import NDArray
 from harcore import _core
 from harcore._base.arguments import thread_count
 from harcore._base.files import PathLike, write_atomically
-from harcore._core import NO_LABEL, Section
+from harcore._core import NO_LABEL
 from harcore.data.arrays import Floats, as_floats, column_names, contiguous, with_columns
 from harcore.data.channels import Layout
 from harcore.data.labels import LabelTable
-from harcore.features.counts import Units, read_window
-from harcore.features.extraction import extract, extractor_for, streamed_windows
-from harcore.pipeline import image as file
+from harcore.pipeline.extraction import extract, extractor_for, streamed_windows
+from harcore.pipeline.image import read_image
 from harcore.pipeline.learner import Learner
+from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.source_estimator import Scores, SourceEstimator
+from harcore.pipeline.stages.front_end import Units, WindowSpec
 
 if TYPE_CHECKING:
     from harcore.data.recordings import Recordings
@@ -51,21 +53,21 @@ class Model(Learner):
 
     def __init__(
         self,
-        sections: Mapping[Section, bytes | memoryview],
+        spec: ModelSpec,
         *,
         labels: LabelTable | None = None,
         feature_names: Sequence[str] | None = None,
         layout: Layout | None = None,
-        origin: SourceEstimator | None = None,
+        source: SourceEstimator | None = None,
         seed: int = 0,
     ) -> None:
-        super().__init__(sections, labels=labels, feature_names=feature_names, seed=seed)
+        super().__init__(spec, labels=labels, feature_names=feature_names, seed=seed)
         self._push_codes = self._engine.push
         self.layout = layout
-        self.origin = origin
-        shape = self._engine.window
-        self.window = None if shape is None else shape[0]
-        self.step = None if shape is None else shape[1]
+        self._source = source
+        window = spec.get(WindowSpec)
+        self.window = None if window is None else window.size
+        self.step = None if window is None else window.step
 
     @property
     def channels(self) -> tuple[str, ...] | None:
@@ -82,17 +84,19 @@ class Model(Learner):
     @property
     def unit_per_count(self) -> Units | None:
         """What one of the sensor's counts is worth in each channel, if the model was told."""
-        return None if self.window is None else read_window(self._sections[Section.WINDOW])[-1]
+        window = self._constants.get(WindowSpec)
+        units = None if window is None else window.unit_per_count
+        return None if units is None else tuple(units.tolist())
 
     @property
     def reach(self) -> int:
         """The samples that `push` needs before the first label: a window, and any look-ahead."""
         self._stream_layout()
-        return extractor_for(self._sections).reach
+        return self._extractor.reach
 
     @property
     def classifier(self) -> str:
-        return "BoundedKNN" if self.origin is None else self.origin.estimator
+        return "BoundedKNN" if self._source is None else self._source.estimator
 
     @property
     def precision(self) -> str:
@@ -101,26 +105,28 @@ class Model(Learner):
     @property
     def n_parameters(self) -> int:
         """Rows stored, tree nodes, support vectors times features, or else weights."""
-        return self.n_stored if self.can_learn or self.origin is None else self.origin.n_parameters
+        return (
+            self.n_stored if self.can_learn or self._source is None else self._source.n_parameters
+        )
 
     @property
     def agreement(self) -> float | None:
         """The share of labels that conversion was measured to keep, or None if it was not."""
-        return None if self.origin is None else self.origin.agreement
+        return None if self._source is None else self._source.agreement
 
     @property
     def predict_proba(self) -> Callable[..., Scores]:
         """`predict_proba(X, n_jobs=1)`, if the estimator had it. Columns follow `classes_`."""
-        origin = self.origin
-        if origin is None or self.can_learn:
+        source = self._source
+        if source is None or self.can_learn:
             return self.vote_shares
-        return self._from_scores("predict_proba", origin.probabilities, origin.class_probabilities)
+        return self._from_scores("predict_proba", source.probabilities, source.class_probabilities)
 
     @property
     def decision_function(self) -> Callable[..., Scores]:
         """`decision_function(X, n_jobs=1)`, if the estimator had it."""
-        origin = self.origin or SourceEstimator(self.classifier, 0)
-        return self._from_scores("decision_function", origin.decisions, origin.decision_values)
+        source = self._source or SourceEstimator(self.classifier, 0)
+        return self._from_scores("decision_function", source.decisions, source.decision_values)
 
     def scores(self, X: Any, *, n_jobs: int | None = 1) -> Scores:
         """The engine's own output: an SVM's value for each pair or class, or shares of the vote."""
@@ -161,7 +167,7 @@ class Model(Learner):
 
     def features_of(self, windows: Any, *, n_jobs: int | None = 1) -> Floats:
         """The rows that `push` would compute for the windows of `streamed_windows`."""
-        return extract(extractor_for(self._sections), windows, thread_count(n_jobs))
+        return extract(self._extractor, windows, thread_count(n_jobs))
 
     def reset(self) -> None:
         """Call at a gap in the stream. Forgets the part-filled window and filter state only."""
@@ -215,6 +221,10 @@ class Model(Learner):
             raise AttributeError(f"This model has no {name}, as its {self.classifier} had none.")
         return lambda X, *, n_jobs=1: shape(self.scores(X, n_jobs=n_jobs), len(self.classes_))
 
+    @cached_property
+    def _extractor(self) -> _core.Extractor:
+        return extractor_for(self._constants)
+
     def _stream_layout(self) -> Layout:
         if self.layout is None:
             raise ValueError(
@@ -242,22 +252,21 @@ class Model(Learner):
         return values
 
     def _metadata(self) -> dict[str, Any]:
-        parts = {"signal": self.layout, "origin": self.origin}
+        parts = {"signal": self.layout, "origin": self._source}
         return super()._metadata() | {name: part and asdict(part) for name, part in parts.items()}
 
     def _restore(self, metadata: dict[str, Any]) -> None:
         super()._restore(metadata)
         if metadata["origin"] is not None or not self.can_learn:
-            self.origin = SourceEstimator(**metadata["origin"])
+            self._source = SourceEstimator(**metadata["origin"])
         if self.can_learn and self.n_stored == 0:
             raise ValueError("it has no stored rows")
-        shape = self._engine.window
-        if shape is not None:
+        if window := self._constants.get(WindowSpec):
             signal = metadata["signal"]
-            layout = Layout.checked(shape[2], **signal | {"rate": signal["rate"] or 1})
+            layout = Layout.checked(window.channels, **signal | {"rate": signal["rate"] or 1})
             self.layout = layout if signal["rate"] else replace(layout, rate=0.0)
 
 
 def load(path: PathLike) -> Model:
     """Opens a saved model. Raises `ModelFileError` unless the file is whole and valid."""
-    return Model.from_bytes(file.read_image(path), source=str(path))
+    return Model.from_bytes(read_image(path), source=str(path))

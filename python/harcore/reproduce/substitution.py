@@ -14,13 +14,14 @@ import numpy as np
 from harcore import _core
 from harcore._base.arguments import among, one_of, whole_number
 from harcore._base.files import PathLike, write_atomically
+from harcore.classifiers.knn.store import with_settings
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
 from harcore.device.energy import BOARDS
 from harcore.evaluation.splits import HELD_OUT_SHARE, Split, wearer_splits
 from harcore.pipeline.model import Model
-from harcore.pipeline.sections import FLOAT32
+from harcore.pipeline.precision import FLOAT32
 from harcore.reproduce.substitution_runs import (
     METHODS,
     PAPER_KNN,
@@ -160,7 +161,7 @@ def substitution(
         recipe = Recipe(replace(PAPER_KNN, capacity=capacity), FLOAT32, seed, None)
         start = recipe.fit(matrix, split.train)
         for method, settings in METHODS.items():
-            model = start.with_settings(replace(settings, capacity=capacity), seed)
+            model = with_settings(start, replace(settings, capacity=capacity), seed)
             joules = _joules(model, matrix, stream, target) if target and seed == 0 else None
             measures = run_stream(model, matrix, split, repeated if method in REPEATING else None)
             runs.append(Run(method, capacity, seed, joules=joules, **measures))

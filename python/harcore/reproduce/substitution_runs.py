@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from harcore.classifiers.knn.lsh import LSH
-from harcore.classifiers.knn.settings import SCHEMES, KnnSettings
+from harcore.classifiers.knn.store import KnnRecipe, index_quality
 from harcore.data.windows import Indices
 from harcore.evaluation.splits import Split
+from harcore.pipeline.knn_settings import LSH, SCHEMES
 from harcore.pipeline.model import Model
 from harcore.training.feature_matrix import FeatureMatrix
 
-PAPER_KNN = KnnSettings(k=3, weights="uniform", prototypes="sample", projection=0)
+PAPER_KNN = KnnRecipe(k=3, weights="uniform", prototypes="sample", projection=0)
 METHODS = {
     **{scheme: replace(PAPER_KNN, scheme=scheme) for scheme in SCHEMES},
     "fifo+lsh": replace(PAPER_KNN, scheme="fifo", index=LSH()),
@@ -91,7 +91,7 @@ def run_stream(
         copy.learn(X[split.personalise], y[split.personalise])
         found["later"] = float(np.mean(copy.predict(X[split.test]) == y[split.test]))
     if model.settings is not None and model.settings.index is not None:
-        found["recall"], found["searched"] = model.index_quality(stream[:: len(stream) // 50 + 1])
+        found["recall"], found["searched"] = index_quality(model, stream[:: len(stream) // 50 + 1])
     found["no_learning"] = timed(model.predict)[0]
     found["test_then_train"], found["learning_us"] = timed(model.prequential, truth)
     found["replay"], found["predicting_us"] = timed(model.predict)

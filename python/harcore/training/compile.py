@@ -1,40 +1,32 @@
 """`harcore.compile`."""
 
+import copy
 import warnings
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
-from sklearn.exceptions import NotFittedError
-from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.svm import SVC, LinearSVC, NuSVC
-from sklearn.tree import DecisionTreeClassifier
-from sklearn.utils.validation import check_is_fitted
 
 from harcore import _core
-from harcore._base.arguments import one_of, whole_number, window_shape
-from harcore.classifiers.converter import Converter
-from harcore.classifiers.knn.converter import convert_bounded, convert_neighbours
-from harcore.classifiers.knn.estimator import BoundedKNN
-from harcore.classifiers.preprocessing import flatten, fold, refuse
-from harcore.classifiers.svm.linear import LinearConverter
-from harcore.classifiers.svm.rbf import RbfConverter
+from harcore._base.arguments import whole_number, window_shape
+from harcore.classifiers.preprocessing import flatten
 from harcore.classifiers.trees.forest import ForestConverter
-from harcore.data.arrays import Floats, as_rows, require_same_columns
-from harcore.data.labels import LabelTable
-from harcore.features.affine import Affine, Reals
+from harcore.data.arrays import as_rows, require_same_columns
 from harcore.features.counts import checked_units
 from harcore.features.estimator import Features
-from harcore.features.extraction import as_windows
 from harcore.features.front_end import FrontEnd, feature_set
+from harcore.pipeline.extraction import as_windows
 from harcore.pipeline.model import Model
-from harcore.pipeline.sections import FLOAT32, PRECISIONS
-from harcore.training.calibration import assemble, checked_agreement, convert, record_agreement
-from harcore.training.front_end import behind, in_counts
+from harcore.pipeline.precision import FLOAT32, precision_named
+from harcore.training.agreement import checked_min_agreement, record_agreement, require_agreement
+from harcore.training.conversion import Fitted, converter_for
+from harcore.training.front_end import in_counts, peaks_of
+
+_TIES = (
+    "Tied distances are the cause, as is usual with whole-number features: scikit-learn picks "
+    "among equally near rows in no stated order, and harcore takes the oldest. Fit a BoundedKNN, "
+    "which compiles exactly."
+)
 
 
 def compile(
@@ -49,19 +41,36 @@ def compile(
     step: int | None = None,
     unit_per_count: Any = None,
 ) -> Model:
-    """Converts a fitted scikit-learn classifier, pipeline or search. The estimator is unchanged.
+    """Converts a fitted scikit-learn classifier. Neither it nor `calibration` is changed.
 
     Args:
+        estimator: A classifier, a pipeline that ends in one, or a fitted search.
         precision: "float32" gives the same labels. "int16" and "int8" classify in integers.
         calibration: Typical input, as the estimator takes it. Integers need it to choose their
             scales, and the share that keep their label becomes `Model.agreement`.
-        min_agreement: A lower agreement raises ValueError: by default 0.99, or 0.97 for int8.
+        min_agreement: The least that share may be: by default 0.99, or 0.97 for int8.
         stop_margin: For a forest: stop the vote once a class leads by more than this many trees.
             That is quicker on a device, and may change a label.
         features: What gave the estimator's rows. With it, or with `Features` as the first step of
-            a pipeline, the model also takes samples; the next three are then as in `train`.
+            a pipeline, the model also takes samples.
+        window: The samples in each window that the rows came from, unless `features` knows.
+        step: Samples from one window to the next: by default half a window.
+        unit_per_count: What one of the sensor's counts is worth, as in `train`.
+
+    Returns:
+        A model that gives the estimator's labels, apart from ties within rounding.
+
+    Raises:
+        ValueError: A step cannot be matched, or too few labels are kept. The message says which.
+
+    Examples:
+        >>> from sklearn.svm import SVC
+        >>> svc = SVC().fit([[0, 0], [0, 1], [5, 5], [5, 6]], ["sit", "sit", "run", "run"])
+        >>> compile(svc).predict_one([4, 5])
+        'run'
     """
-    chosen = PRECISIONS[one_of("precision", precision, PRECISIONS)]
+    chosen, least = precision_named(precision), checked_min_agreement(min_agreement)
+    least = chosen.min_agreement if least is None else least
     if calibration is None and chosen is not FLOAT32:
         raise ValueError(
             f"{precision} needs typical rows to choose its scales: give calibration=X."
@@ -84,22 +93,30 @@ def compile(
         converter.lead = min(
             whole_number("stop_margin", stop_margin, 1, _core.MAX_TREES), converter.lead
         )
-    sections, layout = convert(converter, chosen, rows), None
+    fitted = Fitted(converter, rows, names)
     if features is not None:
         front = _front_end(features, converter.affine.inputs, window, step, unit_per_count)
         if names is not None and set(names) == set(front.names):
             front = replace(front, select=tuple(names))
-        front = front if chosen is FLOAT32 else in_counts(front, windows)
-        sections, layout, names = behind(front, sections, rows), front.layout, names or front.names
+        if chosen is not FLOAT32:
+            front = in_counts(front, None if windows is None else peaks_of(windows))
+        fitted = Fitted(converter, rows, names or front.names, front, front.layout)
     elif any(option is not None for option in (window, step, unit_per_count)):
         raise ValueError("window, step and unit_per_count are for a model with features.")
-    model = assemble(converter, sections, feature_names=names, layout=layout)
-    if rows is not None:
-        labels = model.predict(rows if windows is None else model.features_of(windows))
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            expected = estimator.predict(calibration)
-        agreement = checked_agreement(labels, expected, chosen, min_agreement, "calibration rows")
-        record_agreement(model, agreement)
+    model = fitted.model(chosen)
+    # scikit-learn warns of rows without the names that it was fitted with.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        tied = converter.share_lost_to_ties()
+        if rows is None:
+            require_agreement(1 - tied, least, chosen, "the training rows", _TIES)
+            return model
+        # A step with copy=False writes over its input.
+        expected = estimator.predict(copy.deepcopy(calibration) if windows is None else calibration)
+    labels = model.predict(rows if windows is None else model.features_of(windows))
+    agreement = float(np.mean(labels == expected))
+    cause = _TIES if tied else None
+    require_agreement(agreement, least, chosen, f"the {len(rows):,} calibration rows", cause)
+    record_agreement(model, agreement)
     return model
 
 
@@ -126,60 +143,3 @@ def _front_end(
             f"The estimator takes {inputs} features, but these are {len(front.names)}."
         )
     return replace(front, sensor_units=checked_units(unit_per_count, count))
-
-
-def _convert_svc(svc: Any, affine: Affine, typical: Reals | None) -> Converter:
-    if svc.kernel not in ("linear", "rbf"):
-        raise refuse(svc, f"its kernel is {svc.kernel!r}, not 'linear' or 'rbf'")
-    return (LinearConverter if svc.kernel == "linear" else RbfConverter)(svc, affine, typical)
-
-
-#: Each takes the classifier, the stage before it, and a typical row of that stage's output.
-CONVERTERS: dict[type, Callable[[Any, Affine, Reals | None], Converter]] = {
-    SVC: _convert_svc,
-    NuSVC: _convert_svc,
-    LinearSVC: LinearConverter,
-    LogisticRegression: LinearConverter,
-    LinearDiscriminantAnalysis: LinearConverter,
-    RandomForestClassifier: ForestConverter,
-    ExtraTreesClassifier: ForestConverter,
-    DecisionTreeClassifier: ForestConverter,
-    KNeighborsClassifier: convert_neighbours,
-    BoundedKNN: convert_bounded,
-}
-
-
-def converter_for(flattened: Iterable[Any], rows: Floats | None) -> Converter:
-    *steps, classifier = flattened
-    if type(classifier) not in CONVERTERS:
-        supported = ", ".join(kind.__name__ for kind in CONVERTERS)
-        unfitted_search = "fit it first; " if hasattr(classifier, "refit") else ""
-        raise refuse(classifier, f"{unfitted_search}the classifier must be one of {supported}")
-    try:
-        check_is_fitted(classifier)
-    except NotFittedError:
-        raise refuse(classifier, "it is not fitted yet") from None
-    inputs = next(s.n_features_in_ for s in [*steps, classifier] if hasattr(s, "n_features_in_"))
-    affine = fold(steps, inputs)
-
-    typical = None
-    if rows is not None:
-        if rows.shape[1] != inputs or len(rows) == 0:
-            raise ValueError(f"calibration must have rows of {inputs} features, not {rows.shape}.")
-        _core.check_features(rows, affine.fill is not None)
-        typical = np.median(affine.apply(rows[:: len(rows) // 200 + 1]), axis=0)
-    converter = CONVERTERS[type(classifier)](classifier, affine, typical)
-    if not hasattr(converter, "labels"):
-        converter.labels = LabelTable.empty().including(classifier.classes_)
-
-    def transform(values: Any) -> Any:
-        # Scalers round differently in float32, so this follows the type that they will be given.
-        values = values.astype(np.float64 if rows is None else rows.dtype)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            for step in steps:
-                values = step.transform(values)
-        return values
-
-    if isinstance(converter, ForestConverter):
-        converter.fold_scaling(transform)
-    return converter

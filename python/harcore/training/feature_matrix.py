@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,14 @@ from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Indices
 from harcore.features.counts import checked_units, require_in_range
-from harcore.features.extraction import Stack, extract, extractor_for, streamed_windows
 from harcore.features.front_end import FrontEnd, feature_set
+from harcore.pipeline.extraction import Stack, extract, extractor_for, streamed_windows
 from harcore.pipeline.model import Model
+from harcore.training.front_end import in_counts, peaks_of
+
+#: What rounding alone can make a feature range over: as a share of its size in float32, and in
+#: steps of an integer feature, of which 256 are a count.
+_FLOAT_ROUNDING, _INTEGER_ROUNDING = 2.0**-21, 3 * 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +80,7 @@ class FeatureMatrix:
         if front.sensor_units is not None:
             peaks = [np.abs(r.samples).max(axis=0, initial=0) for r in data]
             require_in_range(np.max(peaks, axis=0), front.sensor_units)
-        extractor = extractor_for(front.sections())
+        extractor = extractor_for(front.spec())
         windows = streamed_windows(data, *shape, extractor.reach, labelled=True)
         if windows.y is None:
             raise ValueError("The recordings have no labels to learn from.")
@@ -96,10 +102,39 @@ class FeatureMatrix:
             windows=windows.X,
         )
 
-    @property
-    def description(self) -> dict[str, Any]:
-        """What a model of them records."""
-        return {"feature_names": self.feature_names, "layout": self.layout}
+    def in_integers(self, rows: Indices) -> "FeatureMatrix":
+        """As an integer front end gives them, with its range chosen from these rows alone."""
+        if self.front_end is None or self.windows is None or self.front_end.filtered:
+            return self
+        front = in_counts(self.front_end, self._peaks[rows])
+        # Folds mostly choose the same range, so the last result is kept.
+        found: FeatureMatrix | None = self.__dict__.get("_in_integers")
+        if found is None or found.front_end != front:
+            X = extract(extractor_for(front.spec()), self.windows, 1)
+            found = self.__dict__["_in_integers"] = replace(self, X=X, front_end=front)
+        return found
+
+    def without_rounding_noise(self, rows: Indices) -> Floats:
+        """These rows, with each feature that varies only by rounding made constant. Such as the
+        mean magnitude of gravity, which a scaler would otherwise stretch into a full feature."""
+        X, front = self.X[rows], self.front_end
+        if front is not None and len(X):
+            lowest, highest = X.min(axis=0), X.max(axis=0)
+            noise = _FLOAT_ROUNDING * np.abs(highest)
+            if front.own_units is not None:
+                noise = _INTEGER_ROUNDING * front.feature_units
+            flat = highest - lowest <= noise
+            X[:, flat] = ((lowest + highest) / 2)[flat]
+        return X
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what is cached, which would change the hash that a checkpoint knows it by."""
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}
+
+    @cached_property
+    def _peaks(self) -> Floats:
+        assert self.windows is not None
+        return peaks_of(self.windows)
 
     def as_seen_by(self, model: Model, rows: Indices) -> Floats:
         """These rows as the model's own front end gives them, which may be in integers."""

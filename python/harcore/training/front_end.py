@@ -1,56 +1,63 @@
 """Puts a front end before a converted classifier, in integers if the classifier is."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from harcore._core import Section
 from harcore.data.arrays import Floats
 from harcore.features.affine import UNBOUNDED, Affine, Reals
 from harcore.features.counts import choose_units
-from harcore.features.extraction import Stack, extract, extractor_for
 from harcore.features.front_end import FrontEnd
-from harcore.pipeline.encoding import Sections, padded_rows, rescales
-from harcore.pipeline.sections import MATRIX, Precision, affine_header, read_affine
+from harcore.pipeline.extraction import Stack, extract, extractor_for
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.stages.affine import AffineSpec, FixedAffineSpec
+from harcore.pipeline.stages.spec import rescales
 
 #: As the core's FixedAffine::kInnerLimit.
 _INNER_LIMIT = 8191
 
 
-def in_counts(front: FrontEnd, windows: Stack | None) -> FrontEnd:
+def peaks_of(windows: Stack) -> Floats:
+    """Each window's largest magnitude in each channel."""
+    _, size, count = windows.shape
+    channels = tuple(map(str, range(count)))
+    extremes = tuple(f"{which}({name})" for which in ("min", "max") for name in channels)
+    ranging = FrontEnd("standard", size, size, channels, select=extremes)
+    found = extract(extractor_for(ranging.spec()), windows, 1)
+    peaks: Floats = np.abs(found).reshape(-1, 2, count).max(axis=1)
+    return peaks
+
+
+def in_counts(front: FrontEnd, peaks: Floats | None) -> FrontEnd:
     """The same in integers, unless it has filters or nothing tells how large its samples are."""
-    channels = len(front.channels)
-    if front.filtered or (windows is None and front.sensor_units is None):
+    if front.filtered or (peaks is None and front.sensor_units is None):
         return front
-    peaks: Floats = np.zeros((1, channels))
-    if windows is not None:
-        extremes = tuple(f"{which}({name})" for which in ("min", "max") for name in front.channels)
-        ranging = FrontEnd("standard", front.size, front.step, front.channels, select=extremes)
-        found = extract(extractor_for(ranging.sections()), windows, 1)
-        peaks = np.abs(found).reshape(-1, 2, channels).max(axis=1)
+    peaks = np.zeros((1, len(front.channels))) if peaks is None else peaks
     return replace(front, own_units=choose_units(peaks, front.sensor_units))
 
 
-def behind(front: FrontEnd, sections: Sections, rows: Floats | None) -> Sections:
+def prepend_front_end(front: FrontEnd, spec: ModelSpec, rows: Floats | None) -> ModelSpec:
     """Only the features that the affine stage selects are computed. Integers need typical rows."""
-    if Section.AFFINE not in sections:
-        return sections | front.sections()
-    affine, precision, limit = read_affine(sections[Section.AFFINE])
-    joined = sections | front.sections(affine.columns.tolist())
-    if front.own_units is not None:
-        assert rows is not None
-        del joined[Section.AFFINE]
-        units = front.feature_units[affine.columns]
-        joined[Section.FIXED_AFFINE] = _fixed_affine(affine, precision, limit, units, rows)
-    return joined
+    stage = spec.get(AffineSpec)
+    if stage is None:
+        return spec.with_(*front.spec())
+    affine = Affine.of(stage)
+    spec = spec.with_(*front.spec(affine.columns.tolist()))
+    if front.own_units is None:
+        return spec
+    assert rows is not None
+    arrays = _fixed_arrays(affine, front.feature_units[affine.columns], rows)
+    shape = stage.inputs, stage.selected, stage.outputs, stage.limit
+    flags = stage.flags & stage.MATRIX
+    fixed = FixedAffineSpec(stage.number_type, *shape, flags, stage.columns, **arrays)
+    return spec.without(AffineSpec).with_(fixed)
 
 
-def _fixed_affine(
-    affine: Affine, precision: Precision, limit: int, units: Reals, rows: Floats
-) -> bytes:
+def _fixed_arrays(affine: Affine, units: Reals, rows: Floats) -> dict[str, Any]:
+    """The stage for integer features, a step of which is worth `units`."""
     if affine.matrix is None or affine.bias is None:
-        scaling = rescales(affine.centre / units, affine.scale * units)
-        return affine_header(affine, precision, limit, 0) + scaling
+        return {"scaling": rescales(affine.centre / units, affine.scale * units)}
 
     if affine.bound < UNBOUNDED:
         centre, reach = affine.centre / units, affine.bound / np.abs(affine.scale * units)
@@ -66,11 +73,8 @@ def _fixed_affine(
     budget = (2**31 - 1) // _INNER_LIMIT - len(weights)
     sizes = np.abs(weights)
     quantum = np.maximum(sizes.max(axis=0) / 32767, sizes.sum(axis=0) / budget).clip(min=1e-9)
-    return b"".join(
-        [
-            affine_header(affine, precision, limit, MATRIX),
-            rescales(centre, gain),
-            rescales(-bias / quantum, quantum),
-            padded_rows(np.rint(weights / quantum).T, "<i2"),
-        ]
-    )
+    return {
+        "scaling": rescales(centre, gain),
+        "finishing": rescales(-bias / quantum, quantum),
+        "matrix": np.rint(weights / quantum).T,
+    }

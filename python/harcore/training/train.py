@@ -5,6 +5,7 @@ from typing import Any
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.features.front_end import DEFAULT_SET
+from harcore.pipeline.knn_settings import LSH
 from harcore.pipeline.model import Model
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
@@ -18,6 +19,14 @@ def train(
     *,
     features: Any = DEFAULT_SET,
     classifier: Any = "knn",
+    k: int | None = None,
+    scheme: str | None = None,
+    metric: str | None = None,
+    weights: str | None = None,
+    prototypes: str | None = None,
+    projection: int | None = None,
+    index: LSH | None = None,
+    recall: float | None = None,
     precision: str = "float32",
     min_agreement: float | None = None,
     unit_per_count: Any = None,
@@ -36,15 +45,55 @@ def train(
         features: The feature set, by name or as `Features`.
         classifier: "knn", "linear-svm", "rbf-svm", "forest", or an estimator that `compile` takes,
             of which a copy is fitted. Only a kNN keeps learning.
+        k: Neighbours that vote: by default 5. This and the next seven are only for a kNN, and
+            override the parameters of a `BoundedKNN` that is given as `classifier`.
+        scheme: How a full store takes a new row, as in `BoundedKNN`: by default "adaptive".
+        metric: "euclidean", the default, or "manhattan".
+        weights: How the votes count: "personal", the default, "uniform" or "distance".
+        prototypes: How the windows are reduced to `capacity`: "cluster", the default, or "sample".
+        projection: The dimensions to project the features to: by default 24, or 0 for a
+            `BoundedKNN`. With 0, each is only scaled to [0, 1].
+        index: An `LSH` index, in place of the exact search.
+        recall: Short for an index that finds about this share of the true neighbours.
         precision: "float32", or "int16" or "int8" for a model with no floating point.
         min_agreement: For integers, the least share of held-out windows that must keep their
-            label: by default 0.99, or 0.97 for int8.
+            label. By default only their accuracy is checked.
         unit_per_count: What one of the sensor's 16-bit counts is worth in the data's units: one
             number, or one for each channel. With it the model also takes raw counts.
         random_state: Seeds the classifier: by default its own seed, or else 0.
         n_jobs: Threads for feature extraction; -1 is every core.
+
+    Returns:
+        The model, fitted to all of the data.
+
+    Raises:
+        ValueError: An argument is not valid, or there are not windows of two classes. Or, on
+            held-out windows, an integer model loses over 5 of them and over 1 point of accuracy
+            (3 for int8) against float32, or falls short of `min_agreement`.
+
+    Examples:
+        >>> import numpy as np
+        >>> from harcore import Recordings
+        >>> time = np.arange(1000)[:, None]
+        >>> signals = [np.sin(time * [0.1, 0.2, 0.3]), np.sin(time * [0.5, 0.7, 0.9]) * 3]
+        >>> model = train(Recordings.from_arrays(signals, ["walk", "run"], rate=50), window=128)
+        >>> model.push(signals[1][:128]).tolist()
+        ['run']
     """
-    recipe = Recipe.of(classifier, capacity, precision, min_agreement, random_state)
-    return recipe.fit_and_verify(
-        FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
+    recipe = Recipe.of(
+        classifier,
+        precision=precision,
+        min_agreement=min_agreement,
+        random_state=random_state,
+        capacity=capacity,
+        k=k,
+        scheme=scheme,
+        metric=metric,
+        weights=weights,
+        prototypes=prototypes,
+        projection=projection,
+        index=index,
+        recall=recall,
     )
+    matrix = FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
+    return recipe.fit_and_verify(matrix)

@@ -13,12 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from harcore._base.arguments import seed_from
-from harcore.classifiers.knn.lsh import LSH
-from harcore.classifiers.knn.settings import KnnSettings
+from harcore.classifiers.knn import store
 from harcore.data.arrays import Floats, as_floats, as_rows, column_names, narrowing_damage
 from harcore.data.labels import label_array
+from harcore.pipeline.knn_settings import LSH, knn_spec
 from harcore.pipeline.learner import Learner
-from harcore.pipeline.sections import knn_section
+from harcore.pipeline.model_spec import ModelSpec
 
 _Result = TypeVar("_Result")
 
@@ -74,17 +74,16 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def settings(self) -> KnnSettings:
+    def _recipe(self) -> store.KnnRecipe:
         """The parameters, checked."""
         own = {name: getattr(self, name) for name in _SETTINGS}
-        return KnnSettings(**own, prototypes=self.prototypes, projection=0)
+        return store.KnnRecipe(**own, prototypes=self.prototypes, projection=0)
 
     def fit(self, X: Any, y: Any) -> Self:
         """Forgets everything, and stores these rows or prototypes of them."""
         seed = seed_from(self.random_state)
         learner, rows = self._new_learner(X, seed)
-        learner.fill(rows, _as_targets(y), seed, self.prototypes)
-        self._learner = self._indexed(learner, seed)
+        self._learner = store.filled(learner, rows, _as_targets(y), self._recipe(), seed)
         self.__dict__.pop("_outdated", None)
         return self
 
@@ -140,7 +139,7 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
 
     def index_quality(self, X: Any) -> tuple[float, float]:
         """With an index: its recall on these rows, and the share of the store that it searches."""
-        return self._learner.index_quality(X)
+        return store.index_quality(self._learner, X)
 
     @property
     def index_(self) -> LSH | None:
@@ -197,8 +196,8 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
                 "This BoundedKNN is not fitted yet: its store is empty. "
                 "Call fit, partial_fit or learn_one first."
             )
-        learner: Learner = self._outdated.with_settings(
-            self.settings(), seed_from(self.random_state)
+        learner: Learner = store.with_settings(
+            self._outdated, self._recipe(), seed_from(self.random_state)
         )
         del self._outdated
         return learner
@@ -209,7 +208,7 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
     def _new_learner(
         self, X: Any, seed: int, names: tuple[str, ...] | None = None
     ) -> tuple[Learner, Floats]:
-        settings = self.settings()
+        settings = self._recipe()
         rows = as_rows(X)
         for count, unit in zip(rows.shape, ("sample", "feature"), strict=True):
             if count == 0:
@@ -217,15 +216,10 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
                     f"Found array with 0 {unit}(s) (shape={rows.shape}) while a minimum of 1 is "
                     "required."
                 )
-        sections = knn_section(settings, rows.shape[1])
-        learner = Learner(sections, feature_names=names or column_names(X), seed=seed)
+        spec = ModelSpec(knn_spec(settings, rows.shape[1]))
+        learner = Learner(spec, feature_names=names or column_names(X), seed=seed)
         _require_narrowing_is_harmless(learner.checked_rows(rows))
         return learner, rows
-
-    def _indexed(self, learner: Learner, seed: int, typical: Floats | None = None) -> Learner:
-        if self.index is None:
-            return learner
-        return learner.with_settings(self.settings(), seed, typical)
 
     def _learn(
         self, X: Any, teach: Callable[[Learner], _Result], names: tuple[str, ...] | None = None
@@ -237,7 +231,8 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
                 return teach(self._learner)
             seed = seed_from(self.random_state)
             learner, rows = self._new_learner(X, seed, names)
-            learner = self._indexed(learner, seed, rows)
+            if self.index is not None:
+                learner = store.with_settings(learner, self._recipe(), seed, rows)
             try:
                 return teach(learner)
             finally:

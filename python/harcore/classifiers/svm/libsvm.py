@@ -30,7 +30,7 @@ def shared_if_compared(scales: Reals, decision: Multiclass) -> Reals:
     return np.full_like(scales, scales.max()) if compared else scales
 
 
-def svc_origin(svc: Any) -> SourceEstimator:
+def svc_source(svc: Any) -> SourceEstimator:
     decisions = "votes" if svc.decision_function_shape == "ovr" else "as they are"
     platt = None
     if hasattr(svc, "predict_proba"):

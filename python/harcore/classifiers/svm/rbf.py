@@ -1,27 +1,32 @@
 """SVMs with a Gaussian kernel."""
 
 import math
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.svm import SVC, NuSVC
 
 from harcore import _core
 from harcore._base.arguments import whole_number
-from harcore._core import Section
 from harcore.classifiers.converter import Converter
-from harcore.classifiers.preprocessing import reals
+from harcore.classifiers.family import Family, Size
+from harcore.classifiers.preprocessing import Preprocessing, reals, refuse
 from harcore.classifiers.ranges import Ranges
 from harcore.classifiers.svm.libsvm import (
     libsvm_sign,
     pair_decision,
     shared_if_compared,
-    svc_origin,
+    svc_source,
 )
-from harcore.features.affine import Affine, Reals
-from harcore.pipeline.encoding import Sections, array, padded_rows, words
-from harcore.pipeline.sections import FLOAT32, Precision, affine_section
+from harcore.classifiers.svm.linear import LinearConverter
+from harcore.features.affine import Reals
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.precision import FLOAT32, Precision
+from harcore.pipeline.stages.spec import stored_as
+from harcore.pipeline.stages.svm import RbfSpec
 
 #: The engine's screen takes codes within 16,000 steps, and rounding adds up to 64.
 _SCREEN_RADIUS = 15900
@@ -31,12 +36,12 @@ _RIDGE = 1e-3
 
 
 class RbfConverter(Converter):
-    def __init__(self, svc: Any, affine: Affine, typical: Reals | None) -> None:
-        self.decision, self.origin = pair_decision(svc), svc_origin(svc)
+    def __init__(self, svc: Any, before: Preprocessing) -> None:
+        self.decision, self.source = pair_decision(svc), svc_source(svc)
         support = reals(svc.support_vectors_)
         whole_number("The number of support vectors", len(support), 1, _core.MAX_SUPPORT_VECTORS)
         centre = np.median(support, axis=0)
-        self.affine, self.support = affine.then_scale(centre, 1.0), support - centre
+        self.affine, self.support = before.affine.then_scale(centre, 1.0), support - centre
         # "scale" and "auto" are resolved only in this private attribute.
         self.gamma = float(svc._gamma)
         self.counts = np.asarray(svc.n_support_)
@@ -51,20 +56,28 @@ class RbfConverter(Converter):
         self.pairs = np.triu_indices(classes, 1)
         self.affordable = len(support) ** 2 * (support.shape[1] + 100) < _MOST_WORK
 
-    def in_floats(self) -> Sections:
-        support = np.frombuffer(array(self.support), "<f4").reshape(self.support.shape)
+    def in_floats(self) -> ModelSpec:
+        support = stored_as(self.support, "<f4")
         radius = float(np.linalg.norm(reals(support), axis=1).max())
         inverse_step = np.float32(np.clip(_SCREEN_RADIUS / max(radius, 1e-30), 1e-37, 1e30))
         rounded = reals(np.rint(support * inverse_step)) / float(inverse_step)
         moved, norm = self._rounding_bounds(reals(support), rounded)
         # |K(a, .) - K(b, .)| <= sqrt(2 gamma) |a - b| in the kernel's own space.
         per_step = norm * math.sqrt(2 * self.gamma) / float(inverse_step)
-        body = array(self.bias) + array(np.ones(len(self.bias))) + array([moved, per_step])
-        body += array(self.against[self.is_other]) + array(support)
-        numbers = words(0, 0) + array([self.gamma / math.log(2), inverse_step])
-        return affine_section(self.affine) | self._section(FLOAT32, numbers, body)
+        spec = RbfSpec(
+            FLOAT32.number_type,
+            **self._shape(),
+            gamma=self.gamma / math.log(2),
+            steps_per_unit=float(inverse_step),
+            bias=self.bias,
+            units=np.ones(len(self.bias)),
+            rounding_bounds=np.array([moved, per_step]),
+            coefficients=self.against[self.is_other],
+            support=support,
+        )
+        return ModelSpec(self.affine.spec(), spec)
 
-    def in_integers(self, precision: Precision, ranges: Ranges) -> Sections:
+    def in_integers(self, precision: Precision, ranges: Ranges) -> ModelSpec:
         limit = min(precision.largest, math.isqrt((2**31 - 1) // self.support.shape[1]) // 2)
         step = ranges.widened(1.25 if precision.largest > 127 else 1).common_radius / limit
         codes = np.clip(np.rint((self.support - ranges.centre) / step), -limit, limit)
@@ -75,23 +88,30 @@ class RbfConverter(Converter):
         scales = shared_if_compared(scales, self.decision)
         by_classes = np.ones((len(self.counts),) * 2)
         by_classes[self.pairs] = by_classes.T[self.pairs] = scales
-        # A kernel value is Q24, and a bias counts in units of 2^16.
-        body = array(np.rint(self.bias / scales * 2**8), "<i4") + array(scales / 2**24)
-        body += array(np.rint(against / by_classes[self.own_class])[self.is_other], "<i2")
-        body += array((codes**2).sum(axis=1), "<u4") + padded_rows(codes, precision.dtype)
-
         # From 32, a distance of one step already makes the kernel vanish.
         gamma = min(self.gamma * step**2 / math.log(2), 32) * 2**24
         shift = min(31 - math.frexp(gamma)[1], 63)
         multiplier = round(math.ldexp(gamma, shift))
-        numbers = words(multiplier, shift) + array([math.ldexp(multiplier, -shift - 24), 1])
+        spec = RbfSpec(
+            precision.number_type,
+            **self._shape(),
+            multiplier=multiplier,
+            shift=shift,
+            gamma=math.ldexp(multiplier, -shift - 24),
+            # A kernel value is Q24, and a bias counts in units of 2^16.
+            bias=np.rint(self.bias / scales * 2**8),
+            units=scales / 2**24,
+            coefficients=np.rint(against / by_classes[self.own_class])[self.is_other],
+            squared_lengths=(codes**2).sum(axis=1),
+            support=codes,
+        )
         affine = self.affine.then_scale(ranges.centre, 1 / step)
-        return affine_section(affine, precision, limit) | self._section(precision, numbers, body)
+        return ModelSpec(affine.spec(precision, limit), spec)
 
-    def _section(self, precision: Precision, numbers: bytes, body: bytes) -> Sections:
+    def _shape(self) -> dict[str, Any]:
         vectors, features = self.support.shape
-        header = words(precision.code, features, self.decision, len(self.counts), vectors)
-        return {Section.RBF: header + numbers + array(self.counts, "<u4") + body}
+        classes = {"decision": self.decision, "classes": len(self.counts), "counts": self.counts}
+        return {"features": features, "vectors": vectors, **classes}
 
     def _kernel(self, a: Reals, b: Reals) -> Reals:
         exponent = (2 * self.gamma * a) @ b.T
@@ -155,3 +175,23 @@ class RbfConverter(Converter):
 
     def _members(self) -> list[NDArray[np.intp]]:
         return np.split(np.arange(len(self.support)), np.cumsum(self.counts)[:-1])
+
+
+def _convert_svc(svc: Any, before: Preprocessing) -> Converter:
+    if svc.kernel not in ("linear", "rbf"):
+        raise refuse(svc, f"its kernel is {svc.kernel!r}, not 'linear' or 'rbf'")
+    return (LinearConverter if svc.kernel == "linear" else RbfConverter)(svc, before)
+
+
+def _sizes(rows: int, features: int) -> Iterator[Size]:
+    """The model's size and its fitting time both grow with the rows that it is fitted to."""
+    distinct: dict[tuple[int, int], int] = {}
+    for most, count in ((400, 16), (1500, 48), (6000, 128)):
+        distinct.setdefault((min(most, rows), min(count, features)), most)
+    for (_, count), most in distinct.items():
+        settings = {"C": 2.0, "gamma": 1 / count, "class_weight": "balanced"}
+        grid = {"C": [2.0, 16.0], "gamma": [0.25 / count, 1 / count]}
+        yield Size(most, f"{count:,} of {features:,} features", settings, grid, count, most)
+
+
+FAMILY = Family(SVC, _sizes, dict.fromkeys((SVC, NuSVC), _convert_svc))

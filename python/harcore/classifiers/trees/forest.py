@@ -1,5 +1,6 @@
 """Decision trees and forests of them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -7,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import depth_first_order
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 from harcore import _core
 from harcore._base.arguments import whole_number
-from harcore._core import Section
 from harcore.classifiers.converter import Converter
-from harcore.classifiers.preprocessing import refuse
+from harcore.classifiers.family import Family, Size
+from harcore.classifiers.preprocessing import Preprocessing, refuse
 from harcore.classifiers.ranges import Ranges
 from harcore.classifiers.trees.thresholds import Transform, largest_float32_below, raw_thresholds
-from harcore.features.affine import Affine, Reals
-from harcore.pipeline.encoding import Sections, array, words
-from harcore.pipeline.sections import FLOAT32, Precision, affine_section
+from harcore.features.affine import Reals
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.precision import FLOAT32, Precision
 from harcore.pipeline.source_estimator import SourceEstimator
+from harcore.pipeline.stages.trees import ForestSpec
 
 Indices = NDArray[np.int64]
 
@@ -27,7 +31,7 @@ _HARMLESS_OFFSET = 64
 
 
 class ForestConverter(Converter):
-    def __init__(self, model: Any, affine: Affine, typical: Reals | None) -> None:
+    def __init__(self, model: Any, before: Preprocessing) -> None:
         if model.n_outputs_ != 1:
             raise refuse(model, "it predicts several outputs")
         trees = [tree.tree_ for tree in getattr(model, "estimators_", [model])]
@@ -36,8 +40,8 @@ class ForestConverter(Converter):
         trees.sort(key=lambda tree: tree.n_node_samples.sum() / tree.n_node_samples[0])
         nodes = sum(tree.node_count for tree in trees)
         whole_number("The number of splits", (nodes - len(trees)) // 2, 0, _core.MAX_SPLITS)
-        self.origin = SourceEstimator(type(model).__name__, nodes, probabilities="as they are")
-        self.affine, self.classes = affine, len(model.classes_)
+        self.source = SourceEstimator(type(model).__name__, nodes, probabilities="as they are")
+        self.affine, self.classes = before.affine, len(model.classes_)
         self.lead = len(trees)
 
         orders = [_preorder(tree) for tree in trees]
@@ -67,8 +71,9 @@ class ForestConverter(Converter):
         self.roots = branches[roots]
         self.left = branches[np.flatnonzero(is_split) + 1]
         self.right = branches[np.concatenate(rights)[is_split]]
+        self._fold_scaling(before.transform)
 
-    def fold_scaling(self, transform: Transform) -> None:
+    def _fold_scaling(self, transform: Transform) -> None:
         """Moves the thresholds back through the scalers, where that keeps every answer."""
         affine = self.affine
         unscaled = replace(
@@ -80,11 +85,11 @@ class ForestConverter(Converter):
             self.thresholds = raw_thresholds(self.features, self.thresholds, affine, transform)
             self.affine = unscaled
 
-    def in_floats(self) -> Sections:
+    def in_floats(self) -> ModelSpec:
         thresholds = largest_float32_below(self.thresholds)
-        return affine_section(self.affine) | self._section(FLOAT32, thresholds)
+        return ModelSpec(self.affine.spec(), self._spec(FLOAT32, thresholds))
 
-    def in_integers(self, precision: Precision, ranges: Ranges) -> Sections:
+    def in_integers(self, precision: Precision, ranges: Ranges) -> ModelSpec:
         # Beyond a feature's outermost thresholds, its value no longer matters.
         low, high = np.full((2, len(ranges.low)), [[np.inf], [-np.inf]])
         np.minimum.at(low, self.features, self.thresholds)
@@ -100,29 +105,33 @@ class ForestConverter(Converter):
         steps = np.floor((self.thresholds - centre[self.features]) * scale[self.features])
         affine = self.affine.then_scale(centre, scale)
         thresholds = np.clip(steps, -limit, limit - 1)
-        return affine_section(affine, precision, limit) | self._section(precision, thresholds)
+        return ModelSpec(affine.spec(precision, limit), self._spec(precision, thresholds))
 
-    def _section(self, precision: Precision, thresholds: NDArray[Any]) -> Sections:
+    def _spec(self, precision: Precision, thresholds: NDArray[Any]) -> ForestSpec:
         left = np.where(self.left % 2, self.left // 2 + 1, 0)
         right = np.where(self.right % 2, self.right, self.right - 2 * np.arange(len(self.right)))
         feature_bits, left_bits, right_bits = (
             max(int(field.max(initial=0)).bit_length(), 1) for field in (self.features, left, right)
         )
-        link_words = 1 if feature_bits + left_bits + max(right_bits, 2) <= 32 else 2
-        links = self.features | left << feature_bits | right << (feature_bits + left_bits)
-        mixtures = self.mixtures
-        counts = len(self.roots), len(links), mixtures.shape[0], mixtures.nnz
-        parts = [
-            words(precision.code, self.affine.outputs, self.classes, *counts),
-            words(feature_bits, left_bits, link_words, self.lead),
-            array(self.roots, "<u4"),
-            array(links, f"<u{4 * link_words}"),
-            array(mixtures.indptr, "<u4"),
-            array(mixtures.data, "<u4"),
-            array(mixtures.indices, "<u2"),
-            array(thresholds, precision.dtype),
-        ]
-        return {Section.FOREST: b"".join(parts)}
+        return ForestSpec(
+            precision.number_type,
+            features=self.affine.outputs,
+            classes=self.classes,
+            trees=len(self.roots),
+            splits=len(thresholds),
+            mixtures=self.mixtures.shape[0],
+            entries=self.mixtures.nnz,
+            feature_bits=feature_bits,
+            left_bits=left_bits,
+            link_words=1 if feature_bits + left_bits + max(right_bits, 2) <= 32 else 2,
+            lead=self.lead,
+            roots=self.roots,
+            links=self.features | left << feature_bits | right << (feature_bits + left_bits),
+            mixture_starts=self.mixtures.indptr,
+            entry_weights=self.mixtures.data,
+            entry_classes=self.mixtures.indices,
+            thresholds=thresholds,
+        )
 
 
 def _preorder(tree: Any) -> Indices:
@@ -146,3 +155,13 @@ def _distinct_leaves(shares: Reals, unit: int) -> tuple[Indices, Any]:
     _, first, which = np.unique(as_items, return_index=True, return_inverse=True)
     numbers[mixed] = shares.shape[1] + which
     return numbers, csr_array(weights[first])
+
+
+def _sizes(rows: int, features: int) -> Iterator[Size]:
+    for trees, leaves in ((9, 32), (27, 128), (81, 1024)):
+        settings = {"n_estimators": trees, "max_leaf_nodes": leaves, "class_weight": "balanced"}
+        yield Size(trees, f"{trees} trees of at most {leaves:,} leaves", settings)
+
+
+_KINDS = (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
+FAMILY = Family(RandomForestClassifier, _sizes, dict.fromkeys(_KINDS, ForestConverter))

@@ -1,6 +1,6 @@
 """harcore inspect"""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
@@ -56,8 +56,7 @@ def print_model(model: Model, path: Path, as_json: bool) -> None:
         facts["labels"] = tuple(model.classes_.tolist())
     else:
         stored = dict.fromkeys(model.classes_.tolist(), 0) | _counts(model.stored()[1])
-        recorded = (field.name for field in fields(model.settings) if field.compare)
-        facts |= {name: asdict(model.settings)[name] for name in recorded}
+        facts |= asdict(model.settings)
         facts["stored_per_label"] = stored
     _print(facts, as_json)
 

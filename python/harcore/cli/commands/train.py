@@ -22,16 +22,14 @@ def train(
     dataset: o.AnyDataset = None,
     labels: o.Labels = None,
     recipe: dict[str, Any],
-    unit_per_count: o.UnitPerCount = None,
     reading: ReadOptions,
     as_json: o.Json = False,
 ) -> None:
     """Train a model on all of the data and save it."""
     check_model_destination(output)
-    counts = o.given(unit_per_count=o.numbers("--unit-per-count", unit_per_count))
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
-    model = train_model(data, **recipe, **counts)
+    model = train_model(data, **recipe)
     model.save(output)
     print_notes(data, *notes)
     print_model(model, output, as_json)

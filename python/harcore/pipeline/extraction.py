@@ -1,6 +1,5 @@
 """Runs a front end on windows."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -8,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore import _core
-from harcore._core import Section
 from harcore.data.arrays import Floats, as_floats, narrowed
 from harcore.data.window_stack import WindowStack
+from harcore.pipeline.model_spec import ModelSpec
 
 if TYPE_CHECKING:
     from harcore.data.recordings import Recordings
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 Stack = NDArray[Any] | WindowStack
 
-_FRONT = (Section.WINDOW, Section.FILTER, Section.FEATURES)
 _FLOAT32 = np.dtype(np.float32)
 
 #: Windows in another type or order are converted this many values at a time, so that the copy
@@ -26,8 +24,8 @@ _FLOAT32 = np.dtype(np.float32)
 _VALUES_PER_CONVERSION = 1 << 18
 
 
-def extractor_for(sections: Mapping[Section, bytes]) -> _core.Extractor:
-    return _core.Extractor({kind: sections[kind] for kind in _FRONT if kind in sections})
+def extractor_for(spec: ModelSpec) -> _core.Extractor:
+    return _core.Extractor(spec.stages("input", "features").constants().sections)
 
 
 def as_windows(X: Any) -> Stack:

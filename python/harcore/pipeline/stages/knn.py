@@ -1,0 +1,74 @@
+"""The bounded kNN, its index and what it has learned."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from harcore._core import Admission, Eviction, Metric, Section, TieRule, Weights
+from harcore.pipeline.stages.spec import REST, Array, Field, Spec, TypedSpec
+
+
+@dataclass(frozen=True, eq=False)
+class KnnSpec(TypedSpec):
+    section = Section.KNN
+
+    features: int
+    capacity: int
+    k: int
+    metric: Metric
+    weights: Weights
+    tie_rule: TieRule
+    admission: Admission
+    eviction: Eviction
+
+
+@dataclass(frozen=True, eq=False)
+class KnnState(Spec):
+    section, is_state = Section.KNN_STATE, True
+
+    knn: KnnSpec
+    size: int
+    clock: int
+    generator: Array
+    arrivals: Array
+    codes: Array
+    merged: Array
+    rows: Array
+
+    def layout(self) -> Iterator[Field]:
+        yield Field("generator", "<u4", (4,))
+        yield Field("arrivals", "<u4", (self.size,))
+        yield Field("codes", "<u2", (self.size,))
+        yield Field("merged", "u1", (self.size,))
+        yield Field("rows", self.knn.precision.dtype, (self.size, self.knn.features))
+
+
+@dataclass(frozen=True, eq=False)
+class LshSpec(Spec):
+    section = Section.LSH
+
+    knn: KnnSpec
+    tables: int
+    projections: int
+    shift: int
+    width: float | Array
+    offsets: Array
+    weights: Array
+
+    def layout(self) -> Iterator[Field]:
+        count = self.tables * self.projections
+        offsets, weights = ("<u4", "<i2") if self.knn.in_integers else ("<f4", "<f4")
+        yield Field("width", "<f4", ())
+        yield Field("offsets", offsets, (count,))
+        yield Field("weights", weights, (count, self.knn.features))
+
+
+@dataclass(frozen=True, eq=False)
+class AdwinState(Spec):
+    """The change detector's buckets, which only the engine reads."""
+
+    section, is_state = Section.ADWIN_STATE, True
+
+    data: Array
+
+    def layout(self) -> Iterator[Field]:
+        yield Field("data", "u1", REST)

@@ -25,6 +25,14 @@ _BATCH = 128
 class Network:
     """Labels raw windows. Get one from `load`, or from a fitted estimator's `network_`.
 
+    Args:
+        image: The contents of an ONNX file that harcore wrote.
+        n_jobs: Threads for prediction; -1 is every core.
+        source: What an error message calls the file.
+
+    Raises:
+        ModelFileError: If `image` is damaged, or harcore did not write it.
+
     Attributes:
         classes_: The labels, in the order of `predict_proba`'s columns.
         window_shape: The samples and channels of one window.

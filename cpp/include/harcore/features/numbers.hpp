@@ -86,8 +86,8 @@ struct Reals {
 
   /// Zero if the deviation of a signal near `level` is within Program::flat_floor. NaN stays NaN.
   static V unless_flat(V deviation, V level, uint32_t floor) {
-    return deviation <= larger(level, -level) * (static_cast<T>(floor) * 0x1p-24F) ? V{}
-                                                                                   : deviation;
+    return deviation <= larger(level, -level) * (static_cast<T>(floor) / (1 << 24)) ? V{}
+                                                                                    : deviation;
   }
 
   static auto standardiser(Centre<V> centre, V deviation) {

@@ -7,13 +7,14 @@ CPP_FILES := $(shell find cpp tests -name '*.cpp' -o -name '*.hpp')
 
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-full lint format bench clean
+.PHONY: demo test test-full lint docs format bench clean
 
 demo: $(VENV)/.with-demo
 	@$(BIN)/harcore demo
 
+# A file's tests share fixtures and build folders, so each file goes to one worker.
 test: $(VENV)/.with-test
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 # The capymoa wheel is wanted only for its copy of MOA.
 test-full: $(VENV)/.with-test $(VENV)/.with-bench
@@ -27,6 +28,9 @@ lint: $(VENV)/.with-test $(VENV)/.with-lint
 	$(BIN)/python -m mypy.stubtest --allowlist .ci/stubtest-allowlist harcore._core
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)
 	.ci/clang-tidy $(BIN)
+
+docs: $(VENV)/.with-docs
+	$(BIN)/python docs/api.py build/api
 
 format: $(VENV)/.with-lint
 	$(BIN)/ruff format .

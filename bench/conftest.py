@@ -23,16 +23,25 @@ def pytest_addoption(parser):
     parser.addoption("--publish", action="store_true", help="Rewrite the tables in docs/.")
 
 
+@pytest.fixture(autouse=True)
+def in_a_temporary_folder(tmp_path, monkeypatch):
+    """Some peers, such as emlearn, build in the working folder."""
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def measure(benchmark):
     """Times `function(*arguments)`, where `setup()` gives both afresh for each round.
 
     `case` is "table | row". `estimate` is an item's joules on a Cortex-M4. They are also measured
-    here, if Linux has a sensor.
+    here, if Linux has a sensor. With `--benchmark-disable` it runs once, for the checks alone.
     """
 
     def run(case, name, items, setup, estimate=None):
         benchmark.group, (table, row) = case, case.split(" | ")
+        if benchmark.disabled:
+            function, *arguments = setup()
+            return function(*arguments)
         with threadpool_limits(1):
             start = time.perf_counter()
             function, *arguments = setup()
@@ -87,6 +96,7 @@ def pytest_terminal_summary(terminalreporter, config, exitstatus):
     terminalreporter.section(f"microseconds an item, best round, {harcore.chosen_isa()} kernels")
     for table, rows in tables.items():
         terminalreporter.write_line(f"{table}\n{publishing.markdown(rows)}")
-    if config.getoption("--publish") and exitstatus == pytest.ExitCode.OK:
+    timed = not config.getoption("--benchmark-disable")
+    if config.getoption("--publish") and timed and exitstatus == pytest.ExitCode.OK:
         publishing.publish(tables)
         publishing.draw(microseconds, SIZES)

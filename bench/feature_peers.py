@@ -69,7 +69,7 @@ def _mean(x):
 
 
 def _mean_product(a, b):
-    return np.einsum("...t,...t->...", a, b) / a.shape[-1]
+    return np.einsum("...t,...t->...", a, b) / max(a.shape[-1], 1)
 
 
 def _pairs(a, b):
@@ -187,14 +187,29 @@ def uci_with_numpy(samples):
 
 
 def with_tsfel(windows, rate, names=None):
-    """Its default features, or only those named."""
+    """Its default features, or only those named, as a DataFrame."""
     import tsfel
 
     settings = tsfel.get_features_by_domain()
     for domain in settings.values() if names else ():
         for name, feature in domain.items():
             feature["use"] = "yes" if name in names else "no"
-    found = tsfel.time_series_features_extractor(
+    return tsfel.time_series_features_extractor(
         settings, list(windows), fs=rate, verbose=0, n_jobs=None
     )
-    return found.to_numpy(np.float32)
+
+
+def assert_same_features(found, expected):
+    """To float32's rounding, with the cancellation in a variance."""
+    np.testing.assert_allclose(np.vstack(found), expected, rtol=1e-3, atol=1e-3)
+
+
+def assert_tsfel_agrees(found, standard):
+    """On the measures that it shares with `standard`, for every channel."""
+    places = {"Mean": 0, "Standard deviation": 1, "Min": 3, "Max": 4, "Skewness": 5}
+    # Each sensor has 13 features for each of its axes, and 70 in all, or 61 for the first.
+    channels = range((standard.shape[1] + 9) // 70 * 3)
+    firsts = np.array([max(c // 3 * 70 - 9, 0) + c % 3 * 13 for c in channels])
+    for name, place in places.items():
+        columns = found[[f"{channel}_{name}" for channel in channels]].to_numpy()
+        assert_same_features(columns, standard[:, firsts + place])

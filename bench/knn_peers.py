@@ -93,6 +93,9 @@ class Numpy(Ring):
         return vote_one(nearest)
 
     def predict(self, X):
+        return vote(self.label_array[self.nearest(X)])
+
+    def nearest(self, X):
         found = np.empty((len(X), self.k), np.intp)
         chunk = max(2**18 // len(self.rows), 128)
         for first in range(0, len(X), chunk):
@@ -110,7 +113,7 @@ class Numpy(Ring):
             for rank in range(self.k):
                 slots = found[first : first + chunk, rank] = scores.argmin(axis=1)
                 scores[np.arange(len(queries)), slots] = np.inf
-        return vote(self.label_array[found])
+        return found
 
 
 class Sklearn(Ring):

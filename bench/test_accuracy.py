@@ -1,14 +1,12 @@
 """The feature sets' accuracy by subject."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GroupKFold, cross_val_score
 
 import harcore
-from bench.feature_peers import with_tsfel
+from bench.feature_peers import assert_tsfel_agrees, with_tsfel
 from tests import real_data
 
 DATASETS = {
@@ -24,11 +22,10 @@ def test_standard_features_beside_basic_and_tsfel(record, name, every):
     data = DATASETS[name]()
     windows = data.windows(min(128, len(data[0])))
     X, y, subjects = (part[::every] for part in (windows.X, windows.y, windows.subjects))
-    saved = Path(__file__).parents[1] / "build" / f"tsfel-{name}-{every}.npy"
-    if not saved.exists():
-        np.save(saved, with_tsfel(X, data.rate))
     sets = {kind: harcore.Features(kind).transform(X) for kind in ("basic", "standard")}
-    sets["tsfel"] = np.nan_to_num(np.load(saved))
+    found = with_tsfel(X, data.rate)
+    assert_tsfel_agrees(found, sets["standard"])
+    sets["tsfel"] = np.nan_to_num(found.to_numpy(np.float32))
     forest = RandomForestClassifier(random_state=0)
     scores = {
         kind: cross_val_score(forest, rows, y, groups=subjects, cv=GroupKFold(8), n_jobs=-1).mean()

@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.svm import SVC
 
 import harcore
+from bench.answers import LEAST_AGREEMENT, assert_same_labels
 from bench.classifier_peers import with_numpy, with_onnxruntime
 from bench.workloads import STREAM_ROWS, scaled_rows
 from tests import real_data
@@ -25,6 +26,8 @@ PEERS = {
     "scikit-learn": lambda e, X: e.predict,
     "numpy": with_numpy,
 }
+#: Rounding to integers moves a few rows across a boundary.
+INTEGER_AGREEMENT = {"harcore int16": 0.995, "harcore int8": 0.95}
 CASES = [
     (data, kind, name)
     for data in ("UCI HAR 91", "UCI HAR 561", "DSADS 90")
@@ -67,14 +70,16 @@ def test_batch(measure, record, data, kind, name):
         record(f"compiled bytes | {kind}", {PRECISIONS[name]: f"{cost[1]:,}"})
     if cost is not None and data == "UCI HAR 561":
         record(f"seconds to compile | {kind}", {PRECISIONS[name]: f"{cost[0]:.2f}"})
-    assert agreement >= (0.95 if name == "harcore int8" else 0.995)
+    assert agreement >= INTEGER_AGREEMENT.get(name, LEAST_AGREEMENT)
 
 
 @pytest.mark.parametrize(("data", "kind", "name"), CASES)
 def test_one_row(measure, data, kind, name):
-    *_, new, expected = fitted(data, kind)
-    rows = list(new[:: 40 if name == "scikit-learn" else 4, None])
-    _, predict_one, _ = contender(data, kind, name)
+    new = fitted(data, kind)[2][:: 40 if name == "scikit-learn" else 4]
+    rows = list(new[:, None])
+    predict, predict_one, _ = contender(data, kind, name)
     call = (lambda: [predict_one(row) for row in rows],)
     labels = measure(f"compiled one row | {kind}, {data}", name, len(rows), lambda: call)
-    assert np.mean(np.ravel(labels) == expected[:: 40 if name == "scikit-learn" else 4]) >= 0.95
+    # test_batch checks an integer model's batch against scikit-learn.
+    reference = predict if name in INTEGER_AGREEMENT else fitted(data, kind)[0].predict
+    assert_same_labels(labels, reference(new))

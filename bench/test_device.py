@@ -10,6 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import harcore
+from bench import answers
 from bench.device_peers import in_counts, with_emlearn, with_m2cgen
 from bench.workloads import Workload
 from harcore.classifiers.knn.store import KnnRecipe
@@ -17,13 +18,6 @@ from tests import real_data
 
 TARGETS = ["cortex-m4", "cortex-m0"]
 STOP_MARGIN = 8
-#: Not measured here: docs/arm.md says what they are. An RBF's is for each support vector.
-CMSIS_DSP = {
-    ("linear", "cortex-m4"): 4004,
-    ("linear", "cortex-m0"): 21_324,
-    ("rbf", "cortex-m4"): 679,
-    ("rbf", "cortex-m0"): 29_600,
-}
 PAPERS = KnnRecipe(k=3, scheme="ss6", weights="uniform", prototypes="sample", projection=0)
 RECIPES = {
     "`basic`, `ss6`": {"features": "basic", "classifier": PAPERS},
@@ -41,6 +35,10 @@ def split():
 @cache
 def forest(trees=81):
     return RandomForestClassifier(trees, random_state=0).fit(*split()[:2])
+
+
+def votes_of(estimator, rows):
+    return np.transpose([tree.predict(rows) for tree in estimator.estimators_])
 
 
 def classifier_cost(estimator, X, rows, target, stop_margin=None, **options):
@@ -71,7 +69,7 @@ def test_forest(record, target, optimize, method):
     X, _, new, y = split()
     rows = np.ascontiguousarray(new[::10])
     peer = with_emlearn(forest(), rows, target, method=method, dtype="int16_t")
-    assert np.mean(peer.labels == forest().predict(rows)) > 0.98
+    answers.assert_a_commonest_label(peer.labels, votes_of(forest(), rows))
     for margin in (None, STOP_MARGIN):
         model, own = classifier_cost(forest(), X, rows, target, margin, optimize=optimize)
         form = "code" if optimize == "speed" else "data"
@@ -86,7 +84,7 @@ def test_small_forest(record, target):
     """GCC takes many minutes over m2cgen's source for 81 trees."""
     X, _, new, _ = split()
     peer = with_m2cgen(forest(9), new[::30], target)
-    assert np.mean(peer.labels == forest(9).predict(new[::30])) > 0.98
+    answers.assert_same_labels(peer.labels, forest(9).predict(new[::30]))
     own = classifier_cost(forest(9), X, new[::30], target, optimize="speed")[1]
     record(f"{target} | 9 trees as code", beside(own, "m2cgen", peer))
 
@@ -98,7 +96,8 @@ def test_knn(record, target):
     knn = KNeighborsClassifier(3).fit(X[kept, :90], y[kept])
     rows = np.ascontiguousarray(new[::50, :90])
     peer = with_emlearn(knn, rows[::10].copy(), target)
-    assert np.mean(peer.labels == knn.predict(rows[::10])) > 0.8
+    neighbours = y[kept][knn.kneighbors(rows[::10], return_distance=False)]
+    answers.assert_a_commonest_label(peer.labels, neighbours)
     stream = np.concatenate([new[start : start + 30, :90] for start in range(0, len(new), 500)])
     for name, given in (("a stream", stream), ("scattered rows", rows)):
         own = classifier_cost(knn, X[:, :90], given, target)[1]
@@ -111,11 +110,8 @@ def test_svc(record, target, svc):
     X, y, new, _ = real_data.uci_har_split()
     rows = new[:: 10 if svc.kernel == "linear" else 500]
     own = classifier_cost(svc.fit(X, y), X, rows, target)[1]
-    cells = {"harcore": count(own), "Flash": f"{own.flash_bytes:,}", "Peer": "CMSIS-DSP, cited"}
-    vectors = len(svc.support_) if svc.kernel == "rbf" else 1
-    cited = CMSIS_DSP[svc.kernel, target] * vectors
-    cells |= {"Its instructions": f"{cited:,}", "Ratio": f"**{cited / own.instructions:.1f}x**"}
-    record(f"{target} | " + (f"RBF SVC, {vectors} vectors" if vectors > 1 else "Linear SVC"), cells)
+    name = f"RBF SVC, {len(svc.support_)} vectors" if svc.kernel == "rbf" else "Linear SVC"
+    record(f"{target} | {name}", {"harcore": count(own), "Flash": f"{own.flash_bytes:,}"})
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -45,7 +45,7 @@ def test_basic_features(measure, shape, calls, name):
     case = f"basic features | {shape[0]} x {shape[1]}, {calls}"
     features = measure(case, name, len(windows), lambda: call)
     expected = EXTRACTORS["harcore"](windows)
-    np.testing.assert_allclose(np.vstack(features), expected, rtol=1e-3, atol=1e-3)
+    peers.assert_same_features(features, expected)
 
 
 #: The nearest that tsfel has to `standard`. It has nothing that relates two channels.
@@ -64,8 +64,8 @@ def test_standard_features(measure, shape, name):
     windows = cut(20 if name.startswith("tsfel") else 1000, *shape)
     case = f"standard features | {shape[0]} x {shape[1]}, one batch"
     features = measure(case, name, len(windows), lambda: (STANDARD[name], windows))
-    if name == "numpy":
-        np.testing.assert_allclose(features, STANDARD["harcore"](windows), rtol=2e-3, atol=2e-3)
+    check = peers.assert_tsfel_agrees if name.startswith("tsfel") else peers.assert_same_features
+    check(features, STANDARD["numpy" if name == "harcore" else "harcore"](windows))
 
 
 @pytest.mark.parametrize("name", ["harcore", "numpy"])
@@ -74,7 +74,8 @@ def test_standard_features_of_one_window(measure, name):
     call = (one_call_each, harcore.Features().transform_one, list(windows))
     if name == "numpy":
         call = (one_call_each, peers.standard_with_numpy, list(windows[:, None]))
-    measure("standard features | 128 x 6, one call each", name, len(windows), lambda: call)
+    found = measure("standard features | 128 x 6, one call each", name, len(windows), lambda: call)
+    peers.assert_same_features(found, STANDARD["harcore"](windows))
 
 
 UCI = {
@@ -94,6 +95,9 @@ def test_uci_features(measure, name):
     )
     if name == "numpy":
         assert (np.abs(features - expected) < 1e-3 * expected.std(axis=0)).mean() > 0.9999
+    elif name != "harcore":
+        selected = real_data.UCI_HAR_91 if "91" in name else [0]
+        np.testing.assert_array_equal(features, expected[:, selected])
 
 
 @pytest.mark.parametrize("name", ["standard", "uci"])

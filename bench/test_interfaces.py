@@ -8,12 +8,13 @@ import numpy as np
 import pytest
 
 import harcore
-from bench import feature_peers
+from bench import answers, feature_peers
 from bench.knn_peers import Numpy
 from bench.machine import best_seconds
 from bench.test_compiled import ESTIMATORS, fitted
 from bench.test_knn import fitted as fitted_knn
 from bench.workloads import Workload
+from harcore.features.projection import fit_projection
 from tests.programs import run, tool
 
 WINDOW, STEP = 128, 64
@@ -29,6 +30,10 @@ print(time.perf_counter() - start)
 @cache
 def watch():
     return harcore.datasets.load_watch()
+
+
+def windows_of(samples):
+    return np.lib.stride_tricks.sliding_window_view(samples, WINDOW, 0)[::STEP].swapaxes(1, 2)
 
 
 def with_the_c_api(model, folder):
@@ -50,20 +55,28 @@ def with_the_c_api(model, folder):
 
 
 def with_numpy(model):
-    """The same steps and shapes. Its projection is random, so its labels are not checked."""
+    """The default recipe: `standard`, the projection, and five neighbours at 1 / distance⁴."""
     stored, labels = model.stored()
     knn = Numpy(stored, model.classes_.searchsorted(labels), 5, "euclidean")
-    matrix = np.random.default_rng(0).random((model.n_features_in_, stored.shape[1]), np.float32)
+    one_hot = np.eye(len(model.classes_), dtype=np.float32)[knn.label_array]
+    windows = watch().windows(WINDOW, STEP)
+    X, dimensions = model.features_of(windows.X), stored.shape[1]
+    affine = fit_projection(X, windows.y, dimensions, impute=False, bounded=True)
+    centre, scale, matrix = map(np.float32, (affine.centre, affine.scale, affine.matrix))
     held = [np.empty((0, 6), np.float32)]
 
     def push(samples):
         joined = held[0] = np.concatenate([held[0], samples])
         if len(joined) < WINDOW:
             return model.classes_[:0]
-        windows = np.lib.stride_tricks.sliding_window_view(joined, WINDOW, 0)[::STEP]
+        windows = windows_of(joined)
         held[0] = joined[len(windows) * STEP :]
-        rows = feature_peers.in_chunks(feature_peers.standard_with_numpy, windows.swapaxes(1, 2))
-        return model.classes_[knn.predict(rows.astype(np.float32) @ matrix)]
+        rows = feature_peers.in_chunks(feature_peers.standard_with_numpy, windows)
+        rows = ((rows - centre) * scale).clip(-affine.bound, affine.bound) @ matrix
+        slots = knn.nearest(rows)
+        gaps = stored[slots] - rows[:, None]
+        weights = np.maximum(np.einsum("ijk,ijk->ij", gaps, gaps), 1e-9) ** -2
+        return model.classes_[(weights[:, None] @ one_hot[slots])[:, 0].argmax(axis=1)]
 
     return push
 
@@ -79,10 +92,11 @@ def test_push(measure, tmp_path, chunk, name):
         if chunk <= STEP:
             pytest.skip("this would time ctypes")
         push = with_the_c_api(model, tmp_path)
-        assert (push(samples) == model.push(samples)).all()
     elif name == "numpy":
         push = with_numpy(model)
     chunks = list(samples.reshape(-1, chunk, 6))
+    expected = model.predict(model.features_of(windows_of(samples)))
+    answers.assert_same_labels(np.concatenate(list(map(push, chunks))), expected)
     case = f"push | {chunk:,} at a time"
     measure(case, name, len(samples) // STEP, lambda: (lambda: list(map(push, chunks)),))
 

@@ -1,12 +1,12 @@
-"""The bounded kNN beside its peers. Each run also checks that they give the same labels."""
+"""The bounded kNN beside its peers. Each run also checks their labels against brute force."""
 
-from functools import partial
+from functools import cache, partial
 
-import numpy as np
 import pytest
 
 import harcore
-from bench.knn_peers import Faiss, Numpy, River, Sklearn
+from bench import answers
+from bench.knn_peers import Faiss, Numpy, River, Sklearn, vote
 from bench.moa_peer import Moa
 from bench.workloads import HEADLINE, VARIATIONS
 
@@ -52,6 +52,18 @@ STREAM_CASES = [
 ]
 
 
+@cache
+def stream_neighbours(workload, rescaled_rows):
+    X, y, stream, labels = workload.data()
+    given = X, y, stream[:rescaled_rows], labels[:rescaled_rows], workload.k, workload.metric
+    return answers.stream_neighbours(*given, rescaled=rescaled_rows is not None)
+
+
+@cache
+def batch_labels(workload):
+    return answers.batch_labels(*workload.data()[:3], workload.k, workload.metric)
+
+
 @pytest.mark.parametrize(("workload", "name"), STREAM_CASES, ids=str)
 def test_test_then_train(measure, workload, name):
     X, y, stream, labels = workload.data()
@@ -59,9 +71,11 @@ def test_test_then_train(measure, workload, name):
     stream, labels = stream[:rows], labels[:rows]
     setup = partial(stream_call, name, (X, y, workload.k, workload.metric), stream, labels)
     predicted = measure(f"test-then-train | {workload}", name, rows, setup)
-    expected = fitted(X, y, workload.k, workload.metric).prequential(stream, labels)
-    # river and MOA break tied votes their own way, and MOA rescales at every query.
-    assert np.mean(expected == predicted) >= (0.7 if name in ("river", "MOA") else 0.99)
+    neighbours = stream_neighbours(workload, rows if name == "MOA" else None)[:rows]
+    if name in ("river", "MOA"):
+        answers.assert_a_commonest_label(predicted, neighbours)
+    else:
+        answers.assert_same_labels(predicted, vote(neighbours))
 
 
 @pytest.mark.parametrize("name", ["harcore", *FAST_PEERS])
@@ -72,4 +86,4 @@ def test_batch_predict(measure, workload, name):
     predicted = measure(
         f"batch predict | {workload}", name, len(queries), lambda: (model.predict, queries)
     )
-    assert np.mean(fitted(X, y, workload.k, workload.metric).predict(queries) == predicted) >= 0.99
+    answers.assert_same_labels(predicted, batch_labels(workload))

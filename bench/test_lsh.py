@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from bench import answers
 from bench.knn_peers import Faiss
 from bench.workloads import Workload, scaled_rows
 from harcore import LSH, BoundedKNN
@@ -43,7 +44,12 @@ def test_lsh(measure, record, stored, calls, name):
     call = (
         (knn.predict, stream) if calls == "batch" else (lambda: list(map(knn.predict_one, rows)),)
     )
-    measure(f"LSH | {stored:,} stored, {calls}", name, len(stream), lambda: call)
+    found = measure(f"LSH | {stored:,} stored, {calls}", name, len(stream), lambda: call)
+    if INDEXES.get(name) is None:
+        answers.assert_same_labels(found, answers.batch_labels(X, y, stream, 3))
+    else:
+        # An index may miss neighbours, which its recall shows, but not by how it is called.
+        np.testing.assert_array_equal(found, knn.predict(stream[::-1])[::-1])
 
 
 @pytest.mark.parametrize("table", [real_data.dsads_table, real_data.uci_har], ids=["DSADS", "UCI"])

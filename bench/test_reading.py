@@ -25,14 +25,18 @@ main()
 """
 
 
+def samples_of(rows):
+    return np.random.default_rng(0).standard_normal((rows, 6), np.float32)
+
+
 @pytest.fixture(scope="module")
 def log(tmp_path_factory):
     folder = tmp_path_factory.mktemp("logs")
 
     def write(rows):
-        path, random = folder / f"{rows}.csv", np.random.default_rng(0)
+        path = folder / f"{rows}.csv"
         if not path.exists():
-            samples = pl.DataFrame(random.standard_normal((rows, 6), np.float32), list(CHANNELS))
+            samples = pl.DataFrame(samples_of(rows), list(CHANNELS))
             table = samples.select(
                 pl.Series("time", 1_700_000_000_000 + 20 * np.arange(rows)), pl.all()
             )
@@ -49,7 +53,10 @@ def log(tmp_path_factory):
 def test_reading(measure, log, rows, name):
     path = log(rows)
     result = measure(f"reading | {rows:,} rows", name, rows, lambda: (READERS[name], path))
-    assert len(result[0] if name == "harcore" else result) == rows
+    found = result[0].samples if name == "harcore" else np.asarray(result[list(CHANNELS)])
+    # The text has six decimals.
+    assert found.shape == (rows, 6)
+    assert np.abs(found - samples_of(rows)).max() < 2e-6
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -7,16 +7,17 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy.spatial import KDTree
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
 import harcore
-from bench import feature_peers, machine
+from bench import answers, feature_peers, machine
 from bench.classifier_peers import with_numpy, with_onnxruntime
 from bench.conftest import rounded
-from bench.knn_peers import Numpy
+from bench.knn_peers import Numpy, vote
 from bench.test_knn import FAST_PEERS, PEERS, fitted, stream_call
 
 
@@ -76,6 +77,17 @@ KNN_SHAPES = [
 ]
 
 
+@lru_cache(1)
+def batch_labels(shape):
+    return answers.batch_labels(*data(shape)[:3], shape.k)
+
+
+@lru_cache(1)
+def stream_labels(shape, count):
+    X, y, stream, labels = data(shape)
+    return vote(answers.stream_neighbours(X, y, stream[:count], labels[:count], shape.k))
+
+
 @pytest.mark.parametrize("name", ["harcore", *FAST_PEERS])
 @pytest.mark.parametrize("shape", KNN_SHAPES, ids=str)
 def test_knn_batch(measure, record, shape, name):
@@ -84,8 +96,11 @@ def test_knn_batch(measure, record, shape, name):
     case = f"kNN batches by shape | {shape}"
     found = measure(case, name, len(queries), lambda: (model.predict, queries))
     record(case, {"limit": rounded(X.size * machine.per_multiply_add())})
-    # The peers' matrix products lose the small distances beside a wide column.
-    assert np.mean(found == fitted(X, y, shape.k, "euclidean").predict(queries)) > 0.5
+    if (shape.kind, name) == ("one column 1,000x wider", "numpy"):
+        # Its float32 norms and products lose the small gaps beside that column.
+        assert np.mean(found == batch_labels(shape)) > 0.995
+    else:
+        answers.assert_same_labels(found, batch_labels(shape))
 
 
 @pytest.mark.parametrize(
@@ -99,7 +114,7 @@ def test_knn_stream(measure, record, shape, name):
     case = f"kNN streams by shape | {shape}"
     found = measure(case, name, len(stream), setup)
     record(case, {"limit": rounded(X.nbytes * machine.per_byte(X.nbytes))})
-    assert np.mean(found == fitted(X, y, shape.k, "euclidean").prequential(stream, labels)) > 0.5
+    answers.assert_same_labels(found, stream_labels(shape, len(stream)))
 
 
 @pytest.mark.parametrize("name", ["harcore", "k-d tree"])
@@ -109,7 +124,8 @@ def test_a_static_tree(measure, shape, name):
     tree = KNeighborsClassifier(3, algorithm="kd_tree")
     model = fitted(X, y, 3, "euclidean") if name == "harcore" else tree.fit(X, y)
     case = f"static tree | {shape.features} features"
-    measure(case, name, len(queries), lambda: (model.kneighbors, queries))
+    distances, _ = measure(case, name, len(queries), lambda: (model.kneighbors, queries))
+    np.testing.assert_allclose(distances, KDTree(X).query(queries, 3)[0], rtol=1e-5)
 
 
 CONTAINERS = {
@@ -126,7 +142,8 @@ CONTAINERS = {
 @pytest.mark.parametrize("model", ["kNN", "linear SVC"])
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_containers(measure, container, model, name):
-    X, y, queries, _ = data(Shape(500, queries=20_000))
+    shape = Shape(500, queries=20_000)
+    X, y, queries, _ = data(shape)
     texts, given = (
         np.array([f"activity {label}" for label in range(10)]),
         CONTAINERS[container](queries),
@@ -141,7 +158,10 @@ def test_containers(measure, container, model, name):
     else:
         peer = with_numpy(svc, X)
         predict = lambda rows: peer(np.asarray(rows, np.float32))  # noqa: E731
-    measure(f"containers | {model}, {container}", name, len(queries), lambda: (predict, given))
+    case = f"containers | {model}, {container}"
+    found = measure(case, name, len(queries), lambda: (predict, given))
+    expected = texts[batch_labels(shape)] if model == "kNN" else svc.predict(queries)
+    answers.assert_same_labels(found, expected)
 
 
 ESTIMATORS = {
@@ -181,7 +201,11 @@ def test_compiled(measure, kind, shape, name, calls):
     rows = list(queries[:, None])
     call = (predict, queries) if calls == "batch" else (lambda: list(map(predict, rows)),)
     found = measure(f"compiled by shape | {kind}, {shape}, {calls}", name, len(rows), lambda: call)
-    assert np.mean(np.ravel(found) == estimator.predict(queries)) > 0.75
+    decided = np.full(len(queries), True)
+    if kind == "forest":
+        # onnxruntime sums the trees in float32, so rounding settles a tied vote.
+        decided = np.diff(np.sort(estimator.predict_proba(queries))[:, -2:])[:, 0] > 1e-6
+    answers.assert_same_labels(np.ravel(found)[decided], estimator.predict(queries)[decided])
 
 
 @pytest.mark.parametrize("name", ["harcore", "numpy"])
@@ -190,10 +214,12 @@ def test_compiled(measure, kind, shape, name, calls):
 def test_features(measure, shape, features, name):
     count = 2_000_000 // (shape[0] * shape[1])
     windows = np.random.default_rng(0).standard_normal((count, *shape), np.float32)
-    extract = harcore.Features(features).transform
-    if name == "numpy" and features == "basic":
-        name, extract = "numba", feature_peers.with_numba
-    elif name == "numpy":
-        extract = lambda X: feature_peers.in_chunks(feature_peers.standard_with_numpy, X)  # noqa: E731
+    extractors = {"harcore": harcore.Features(features).transform}
+    if features == "basic":
+        extractors["numba"] = feature_peers.with_numba
+    else:
+        extractors["numpy"] = partial(feature_peers.in_chunks, feature_peers.standard_with_numpy)
+    own, other = extractors if name == "harcore" else reversed(extractors)
     case = f"features by shape | {features}, {shape[0]:,} x {shape[1]}"
-    measure(case, name, count, lambda: (extract, windows))
+    found = measure(case, own, count, lambda: (extractors[own], windows))
+    feature_peers.assert_same_features(found, extractors[other](windows))

@@ -1,3 +1,4 @@
+import fcntl
 import shutil
 from pathlib import Path
 
@@ -22,8 +23,12 @@ def firmware_for(tmp_path_factory):
         harcore.export(model, folder, target, name="any", any_model=True)
         shutil.copyfile(Path(__file__).with_name("script.c"), folder / "example" / "self_test.c")
         machines.enlarge_memory(folder)
-        machines.replace_tree(folder, kept)
-        return machines.build(kept, machine)
+        kept.mkdir(parents=True, exist_ok=True)
+        with (kept / "lock").open("w") as lock:
+            # Test files run side by side, and the second to come finds it built.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            machines.replace_tree(folder, kept)
+            return machines.build(kept, machine)
 
     def make_calls(machine, *calls):
         if machine not in programs:

@@ -7,7 +7,7 @@ from harcore.classifiers.knn.store import KnnRecipe
 from harcore.device import toolchain
 from harcore.device.emulator import Emulator
 from harcore.device.energy import estimate_energy
-from harcore.device.feed import Feed
+from harcore.device.inputs import DeviceInput
 from harcore.device.targets import TARGETS
 from tests.programs import tool
 
@@ -91,8 +91,8 @@ def test_a_forest_as_code_gives_the_same_labels_in_fewer_instructions(watch, pre
 
 
 def test_a_label_that_differs_from_the_hosts_is_an_error(default, watch, monkeypatch):
-    on_host = Feed.on_host
-    monkeypatch.setattr(Feed, "on_host", lambda *arguments: on_host(*arguments) ^ 1)
+    on_host = DeviceInput.on_host
+    monkeypatch.setattr(DeviceInput, "on_host", lambda *arguments: on_host(*arguments) ^ 1)
     with pytest.raises(RuntimeError, match="differ from the host's"):
         harcore.profile(default, samples=watch[0].samples[:200])
 

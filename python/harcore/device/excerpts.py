@@ -32,6 +32,7 @@ def excerpt(model: Model, data: Recordings | Table, windows: int, *, learn: bool
     assert model.step is not None
     wanted = model.reach + (windows - 1) * model.step
     places = _spread(len(pieces), min(_MOST_PLACES, max(wanted // (4 * model.reach), 1)))
+    # Where those pieces are too short to make up the windows, more pieces are taken.
     each = -(-wanted // len(places))
     if any(len(pieces[place]) < each for place in places):
         places = _spread(
@@ -45,4 +46,5 @@ def excerpt(model: Model, data: Recordings | Table, windows: int, *, learn: bool
 
 
 def _spread(count: int, most: int) -> Any:
+    """At most `most` evenly spaced indexes below `count`."""
     return np.linspace(0, count - 1, min(count, most)).astype(np.intp)

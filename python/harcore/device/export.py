@@ -1,4 +1,4 @@
-"""`harcore.export`."""
+"""`harcore.export`: the files of a firmware folder, with its example and self-test."""
 
 import warnings
 from pathlib import Path
@@ -10,15 +10,16 @@ from harcore._base.arguments import one_of
 from harcore._base.files import PathLike
 from harcore._core import NO_LABEL
 from harcore.device.energy import BOARDS, excess
-from harcore.device.feed import Feed
 from harcore.device.firmware import SOURCES, Firmware, render
 from harcore.device.folder import write_export
+from harcore.device.inputs import DeviceInput
 from harcore.device.names import check_name
 from harcore.device.targets import FLAGS, Target, target_named
 from harcore.pipeline.model import Model
 
 FORMATS = ("cmake", "arduino")
 
+#: The self-test has this many windows, or fewer if they would be more than _TEST_VALUES numbers.
 TEST_WINDOWS = 8
 _TEST_VALUES = 20_000
 
@@ -89,7 +90,7 @@ def export(
         model, unit_per_count=unit_per_count, max_classes=max_classes, optimize=optimize
     )
     sources = firmware.sources(name, any_model=any_model)
-    test = _self_test(firmware.twin, rows, samples)
+    test = _self_test(firmware.host_reference, rows, samples)
     self_test = render("self_test.c", name=name, test=test)
     splits = sources[f"{name}.cpp"].count(" goto ")
     code = (_ANY_MODEL_CODE if any_model else _CODE) + _CODE_PER_SPLIT * splits
@@ -106,7 +107,10 @@ def export(
     else:
         files = {f"include/{path}": text for path, text in headers.items()} | sources
         # The example holds the names and its input too, and no build's code is four times typical.
-        names = (*firmware.twin.label_table.items, *(firmware.twin.channels or ()))
+        names = (
+            *firmware.host_reference.label_table.items,
+            *(firmware.host_reference.channels or ()),
+        )
         most = flash + 3 * code + test["input"].nbytes + sum(len(ascii(n)) + 8 for n in names)
         files |= {"example/self_test.c": self_test, **_project(name, chosen, most, ram)}
     write_export(Path(folder), {path: text.encode() for path, text in files.items()})
@@ -141,24 +145,30 @@ def _memory(target: Target, flash: int, ram: int) -> dict[str, int]:
     return {"flash_kb": flash_kb, "ram_kb": ram_kb, "stack": min(2048, _STACK + spare - 8)}
 
 
-def _self_test(twin: Model, rows: Any, samples: Any) -> dict[str, Any]:
+def _self_test(reference: Model, rows: Any, samples: Any) -> dict[str, Any]:
     """A few windows of input with the host's labels. A kNN learns the second half as class 0."""
     made_up = rows is None and samples is None
-    feed = Feed.made_up(twin, TEST_WINDOWS) if made_up else Feed.of(twin, rows, samples)
-    first, step = (1, 1) if feed.call == "predict" else ((twin.window or 0) + 2, twin.step or 0)
-    most = max(_TEST_VALUES // feed.values.shape[1], first)
-    feed = feed.first(min(first + (TEST_WINDOWS - 1) * step, most))
-    if len(feed.values) < first or not np.isfinite(feed.values).all():
+    given = (
+        DeviceInput.made_up(reference, TEST_WINDOWS)
+        if made_up
+        else DeviceInput.of(reference, rows, samples)
+    )
+    first, step = (
+        (1, 1) if given.call == "predict" else ((reference.window or 0) + 2, reference.step or 0)
+    )
+    most = max(_TEST_VALUES // given.values.shape[1], first)
+    given = given.first(min(first + (TEST_WINDOWS - 1) * step, most))
+    if len(given.values) < first or not np.isfinite(given.values).all():
         raise ValueError("The self-test needs a whole window or row, with no value missing.")
-    codes = np.full(len(feed.values), NO_LABEL, np.uint16)
-    codes[len(codes) // 2 :] = 0 if twin.can_learn else NO_LABEL
-    kind = "rows" if feed.call == "predict" else "samples"
+    codes = np.full(len(given.values), NO_LABEL, np.uint16)
+    codes[len(codes) // 2 :] = 0 if reference.can_learn else NO_LABEL
+    kind = "rows" if given.call == "predict" else "samples"
     return {
         "origin": f"{'made-up' if made_up else 'recorded'} {kind}",
-        "call": feed.call,
-        "c_type": "int16_t" if feed.call == "push_counts" else "float",
-        "input": feed.values,
-        "width": feed.values.shape[1],
-        "learns": twin.can_learn,
-        "expected": feed.on_host(Model.from_bytes(twin.to_bytes()), codes),
+        "call": given.call,
+        "c_type": "int16_t" if given.call == "push_counts" else "float",
+        "input": given.values,
+        "width": given.values.shape[1],
+        "learns": reference.can_learn,
+        "expected": given.on_host(Model.from_bytes(reference.to_bytes()), codes),
     }

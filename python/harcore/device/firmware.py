@@ -33,13 +33,16 @@ _NARROW_RUNTIME, _NARROW_FRONT_END, _NARROW_KNN = 120, 64, 48
 
 @dataclass(frozen=True)
 class Firmware:
-    """Attributes:
-    twin: A copy of the model as the device starts it: what the device gives, this gives.
-    footprint: The bytes of RAM in use after the input, features, affine stage and classifier,
-        with 64-bit pointers.
+    """What a device holds of a model.
+
+    Attributes:
+        host_reference: A copy of the model as the device starts it, which gives the same labels.
+        image: The model's bytes in flash.
+        footprint: The bytes of RAM in use after the input, features, affine stage and classifier,
+            with 64-bit pointers.
     """
 
-    twin: Model
+    host_reference: Model
     image: bytes
     max_classes: int
     parts: int
@@ -56,6 +59,7 @@ class Firmware:
         max_classes: int | None = None,
         optimize: str = "size",
     ) -> "Firmware":
+        """Takes the arguments of `export`."""
         if not isinstance(model, Model):
             raise ValueError(f"Expected a Model, not {type(model).__name__}: use train or compile.")
         one_of("optimize", optimize, ("size", "speed"))
@@ -68,8 +72,8 @@ class Firmware:
             assert units is not None
             require_in_range(model.layout.usual_sizes(), units)
             spec = spec.with_(spec[WindowSpec].taking_counts(units))
-        twin = model._rebuilt(spec)
-        twin.reset()
+        host_reference = model._rebuilt(spec)
+        host_reference.reset()
 
         classes = len(model.classes_)
         most = (
@@ -84,12 +88,14 @@ class Firmware:
             spec = spec.with_(trees.leaves)
         # Names go into the source instead, where the linker drops them unless they are used.
         image = spec.without(WindowState).image()
-        return cls(twin, image, max_classes, *_core.device_needs(image, max_classes), trees)
+        return cls(
+            host_reference, image, max_classes, *_core.device_needs(image, max_classes), trees
+        )
 
     def stage_bytes(self, *, wide: bool) -> list[int]:
         """Each stage's RAM, with 64-bit or 32-bit pointers."""
-        front_end = _NARROW_FRONT_END * (self.twin.window is not None)
-        saved = [_NARROW_RUNTIME + front_end, 0, 0, _NARROW_KNN * self.twin.can_learn]
+        front_end = _NARROW_FRONT_END * (self.host_reference.window is not None)
+        saved = [_NARROW_RUNTIME + front_end, 0, 0, _NARROW_KNN * self.host_reference.can_learn]
         return list(map(int, np.diff([0, *self.footprint]) - np.multiply(saved, not wide)))
 
     def sources(self, name: str, *, any_model: bool = False, bare: bool = False) -> dict[str, str]:
@@ -117,13 +123,13 @@ class Firmware:
                 "data.cpp",
                 **names,
                 image_words=np.frombuffer(self.image, "<u4"),
-                class_names=self.twin.label_table.items,
-                channel_names=self.twin.channels or (),
+                class_names=self.host_reference.label_table.items,
+                channel_names=self.host_reference.channels or (),
             )
         return files
 
     def _sizes(self) -> dict[str, Any]:
-        model = self.twin
+        model = self.host_reference
         constants: dict[str, Any] = {
             "CLASSES": len(model.classes_),
             "FEATURES": model.n_features_in_,
@@ -153,6 +159,7 @@ class Firmware:
 
 
 def render(template: str, **values: Any) -> str:
+    """Fills in one of the files in templates/."""
     return _templates().get_template(f"{template}.jinja").render(values)
 
 
@@ -169,20 +176,21 @@ def _templates() -> Environment:
 
 
 def _c_string(text: Any) -> str:
-    """Only letters, digits and harmless marks are kept. An octal escape has a fixed end."""
+    """A C string literal. Escapes are octal, as a hex one would swallow any digit after it."""
     raw = text if isinstance(text, bytes) else str(text).encode(errors="replace")
     escaped = re.sub(rb"[^\w .,:;+()\[\]-]", lambda found: b"\\%03o" % found[0][0], raw)
     return f'"{escaped.decode("ascii")}"'
 
 
 def _literals(values: Any) -> list[str]:
-    """Floats have the fewest digits that give the same bits."""
+    """C literals. Floats have the fewest digits that give the same bits."""
     flat = np.ravel(values)
     suffix = "F" if flat.dtype.kind == "f" else ""
     return [item + suffix for item in flat.astype(str).tolist()]
 
 
 def _numbers(values: Any) -> str:
+    """The lines of a C array's initialiser."""
     items = _literals(values)
     per_line = 100 // (max(map(len, items), default=1) + 2)
     lines = (", ".join(items[at : at + per_line]) + "," for at in range(0, len(items), per_line))

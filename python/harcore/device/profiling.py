@@ -1,4 +1,4 @@
-"""`harcore.profile`."""
+"""`harcore.profile`: what a model costs on an emulated processor."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,8 +12,8 @@ from harcore._core import NO_LABEL, Section
 from harcore.data.labels import Codes, as_labels
 from harcore.device.emulator import Emulator
 from harcore.device.energy import BOARDS, Board, Energy, estimate_energy, excess
-from harcore.device.feed import Feed
 from harcore.device.firmware import Firmware
+from harcore.device.inputs import DeviceInput
 from harcore.device.meters import Meter
 from harcore.device.targets import target_named
 from harcore.device.toolchain import build
@@ -124,25 +124,25 @@ def profile(
     """
     chosen = target_named(target)
     firmware = Firmware.of(model, **options)
-    twin = firmware.twin
-    feed = Feed.of(twin, rows, samples)
-    codes = _codes(twin, labels, len(feed.values))
-    if len(twin.classes_) > firmware.max_classes:
-        raise ValueError(f"The labels make {len(twin.classes_)} classes. Raise max_classes.")
-    expected = feed.on_host(twin, codes) if len(codes) else codes
+    reference = firmware.host_reference
+    given = DeviceInput.of(reference, rows, samples)
+    codes = _codes(reference, labels, len(given.values))
+    if len(reference.classes_) > firmware.max_classes:
+        raise ValueError(f"The labels make {len(reference.classes_)} classes. Raise max_classes.")
+    expected = given.on_host(reference, codes) if len(codes) else codes
     if len(expected) == 0:
         raise ValueError("There is nothing to profile: give at least one row, or a whole window.")
 
-    entries = ["load_into", feed.call, *(["reset"] if feed.call != "predict" else [])]
-    if twin.can_learn:
-        entries += ["save", "restore", *(["learn"] if feed.call == "predict" else [])]
+    entries = ["load_into", given.call, *(["reset"] if given.call != "predict" else [])]
+    if reference.can_learn:
+        entries += ["save", "restore", *(["learn"] if given.call == "predict" else [])]
     elf = build(
         firmware.sources("m", bare=True), [f"m_{entry}" for entry in entries], chosen, compiler
     )
     device = Emulator(elf, chosen, _STAGES, "input")
     ram = firmware.stage_bytes(wide=chosen.wide)
     found, counts, cycles = [], [], 0
-    for label in _run(device, firmware, sum(ram), feed, codes):
+    for label in _run(device, firmware, sum(ram), given, codes):
         found.append(label)
         counts.append(Counter(device.instructions))
         cycles += device.cycles.total()
@@ -157,14 +157,14 @@ def profile(
 
     totals = [count.total() for count in counts]
     board = board or BOARDS.get(chosen.name)
-    period = twin.step / twin.rate if twin.step and twin.rate else None
+    period = reference.step / reference.rate if reference.step and reference.rate else None
     meter = Meter.find() if measure else None
     flash_bytes = device.code_bytes + len(firmware.image)
     ram_bytes = sum(ram) + device.data_bytes + device.stack_bytes()
     exceeds = excess(board, flash_bytes, ram_bytes)
     return Profile(
         chosen.name,
-        twin.label_table.array[found],
+        reference.label_table.array[found],
         float(np.mean(totals)),
         max(totals),
         _stage_costs(device, firmware, counts, ram),
@@ -173,22 +173,27 @@ def profile(
         device.stack_bytes(),
         exceeds,
         estimate_energy(board, cycles / len(found), period, fits=not exceeds) if board else None,
-        meter.joules_per_call(lambda: feed.on_host(twin, codes)) / len(found) if meter else None,
+        meter.joules_per_call(lambda: given.on_host(reference, codes)) / len(found)
+        if meter
+        else None,
     )
 
 
-def _codes(twin: Model, labels: Any, count: int) -> Codes:
+def _codes(reference: Model, labels: Any, count: int) -> Codes:
+    """The class number to learn at each sample or row. New labels are added to `reference`."""
     if labels is None:
         return np.full(count, NO_LABEL, np.uint16)
-    return twin.codes_of(as_labels([labels] * count if np.ndim(labels) == 0 else labels, count))
+    return reference.codes_of(
+        as_labels([labels] * count if np.ndim(labels) == 0 else labels, count)
+    )
 
 
 def _run(
-    device: Emulator, firmware: Firmware, room: int, feed: Feed, codes: Codes
+    device: Emulator, firmware: Firmware, room: int, given: DeviceInput, codes: Codes
 ) -> Iterator[int]:
     """Yields each label as it is found, with the counters holding what it took."""
     memory, image = device.place(room), device.place(firmware.image)
-    values, label, written = device.place(feed.values.tobytes()), device.place(8), device.place(8)
+    values, label, written = device.place(given.values.tobytes()), device.place(8), device.place(8)
     sizes = room, image, len(firmware.image), firmware.max_classes
 
     def call(function: str, *arguments: int) -> None:
@@ -199,22 +204,22 @@ def _run(
     def push(begin: int, end: int) -> None:
         changes = begin + 1 + np.flatnonzero(np.diff(codes[begin:end]))
         for first, last in zip([begin, *changes.tolist()], [*changes.tolist(), end], strict=True):
-            at = values + first * feed.values.strides[0]
-            call(feed.call, at, last - first, int(codes[first]), label, 1, written)
+            at = values + first * given.values.strides[0]
+            call(given.call, at, last - first, int(codes[first]), label, 1, written)
 
     call("load_into", *sizes)
-    twin = firmware.twin
+    reference = firmware.host_reference
     ends = range(1, len(codes) + 1)
-    if feed.call != "predict":
-        assert twin.step is not None
-        ends = range(twin.reach, len(codes) + 1, twin.step)
+    if given.call != "predict":
+        assert reference.step is not None
+        ends = range(reference.reach, len(codes) + 1, reference.step)
         # Filling the first window is not typical of a window's cost.
         if ends.start > ends.step:
             push(0, ends.start - ends.step)
     device.start_counting()
     for end in ends:
-        row = values + (end - 1) * feed.values.strides[0]
-        if feed.call != "predict":
+        row = values + (end - 1) * given.values.strides[0]
+        if given.call != "predict":
             push(max(end - ends.step, 0), end)
         elif codes[end - 1] == NO_LABEL:
             call("predict", row, label)

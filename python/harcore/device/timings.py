@@ -13,10 +13,12 @@ from harcore.device.targets import Target
 
 @dataclass(frozen=True)
 class Timings:
-    """Attributes:
-    slower: The cycles of the instructions that begin so, where that is not one.
-    refill: What a taken branch adds.
-    pipelined_loads: Whether a load or store straight after a load takes only one.
+    """How many cycles a processor's instructions take.
+
+    Attributes:
+        slower: The start of each mnemonic that takes more than one cycle, with its cycles.
+        refill: What a taken branch adds, to refill the pipeline.
+        pipelined_loads: Whether a load or store straight after a load takes only one.
     """
 
     slower: tuple[tuple[str, int], ...] = ()
@@ -28,6 +30,7 @@ class Timings:
         total, after_load = 0, False
         for mnemonic, operands in instructions if self.slower else ():
             own = next((n for start, n in self.slower if f"{mnemonic} ".startswith(start)), 1)
+            # A list of registers takes a cycle for each word, and a d register is two.
             if "{" in operands:
                 own = 1 + sum(
                     2 if r.startswith("d") else 1

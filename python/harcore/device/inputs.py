@@ -16,14 +16,14 @@ from harcore.pipeline.stages.affine import AffineSpec
 
 
 @dataclass(frozen=True, eq=False)
-class Feed:
-    """`call` is the C function that takes `values`: push, push_counts or predict."""
+class DeviceInput:
+    """Samples or rows, and the C function that takes them: push, push_counts or predict."""
 
     call: str
     values: NDArray[Any]
 
     @classmethod
-    def of(cls, model: Model, rows: Any, samples: Any) -> "Feed":
+    def of(cls, model: Model, rows: Any, samples: Any) -> "DeviceInput":
         """Samples are in the model's units, and become the sensor's counts if it knows those."""
         if (rows is None) == (samples is None):
             raise ValueError("Give either rows of features or samples.")
@@ -36,7 +36,7 @@ class Feed:
         return cls("push_counts", counts.astype(np.int16))
 
     @classmethod
-    def made_up(cls, model: Model, windows: int) -> "Feed":
+    def made_up(cls, model: Model, windows: int) -> "DeviceInput":
         """Waves and noise of about the size that the model expects, for want of a recording."""
         random = np.random.default_rng(0)
         if model.layout is None:
@@ -56,12 +56,14 @@ class Feed:
         waves = np.sin(time * random.uniform(0.01, 0.2, channels) + np.sin(time / 97) * 9)
         return cls.of(model, None, (waves + 0.1 * random.normal(size=waves.shape)) * sizes / 2)
 
-    def first(self, count: int) -> "Feed":
-        return Feed(self.call, self.values[:count])
+    def first(self, count: int) -> "DeviceInput":
+        """Its first samples or rows."""
+        return DeviceInput(self.call, self.values[:count])
 
     def on_host(self, model: Model, codes: Codes) -> Codes:
         """The class numbers that the model gives. It learns wherever `codes` has a class."""
         found = []
+        # One call for each run of samples or rows that have the same class.
         edges = [0, *(np.flatnonzero(np.diff(codes)) + 1).tolist(), len(codes)]
         for begin, end in pairwise(edges):
             part = self.values[begin:end]

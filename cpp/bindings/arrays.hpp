@@ -5,11 +5,11 @@
 #include <cstdint>
 #include <mutex>
 #include <optional>
-#include <shared_mutex>
 
 #include "bindings/bindings.hpp"
 #include "host/batch.hpp"
 #include "host/checks.hpp"
+#include "host/model_mutex.hpp"
 
 // Crossing between Python and the host: arrays, the GIL and signals.
 
@@ -65,7 +65,7 @@ inline host::Rows require_rows(py::handle object, std::optional<uint32_t> width 
 }
 
 /// Never waits while holding the GIL, because the thread that has the mutex may need it.
-inline std::unique_lock<std::shared_mutex> lock_holding_gil(std::shared_mutex& mutex) {
+inline std::unique_lock<host::ModelMutex> lock_holding_gil(host::ModelMutex& mutex) {
   std::unique_lock lock(mutex, std::try_to_lock);
   if (!lock) {
     const py::gil_scoped_release release;

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <shared_mutex>
 #include <vector>
 
 #include "harcore/features/affine_stages.hpp"
@@ -14,6 +13,7 @@
 #include "host/features/sample_stream.hpp"
 #include "host/kept_sections.hpp"
 #include "host/knn/classifier.hpp"
+#include "host/model_mutex.hpp"
 #include "host/predictor.hpp"
 #include "host/transform.hpp"
 
@@ -48,7 +48,7 @@ class Model {
   [[nodiscard]] const Predictor& predictor() const;
 
   /// Methods marked "locked" need the caller to hold this exclusively. The rest lock it themselves.
-  std::shared_mutex& mutex() { return mutex_; }
+  ModelMutex& mutex() { return mutex_; }
 
   /// Locked. `row` has a count of one, here and below.
   Label predict_one(const Rows& row);
@@ -82,7 +82,7 @@ class Model {
   void feed_predictor(const Rows& rows, const Batch& batch, const Use& use) const;
 
   const simd::Kernels* kernels_;
-  std::shared_mutex mutex_;
+  ModelMutex mutex_;
   KeptSections constants_;
   Stages stages_;
   Transform transform_;

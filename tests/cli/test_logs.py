@@ -1,6 +1,5 @@
 """From a folder of logs to predictions."""
 
-import csv
 import json
 import re
 import shlex
@@ -18,37 +17,8 @@ from harcore.cli.predictions.predictor import LogPredictor
 from harcore.cli.predictions.timeline_plot import ActivityTimeline
 from harcore.io import text as text_module
 from harcore.io.options import ReadOptions
+from tests.cli.day import DOING, HEADER, PATTERN, TIME, day, rows_of
 from tests.logs import ACTIVITIES, CHANNELS, lines, motion, plain_log, text
-
-PATTERN = "logs/{subject}/{label}_*.csv"
-HEADER = "time," + ",".join(CHANNELS)
-TIME = np.arange(1500) / 50
-DOING = np.repeat(["walk", "sit", "stairs_up"], 500)
-
-
-def day(time=TIME):
-    return np.select(
-        [time[:, None] < 10, time[:, None] < 20],
-        [motion(time), motion(time, "sit")],
-        motion(time, "stairs_up"),
-    )
-
-
-def rows_of(printed):
-    return list(csv.DictReader(printed.splitlines()))
-
-
-@pytest.fixture
-def model(run):
-    for number, subject in enumerate(("p1", "p2")):
-        Path("logs", subject).mkdir(parents=True)
-        for activity in ACTIVITIES:
-            Path("logs", subject, f"{activity}_1.csv").write_text(
-                plain_log(activity, 600, start=number)
-            )
-    run("train", PATTERN, "-o", "model", "--window", 100)
-    Path("day.csv").write_text(text(HEADER, TIME, day()))
-    return harcore.load("model")
 
 
 def test_train_on_a_pattern_saves_what_python_would(model):
@@ -231,8 +201,8 @@ BAD_LOGS = {
         ("predict model degrees.csv", r"gyro_x.*another unit"),
         ("predict model day.csv --learn model", "no labels to learn from"),
         ("predict model one_class.csv --learn day.csv", "is not a model, so it is kept"),
-        ("predict model day.csv -o model", "is a model, so it is kept"),
-        ("predict model day.csv -o day.csv", "is one of the logs"),
+        ("predict model day.csv -o model", "is one of the inputs"),
+        ("predict model day.csv -o day.csv", "is one of the inputs"),
         ("predict model day.csv --plot day.bmp", "must end in .png"),
         ("predict day.csv day.csv", "cannot be loaded"),
         ("train empty.csv -o model", "empty.csv is empty"),

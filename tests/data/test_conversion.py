@@ -127,4 +127,4 @@ def test_no_activity_of_a_new_wearer_is_taken_for_another_unit():
     assert len(layout.scales) == 2
     for recording in hapt[10::5]:
         for begin, end in zip(recording.stretches.begin, recording.stretches.end, strict=True):
-            layout.check_scale([recording.samples[begin:end]], [None] * 6)
+            Recordings.from_arrays(recording.samples[begin:end], rate=50).converted_to(layout)

@@ -44,9 +44,10 @@ def test_windows_are_read_only_views():
     signals = [counting(50_000), counting(50_000)]
     recordings = Recordings.from_arrays(signals, ["a", "b"], rate=50)
     assert np.shares_memory(recordings[:1].windows(1000, 1).X, signals[0])
+    extractor = harcore.Features()
     tracemalloc.start()
     windows = recordings.windows(1000, 1)
-    features = harcore.Features().transform(windows.X[windows.y == "b"])
+    features = extractor.transform(windows.X[windows.y == "b"])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert len(features) == 49_001

@@ -231,7 +231,7 @@ def test_columns_that_are_left_out_are_named_and_can_be_asked_for(read):
         ({"units": "furlongs"}, "Unknown unit"),
         ({"units": "uT"}, "suits none of the channels"),
         ({"rate": -1}, "rate must be a positive number"),
-        ({"rate": 1e9}, "too far from"),
+        ({"rate": 10_000}, "too far from"),
         ({"encoding": "klingon"}, "Unknown encoding"),
     ],
 )

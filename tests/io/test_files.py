@@ -139,7 +139,7 @@ def test_files_are_brought_to_one_order_unit_and_rate(write):
         ({}, "{label}/*.csv", "No file matches"),
         ({"a.jpg": ""}, ".", "holds no log"),
         ({"a.csv": ""}, "*.csv", "a.csv is empty"),
-        ({"a.zip": "text"}, "a.zip", "cannot be opened as an archive"),
+        ({"a.zip": "text"}, "a.zip", "is not a whole archive"),
         ({"a.csv": plain_log()}, "{activity}.csv", "but not {activity}"),
         (
             {"a.csv": plain_log(), "b.csv": sensor_log(FAST, [0, 1, 2])},

@@ -40,7 +40,7 @@ void write_shares(const Vote<float>& vote, Label winner, const std::vector<uint3
 }  // namespace
 
 KnnClassifier::KnnClassifier(const simd::Kernels& kernels, const KnnConfig& config,
-                             const Transform& transform, std::shared_mutex& mutex, uint32_t seed)
+                             const Transform& transform, ModelMutex& mutex, uint32_t seed)
     : transform_(&transform),
       mutex_(&mutex),
       memory_(allocate_for([&](Arena& arena) { knn_.attach(config, arena); })) {
@@ -116,7 +116,7 @@ size_t KnnClassifier::cost() const {
   return (size_t{knn_.config().capacity} + 512) * (knn_.config().features + 16) / 2;
 }
 
-std::shared_lock<std::shared_mutex> KnnClassifier::lock_for_search() {
+std::shared_lock<ModelMutex> KnnClassifier::lock_for_search() {
   QuantisedFilter& filter = knn_.search().filter();
   for (;;) {
     std::shared_lock shared(*mutex_);

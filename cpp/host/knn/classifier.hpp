@@ -13,6 +13,7 @@
 #include "host/buffer.hpp"
 #include "host/checks.hpp"
 #include "host/knn/search_group.hpp"
+#include "host/model_mutex.hpp"
 #include "host/transform.hpp"
 
 namespace harcore::host {
@@ -31,7 +32,7 @@ class KnnClassifier {
  public:
   /// The transform and the mutex must outlive this.
   KnnClassifier(const simd::Kernels& kernels, const KnnConfig& config, const Transform& transform,
-                std::shared_mutex& mutex, uint32_t seed);
+                ModelMutex& mutex, uint32_t seed);
 
   /// Makes room for labels below `count`.
   void reserve_classes(uint32_t count);
@@ -69,10 +70,10 @@ class KnnClassifier {
   using OnFound = std::function<void(SearchGroup& group, size_t first, uint32_t count)>;
 
   void search_rows(const Rows& rows, uint32_t k, const Batch& batch, const OnFound& on_found);
-  std::shared_lock<std::shared_mutex> lock_for_search();
+  std::shared_lock<ModelMutex> lock_for_search();
 
   const Transform* transform_;
-  std::shared_mutex* mutex_;
+  ModelMutex* mutex_;
   Knn knn_;
   Memory memory_;
   std::vector<ClassEntry> classes_;

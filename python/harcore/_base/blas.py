@@ -1,13 +1,14 @@
 """Keeps fitting to one thread of linear algebra."""
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
 from typing import Any
 
-_LOCK = threading.Lock()
+from harcore._base.locks import fork_safe_lock
+
+_LOCK = fork_safe_lock()
 _LIMITS: list[Any] = []
 
 

@@ -6,10 +6,12 @@ import sys
 import warnings
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 import typer
 
 from harcore.cli import commands
+from harcore.cli.advice import in_command_terms
 from harcore.cli.output import print_message
 
 
@@ -35,6 +37,15 @@ app = _group(
 )
 
 
+def _options(command: Any, arguments: list[str]) -> set[str]:
+    """The options of the command that the arguments name, or with none, of every command."""
+    inner = getattr(command, "commands", {})
+    if arguments and arguments[0] in inner:
+        return _options(inner[arguments[0]], arguments[1:])
+    own = {flag for parameter in command.params for flag in parameter.opts}
+    return own.union(*(_options(each, []) for each in inner.values()))
+
+
 def main() -> None:
     """Bad input gets one message and exit status 2."""
     warnings.formatwarning = lambda message, *_, **__: f"harcore: {message}\n"
@@ -44,5 +55,6 @@ def main() -> None:
     try:
         app(prog_name="harcore")
     except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
-        print_message(error)
+        own = _options(typer.main.get_command(app), sys.argv[1:])
+        print_message(in_command_terms(str(error), own, _options(typer.main.get_command(app), [])))
         sys.exit(2)

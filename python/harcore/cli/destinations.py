@@ -1,43 +1,156 @@
-"""The files that commands write. None is ever left half written, or put in place of a stranger."""
+"""What a command may replace, and how it writes there.
 
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+An input is never replaced. Without --overwrite, nor is any other file, unless it is empty or an
+earlier output of the same kind. Commands check this before they begin their work.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated, Any
 
+from typer import Option
+
+from harcore import _core
 from harcore._base.files import drafted
-from harcore.pipeline.image import is_model_file
+from harcore.io.paths import find_files
+from harcore.io.read_report import ReadReport
 
+STANDARD_OUTPUT = Path("/dev/stdout")
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace a file of any kind, unless it is an input.")
+]
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
+_MOST_LINKS = 40
 
 
-def check_model_destination(path: Path) -> None:
-    _check_folder(path)
-    if path.is_file() and path.stat().st_size > 0 and not is_model_file(path):
-        raise ValueError(f"{path} exists and is not a model, so it is kept. Choose another name.")
+@dataclass(frozen=True)
+class Kind:
+    """A kind of output: what a message calls it, and a pattern for how such a file begins."""
+
+    name: str
+    opening: bytes
+
+    def is_in(self, path: Path) -> bool:
+        """Whether the file is of this kind, or is empty."""
+        with path.open("rb") as file:
+            opening = file.read(1 << 12)
+        return not opening or re.match(self.opening, opening, re.DOTALL) is not None
 
 
-def check_plot_destination(path: Path) -> None:
-    if path.suffix.lower() not in _PLOT_FORMATS:
-        raise ValueError(f"The name of a plot must end in {', '.join(_PLOT_FORMATS)}: {path}")
-    check_destination(path)
+MODEL = Kind("a model", re.escape(_core.MAGIC))
+#: Most PDFs are documents, so only matplotlib's counts. It has these bytes on its second line.
+PICTURE = Kind("a picture", rb"\x89PNG|%PDF-1.4\n%\xac\xdc \xab\xba|(<[?!][^>]*>\s*)*<svg")
 
 
-def check_destination(path: Path, inputs: Iterable[str] = ()) -> None:
-    _check_folder(path)
-    if is_model_file(path):
-        raise ValueError(f"{path} is a model, so it is kept. Choose another name.")
-    if path.is_file() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise ValueError(f"{path} is one of the logs, so it is kept. Choose another name.")
+class Destinations:
+    """Checks where a command means to write.
+
+    Args:
+        data: The DATA arguments.
+        dataset: The --dataset that they are, or None for logs.
+        model: The model that the command reads.
+    """
+
+    def __init__(
+        self,
+        data: Sequence[str | Path] | None,
+        overwrite: bool,
+        *,
+        dataset: object = None,
+        model: Path | None = None,
+    ) -> None:
+        self._data = ["/dev/stdin" if name == "-" else str(name) for name in data or ()]
+        self._overwrite, self._dataset, self._model = overwrite, dataset, model
+        self._taken: set[object] = set()
+
+    def check(self, path: Path, kind: Kind, *, updates_model: bool = False) -> None:
+        """Raises `ValueError` unless an output of this kind may go to `path`."""
+        if path.is_dir():
+            raise ValueError(f"Cannot write {path}: it is a folder. Give a file name.")
+        if not path.parent.is_dir():
+            raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+        place = (path.stat().st_dev, path.stat().st_ino) if path.exists() else path.resolve()
+        if place in self._taken and not _is_among(path, [os.devnull]):
+            raise ValueError(f"Two outputs would go to {path}. Each needs a file of its own.")
+        self._taken.add(place)
+        if not path.is_file():
+            return
+        is_earlier = kind.is_in(path)
+        if not (updates_model and _is_among(path, [self._model])):
+            self.refuse_input(path, is_earlier_output=is_earlier)
+        if not (is_earlier or self._overwrite or _descriptor(path) is not None):
+            raise ValueError(
+                f"{path} exists and is not {kind.name}, so it is kept. Choose another name, or add "
+                "--overwrite."
+            )
+
+    def check_plot(self, path: Path | None) -> None:
+        if path is not None:
+            if path.suffix.lower() not in _PLOT_FORMATS:
+                raise ValueError(f"A plot's name must end in {', '.join(_PLOT_FORMATS)}: {path}")
+            self.check(path, PICTURE)
+
+    def refuse_input(self, path: Path, *, is_earlier_output: bool = False) -> None:
+        """An earlier output does not become an input just by lying in a folder of logs."""
+        named = [self._model, *(Path(name).expanduser() for name in self._data)]
+        if path.is_file() and (
+            _is_among(path, named) or (not is_earlier_output and _is_among(path, self._found()))
+        ):
+            raise ValueError(f"{path} is one of the inputs, so it is kept. Choose another name.")
+
+    def _found(self) -> Iterable[Path | None]:
+        for name in self._data:
+            if self._dataset is None:
+                yield from {file.path for file in find_files(name, ReadReport())}
+            else:
+                yield from Path(name).expanduser().rglob("*")
 
 
-def _check_folder(path: Path) -> None:
-    if path.is_dir():
-        raise ValueError(f"Cannot write {path}: it is a folder. Give a file name.")
-    if not path.parent.is_dir():
-        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}.")
+def opened(path: Path, *, whole: bool = True) -> AbstractContextManager[IO[bytes]]:
+    """A `whole` file takes its name only if the block ends well. A pipe is written at once."""
+    if (descriptor := _descriptor(path)) is not None:
+        # Opening it by name would empty a file that the shell opened with >>.
+        return open(descriptor, "wb", closefd=False)
+    return drafted(path) if whole and not is_stream(path) else path.open("wb")
 
 
-def opened(path: Path) -> AbstractContextManager[IO[bytes]]:
-    """A file takes its name only if the block ends without an error. A pipe is written at once."""
-    return path.open("wb") if path.exists() and not path.is_file() else drafted(path)
+def is_stream(path: Path) -> bool:
+    """Whether writing there adds to what was written before: a pipe, a device or /dev/stdout."""
+    return _descriptor(path) is not None or (path.exists() and not path.is_file())
+
+
+def save_plot(figure: Any, path: Path) -> None:
+    with opened(path) as file:
+        figure.savefig(file, format=path.suffix[1:])
+
+
+def save_model(image: bytes, path: Path) -> None:
+    if _is_among(path, [STANDARD_OUTPUT]):
+        sys.stdout = sys.stderr  # Anything printed after the model would spoil it.
+    with opened(path) as file:
+        file.write(image)
+
+
+def _is_among(path: Path, others: Iterable[Path | str | None]) -> bool:
+    """Whether it is the same file as one of them, through any link."""
+    for other in filter(None, others):
+        with suppress(OSError):
+            if path.samefile(other):
+                return True
+    return False
+
+
+def _descriptor(path: Path) -> int | None:
+    """The number of the open file that a name such as /dev/stdout or /dev/fd/3 stands for."""
+    for _ in range(_MOST_LINKS):
+        if path.name.isdecimal() and path.parent.resolve() == Path("/dev/fd").resolve():
+            return int(path.name)
+        if not path.is_symlink():
+            break
+        path = path.parent / path.readlink()
+    return None

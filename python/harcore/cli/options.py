@@ -34,6 +34,17 @@ class Dataset(StrEnum):
 
 
 DEFAULTS = KnnRecipe()
+_SHORTEST_WINDOW = 8
+
+
+def _enough_samples(window: int | None) -> int | None:
+    if window is not None and window < _SHORTEST_WINDOW:
+        raise ValueError(
+            f"--window counts samples, not seconds, and must be at least {_SHORTEST_WINDOW}, not "
+            f"{window}. At 50 Hz, 2 seconds is --window 100."
+        )
+    return window
+
 
 Data = Annotated[
     list[str] | None,
@@ -51,7 +62,8 @@ Labels = Annotated[
 Window = Annotated[
     int | None,
     Option(
-        help="Samples in a window.  [default: 128; wisdm features: 200; or the longest recording]"
+        help="Samples in a window.  [default: 128; wisdm features: 200; or the longest recording]",
+        callback=_enough_samples,
     ),
 ]
 Step = Annotated[int | None, Option(help="Samples between windows.  [default: half a window]")]

@@ -10,6 +10,7 @@ from harcore.pipeline.model import Model
 
 RESULTS, REPORT = "comparison.json", "report.html"
 _WINNERS = ("best.harcore", "best.onnx")
+FILE_NAMES = (*_WINNERS, RESULTS, REPORT)
 
 
 def check_folder(folder: PathLike, overwrite: bool) -> None:
@@ -18,10 +19,10 @@ def check_folder(folder: PathLike, overwrite: bool) -> None:
     nearest = next(place for place in (path, *path.parents) if place.exists())
     if not nearest.is_dir():
         raise ValueError(f"Cannot write to {path}: {nearest} is a file. Give a folder's name.")
-    taken = [name for name in (*_WINNERS, RESULTS, REPORT) if (path / name).exists()]
+    taken = [name for name in FILE_NAMES if (path / name).exists()]
     if taken and not overwrite:
         raise ValueError(
-            f"{path} already has {', '.join(taken)}. Choose another folder, or ask to overwrite."
+            f"{path} already has {', '.join(taken)}. Choose another folder, or give overwrite=True."
         )
 
 

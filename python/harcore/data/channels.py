@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore.data.arrays import as_names
-from harcore.data.scales import Scale, measure_scales, out_of_scale
+from harcore.data.scales import Scale, measure_scales
 from harcore.data.sensors import spellings_of
 from harcore.data.units import conversion_factor, quantity_of
 
@@ -60,7 +60,7 @@ def match_channels(wanted: Sequence[str], names: Sequence[str], *, exactly: bool
                 rivals = [name for name, own in zip(wanted, found, strict=True) if own == places]
             raise ValueError(
                 f"The channel {channel} is ambiguous: {', '.join(rivals)} all mean the same. "
-                "Pick the data's with channels=, or --channels."
+                "Pick the data's with channels=."
             )
     return [places[0] for places in found]
 
@@ -128,24 +128,3 @@ class Layout:
                     own[column] = scale.gravity_unit
         triples = zip(self.channels, units, own, strict=True)
         return np.array([conversion_factor(*triple) for triple in triples], dtype=np.float32)
-
-    def check_scale(
-        self, signals: Sequence[NDArray[np.float32]], units: Sequence[str | None]
-    ) -> None:
-        """Refuses converted signals that are plainly in another unit. They came in `units`."""
-        for scale, seen in out_of_scale(self.scales, signals):
-            own, given = self.units[scale.columns[0]], units[scale.columns[0]]
-            if scale.swing is None and own and given:
-                continue
-            unit = own or (scale.gravity_unit if not are_numbered(self.channels) else None)
-            names = ", ".join(self.channels[column] for column in scale.columns)
-            raise ValueError(
-                f"The channels {names} are about {seen:.3g} in size, but were about "
-                f"{scale.typical:.3g}{f' {unit}' if unit else ''} in training, so they seem to be "
-                "in another unit. "
-                + (
-                    "State the data's unit with units= (--units)."
-                    if unit
-                    else "State the unit with units= (--units), both here and in training."
-                )
-            )

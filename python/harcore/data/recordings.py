@@ -15,6 +15,7 @@ from harcore.data.labels import distinct_labels, label_array, require_one_family
 from harcore.data.recording import Recording, Stretches
 from harcore.data.resampling import SampleRate
 from harcore.data.subjects import as_subjects
+from harcore.data.unit_check import UnitCheck
 from harcore.data.windows import Windows, grid_starts, view_windows
 
 
@@ -165,8 +166,9 @@ class Recordings(Sequence[Recording]):
         rate = self.rate if SampleRate(self.rate).suits(layout.rate) else layout.rate
         if rate != self.rate:
             recordings = tuple(r.resampled(self.rate, rate) for r in recordings)
-        if layout.scales:
-            layout.check_scale([r.samples for r in recordings], [self.units[c] for c in columns])
+        check = UnitCheck(layout, [self.units[column] for column in columns])
+        check.add([recording.samples for recording in recordings])
+        check.finish()
         return Recordings(recordings, replace(layout, rate=rate), self.notes, self.tally)
 
     def windows(

@@ -14,8 +14,8 @@ Times = NDArray[np.float64]
 
 #: Clocks in wearables differ by this much, and features barely notice.
 RATE_TOLERANCE = 0.01
-#: The most that a rate is raised or lowered. More is a mistake, and could fill the memory.
-MOST_RATIO = 1000
+#: The most that a rate is raised, and lowered. More is a mistake, and could fill the memory.
+_MOST_RAISED, _MOST_LOWERED = 50, 1000
 #: A signal stops being steady at this many irregular steps within this many samples.
 _IRREGULAR, _WITHIN = 8, 32
 #: Samples closer than this share of a step to the grid are on it: epoch seconds are that coarse.
@@ -86,10 +86,11 @@ def resampled(chunks: Iterable[Chunk], sample_rate: SampleRate, rate: float) -> 
     A steady signal that is at that rate already keeps its values, because interpolating would
     smooth them, and the device's will not be. Only its drop-outs are filled.
     """
-    if not 1 / MOST_RATIO <= sample_rate.hz / rate <= MOST_RATIO:
+    if not rate / _MOST_RAISED <= sample_rate.hz <= rate * _MOST_LOWERED:
         raise ValueError(
             f"The data is sampled at {sample_rate.hz:g} Hz, which is too far from {rate:g} Hz to "
-            "resample. Check its rate, and the unit of its time."
+            f"resample: a rate is raised at most {_MOST_RAISED} times, and lowered at most "
+            f"{_MOST_LOWERED:,}. Check its rate, and the unit of its time."
         )
     whole = round(sample_rate.hz / rate)
     stride = (

@@ -1,9 +1,4 @@
-"""How large a sensor's values usually are, which gives away data in another unit.
-
-Gravity is a yardstick: an accelerometer that feels it reads about 1 g whatever the wearer does.
-Other sensors read anything from nothing upwards, so they are judged with a wider margin, and are
-too small only while the accelerometer shows movement.
-"""
+"""How large a sensor's values usually are. A model stores this, for `unit_check`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +9,9 @@ from numpy.typing import NDArray
 from harcore.data.sensors import meaning_of, sensors_among
 from harcore.data.units import size_of
 
-_BLOCK = 32
+#: The samples over which a size is measured.
+BLOCK = 32
 _MOST_BLOCKS = 1024
-#: The closest units, g and m/s^2, differ by 9.8; the next, degrees and radians, by 57.
-_GRAVITY_MARGIN = 4
-_MARGIN = 8
 
 
 @dataclass(frozen=True)
@@ -73,43 +66,16 @@ def measure_scales(
     return tuple(scales)
 
 
-def out_of_scale(
-    scales: Sequence[Scale], signals: Sequence[NDArray[np.float32]]
-) -> list[tuple[Scale, float]]:
-    """The sensors whose values are plainly in another unit, each with its level."""
-    blocks = _blocks(signals)
-    if blocks is None:
-        return []
-    found = []
-    moving = None
-    for scale in scales:
-        level, swing = _level_and_swing(blocks, scale.columns)
-        if scale.swing is not None:
-            moving = swing >= scale.swing if moving is None else moving
-            seen = float(np.median(level))
-            lowest = min(scale.typical / _GRAVITY_MARGIN, scale.low / 1.5)
-            wrong = not lowest <= seen <= max(scale.typical * _GRAVITY_MARGIN, scale.high * 1.5)
-        else:
-            seen = float(np.quantile(level, 0.9))
-            wrong = seen > scale.high * _MARGIN
-            if not wrong and moving is not None and moving.sum() >= 4:
-                seen = float(np.quantile(level[moving], 0.9))
-                wrong = seen < scale.low / _MARGIN
-        if wrong:
-            found.append((scale, seen))
-    return found
-
-
 def _blocks(signals: Sequence[NDArray[np.float32]]) -> NDArray[np.float64] | None:
     """Blocks from all over the signals, so that the cost does not grow with their length."""
-    counts = np.array([len(signal) // _BLOCK for signal in signals], dtype=np.int64)
+    counts = np.array([len(signal) // BLOCK for signal in signals], dtype=np.int64)
     total = int(counts.sum())
     if total == 0:
         return None
     chosen = np.linspace(0, total - 1, min(total, _MOST_BLOCKS)).astype(np.int64)
     ends = np.cumsum(counts)
     owners = ends.searchsorted(chosen, side="right")
-    rows = (chosen - (ends - counts)[owners])[:, None] * _BLOCK + np.arange(_BLOCK)
+    rows = (chosen - (ends - counts)[owners])[:, None] * BLOCK + np.arange(BLOCK)
     parts = [signals[owner][rows[owners == owner]] for owner in np.unique(owners)]
     return np.concatenate(parts, dtype=np.float64)
 

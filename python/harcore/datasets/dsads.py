@@ -7,7 +7,7 @@ from harcore.data.channels import Layout, sensor_channels
 from harcore.data.recording import Recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import named
-from harcore.datasets.archive import Archive
+from harcore.datasets.dataset_files import DatasetFiles, numbers_in
 
 _PLACES = ("torso", "right_arm", "left_arm", "right_leg", "left_leg")
 _LAYOUT = Layout(
@@ -47,12 +47,12 @@ def load_dsads(path: PathLike) -> Recordings:
     Cite Altun, Barshan and Tuncel (2010).
     """
     recordings = []
-    with Archive(path, "DSADS") as archive:
-        segments = archive.find(r"a(\d\d)/p(\d)/s(\d\d)\.txt", "a01/p1/s01.txt")
-        for (activity, subject, segment), member in sorted(segments.items()):
-            samples = member.numbers(len(_LAYOUT.channels), delimiter=",")
-            (label,) = named(np.array([int(activity)]), ACTIVITIES, member.name)
-            name = f"a{activity}/p{subject}/s{segment}"
-            start = 5.0 * (int(segment) - 1)
-            recordings.append(Recording.of(samples, label, int(subject), name, start))
+    dataset = DatasetFiles(path, "DSADS")
+    segments = dataset.find(r"a(\d\d)/p(\d)/s(\d\d)\.txt", "a01/p1/s01.txt")
+    for (activity, subject, segment), member in sorted(segments.items()):
+        samples = numbers_in(member, len(_LAYOUT.channels), delimiter=",")
+        (label,) = named(np.array([int(activity)]), ACTIVITIES, member.name)
+        name = f"a{activity}/p{subject}/s{segment}"
+        start = 5.0 * (int(segment) - 1)
+        recordings.append(Recording.of(samples, label, int(subject), name, start))
     return Recordings(recordings, _LAYOUT)

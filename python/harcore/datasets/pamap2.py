@@ -10,7 +10,7 @@ from harcore.data.gaps import unbroken_spans
 from harcore.data.recording import Recording, Stretches
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import named
-from harcore.datasets.archive import Archive
+from harcore.datasets.dataset_files import DatasetFiles, numbers_in
 
 _PLACES = ("hand", "chest", "ankle")
 _LAYOUT = Layout(
@@ -77,28 +77,28 @@ def load_pamap2(path: PathLike, *, all_channels: bool = False) -> Recordings:
     layout, columns = (_FULL_LAYOUT, _FULL_COLUMNS) if all_channels else (_LAYOUT, _COLUMNS)
     recordings = []
     bridged = dropped = 0
-    with Archive(path, "PAMAP2") as archive:
-        files = archive.find(r"(Optional/|)subject(\d+)\.dat", "subject101.dat")
-        for (optional, subject), member in sorted(files.items()):
-            table = member.numbers(54, dtype=np.float64)
-            time, activity = table[:, 0], table[:, 1]
-            samples = table[:, columns].astype(np.float32, order="C")
-            if all_channels:
-                beats = np.flatnonzero(~np.isnan(samples[:, 0]))
-                if len(beats) == 0:
-                    raise ValueError(f"{member.name} has no heart rate. Leave out all_channels.")
-                samples[:, 0] = np.interp(np.arange(len(samples)), beats, samples[beats, 0])
-            incomplete = np.isnan(samples.sum(axis=1))
-            dropped += len(samples)
-            for span in unbroken_spans(samples, time, layout.rate, _LONGEST_BRIDGE):
-                name = f"{optional or 'Protocol/'}subject{subject}"
-                runs = Stretches.of(activity[span], span.stop - span.start, name)
-                runs = runs.only(runs.labels != 0)
-                runs = replace(runs, labels=named(runs.labels, _ACTIVITIES, member.name))
-                start = float(time[span.start])
-                recordings.append(Recording.of(samples[span], runs, int(subject), name, start))
-                bridged += int(incomplete[span].sum())
-                dropped -= span.stop - span.start
+    dataset = DatasetFiles(path, "PAMAP2")
+    files = dataset.find(r"(Optional/|)subject(\d+)\.dat", "subject101.dat")
+    for (optional, subject), member in sorted(files.items()):
+        table = numbers_in(member, 54, dtype=np.float64)
+        time, activity = table[:, 0], table[:, 1]
+        samples = table[:, columns].astype(np.float32, order="C")
+        if all_channels:
+            beats = np.flatnonzero(~np.isnan(samples[:, 0]))
+            if len(beats) == 0:
+                raise ValueError(f"{member.name} has no heart rate. Leave out all_channels.")
+            samples[:, 0] = np.interp(np.arange(len(samples)), beats, samples[beats, 0])
+        incomplete = np.isnan(samples.sum(axis=1))
+        dropped += len(samples)
+        for span in unbroken_spans(samples, time, layout.rate, _LONGEST_BRIDGE):
+            name = f"{optional or 'Protocol/'}subject{subject}"
+            runs = Stretches.of(activity[span], span.stop - span.start, name)
+            runs = runs.only(runs.labels != 0)
+            runs = replace(runs, labels=named(runs.labels, _ACTIVITIES, member.name))
+            start = float(time[span.start])
+            recordings.append(Recording.of(samples[span], runs, int(subject), name, start))
+            bridged += int(incomplete[span].sum())
+            dropped -= span.stop - span.start
     notes = [f"{bridged:,} samples with missing values were interpolated."] * (bridged > 0)
     notes += [f"{dropped:,} samples in longer drop-outs were left out."] * (dropped > 0)
     return Recordings(recordings, layout, notes)

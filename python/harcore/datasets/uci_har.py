@@ -9,7 +9,7 @@ from harcore._base.files import PathLike
 from harcore.data.channels import sensor_channels
 from harcore.data.table import Table
 from harcore.datasets.activities import SMARTPHONE_ACTIVITIES, named
-from harcore.datasets.archive import Archive
+from harcore.datasets.dataset_files import DatasetFiles, numbers_in, text_of
 
 #: 91 columns, chosen by recursive feature elimination with a linear SVC on the training rows.
 UCI_HAR_91 = [
@@ -33,17 +33,17 @@ def load_uci_har(path: PathLike) -> Table:
     Cite Anguita, Ghio, Oneto, Parra and Reyes-Ortiz (2013). Commercial use is not allowed.
     """
     X, y, subjects = [], [], []
-    with Archive(path, "UCI HAR") as archive:
-        files = {part: archive.one(f"{part}/X_{part}.txt") for part in ("train", "test")}
-        with archive.one("features.txt").text() as file:
-            names = [line.split()[-1] for line in file if line.strip()]
-        for part, member in files.items():
-            X.append(member.numbers(len(names)))
-            label_file = archive.one(f"{part}/y_{part}.txt")
-            y.append(named(label_file.numbers(1)[:, 0], SMARTPHONE_ACTIVITIES, label_file.name))
-            subjects.append(archive.one(f"{part}/subject_{part}.txt").numbers(1, dtype=int)[:, 0])
-            if not len(X[-1]) == len(y[-1]) == len(subjects[-1]):
-                raise ValueError(f"{member.name} and its labels and subjects differ in length.")
+    dataset = DatasetFiles(path, "UCI HAR")
+    files = {part: dataset.one(f"{part}/X_{part}.txt") for part in ("train", "test")}
+    with text_of(dataset.one("features.txt")) as file:
+        names = [line.split()[-1] for line in file if line.strip()]
+    for part, member in files.items():
+        X.append(numbers_in(member, len(names)))
+        label_file = dataset.one(f"{part}/y_{part}.txt")
+        y.append(named(numbers_in(label_file, 1)[:, 0], SMARTPHONE_ACTIVITIES, label_file.name))
+        subjects.append(numbers_in(dataset.one(f"{part}/subject_{part}.txt"), 1, dtype=int)[:, 0])
+        if not len(X[-1]) == len(y[-1]) == len(subjects[-1]):
+            raise ValueError(f"{member.name} and its labels and subjects differ in length.")
     return Table(
         np.concatenate(X),
         np.concatenate(y),
@@ -57,13 +57,13 @@ def load_uci_har(path: PathLike) -> Table:
 def load_uci_har_signals(path: PathLike) -> NDArray[np.float32]:
     """The filtered window behind each row of `load_uci_har`: (10,299, 128, 9), as in `SIGNALS`."""
     parts = []
-    with Archive(path, "UCI HAR") as archive:
-        for part in ("train", "test"):
-            files = [archive.one(f"Inertial Signals/{name}_{part}.txt") for name in SIGNALS]
-            signals = [file.numbers(_WINDOW) for file in files]
-            if len(set(map(len, signals))) > 1:
-                raise ValueError(f"The files beside {files[0].name} differ in length.")
-            parts.append(np.stack(signals, axis=2))
+    dataset = DatasetFiles(path, "UCI HAR")
+    for part in ("train", "test"):
+        files = [dataset.one(f"Inertial Signals/{name}_{part}.txt") for name in SIGNALS]
+        signals = [numbers_in(file, _WINDOW) for file in files]
+        if len(set(map(len, signals))) > 1:
+            raise ValueError(f"The files beside {files[0].name} differ in length.")
+        parts.append(np.stack(signals, axis=2))
     return np.concatenate(parts)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from harcore._base.files import PathLike
 from harcore.data.table import Table
-from harcore.datasets.archive import Archive
+from harcore.datasets.dataset_files import DatasetFiles, text_of
 
 _FILE = "WISDM_ar_v1.1_transformed.arff"
 _ATTRIBUTE = re.compile(r"^\s*@attribute\s+[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
@@ -19,7 +19,7 @@ def load_wisdm(path: PathLike) -> Table:
     Cite Kwapisz, Weiss and Moore (2010).
     """
     # ARFF libraries refuse this file, whose last attribute is declared as "class{".
-    with Archive(path, "WISDM") as archive, archive.one(_FILE).text() as file:
+    with text_of(DatasetFiles(path, "WISDM").one(_FILE)) as file:
         header, *body = _DATA.split(file.read(), maxsplit=1)
         names = _ATTRIBUTE.findall(header)
         if names[:2] != ["UNIQUE_ID", "user"] or names[-1] != "class" or not "".join(body).strip():

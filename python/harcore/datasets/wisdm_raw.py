@@ -8,7 +8,7 @@ from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.recording import Recording
 from harcore.data.recordings import Recordings
-from harcore.datasets.archive import Archive
+from harcore.datasets.dataset_files import DatasetFiles, text_of
 
 _FILE = "WISDM_ar_v1.1_raw.txt"
 _LAYOUT = Layout(sensor_channels("acc"), ("m/s^2",) * 3, 20.0)
@@ -28,7 +28,7 @@ def load_wisdm_raw(path: PathLike) -> Recordings:
 
     Cite Kwapisz, Weiss and Moore (2010).
     """
-    with Archive(path, "WISDM") as archive, archive.one(_FILE).text() as file:
+    with text_of(DatasetFiles(path, "WISDM").one(_FILE)) as file:
         text = file.read()
         whole = _ROW.findall(text)
         if not whole:

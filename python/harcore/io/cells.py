@@ -15,7 +15,7 @@ MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-"
 #: "none" is a class of its own in many studies.
 _UNLABELLED = MISSING - {"none"}
 PADDING = ' \t\r\0"\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}'
-NO_CODE = -1
+NO_CODE, BAD_CODE = -1, -2
 
 
 def as_numbers(cells: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series | None]:
@@ -53,39 +53,44 @@ class Vocabulary:
     def __init__(self, what: str) -> None:
         self._what = what
         self._codes: dict[str, int] = {}
+        self._words: list[str] = []
 
-    @property
-    def words(self) -> list[str]:
-        return list(self._codes)
+    def word_of(self, code: int) -> str | None:
+        return None if code == NO_CODE else self._words[code]
 
-    def code_of(self, text: str | None) -> int:
+    def code_of(self, text: str | None, *, skip_bad: bool = False) -> int:
+        """With `skip_bad`, what cannot be a label or a subject gives `BAD_CODE` and no error."""
         word = None if text is None else tidy_label(text)
         if word is None:
             return NO_CODE
+        fault = None
         if "\N{REPLACEMENT CHARACTER}" in word:
-            raise ValueError(
-                f"the {self._what} {word!r} is not in the encoding that the file begins in. "
-                "Name its encoding= (--encoding)."
-            )
-        if re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?", word) and self._what == "label":
-            raise ValueError(
-                f"the label {word} is not text or a whole number. Name the right column with "
-                "label= (--label-column)."
-            )
-        return self._codes.setdefault(word, len(self._codes))
+            fault = f"{word!r} is not in the encoding that the file begins in. Name its encoding=."
+        elif re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?", word) and self._what == "label":
+            fault = f"{word} is not text or a whole number. Name the right column with label=."
+        if fault is not None:
+            if skip_bad:
+                return BAD_CODE
+            raise ValueError(f"the {self._what} {fault}")
+        if word not in self._codes:
+            self._codes[word] = len(self._words)
+            self._words.append(word)
+        return self._codes[word]
 
-    def encode(self, cells: pl.Series) -> NDArray[np.int32]:
+    def encode(self, cells: pl.Series, skip_bad: bool) -> NDArray[np.int32]:
         lengths, values = cells.rle().struct.unnest()
         values = values.cast(pl.String).fill_null("")
         distinct = values.unique(maintain_order=True)
         if len(self._codes) + len(distinct) > 2 * _core.MAX_CLASSES:
             raise ValueError(f"the column of {self._what}s has too many different values.")
-        codes = values.replace_strict(distinct, list(map(self.code_of, distinct)))
+        codes = values.replace_strict(
+            distinct, [self.code_of(text, skip_bad=skip_bad) for text in distinct]
+        )
         return np.repeat(codes.to_numpy().astype(np.int32), lengths.to_numpy())
 
     def values(self) -> NDArray[Any]:
         """Each code's value: whole numbers if all are written plainly as such, or else text."""
-        words = self.words
+        words = self._words
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", word) for word in words):
             return np.array(list(map(int, words)), dtype=np.int64)
         return np.array(words)

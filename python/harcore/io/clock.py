@@ -13,7 +13,7 @@ from harcore.data.units import quantity_of, size_of
 from harcore.io.cells import PADDING, as_numbers
 from harcore.io.columns import Column
 from harcore.io.dates import DateFormat, is_date, is_moment
-from harcore.io.options import ReadOptions, option
+from harcore.io.options import ReadOptions
 from harcore.io.raw_log import RawLog
 from harcore.io.timing import CALENDAR, Timing, tick_and_origin, typical_step
 
@@ -172,7 +172,7 @@ def _clock_in(
         if not is_moment(column.example):
             raise ValueError(
                 f"{where} is written as {column.example!r}, which is not understood. Write it as "
-                f"2024-01-31 12:00:00.020, or give {option('time')} as none and {option('rate')}."
+                f"2024-01-31 12:00:00.020, or give time= as none and rate=."
             )
         dates = [other for other in columns if is_date(other.example or "")]
         if dates and is_moment(f"{dates[0].example} {column.example}"):
@@ -189,7 +189,7 @@ def _clock_in(
     if (np.diff(raw) < 0).sum() > max(0.3 * len(raw), 1):
         raise ValueError(
             f"{where} runs backwards. Sort the rows by sensor and time, oldest first, or name "
-            f"another column with {option('time')}."
+            f"another column with time=."
         )
     step = typical_step(raw)
     if step is None:

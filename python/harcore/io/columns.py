@@ -12,7 +12,7 @@ from harcore.data.sensors import sensors_among, spellings_of
 from harcore.io.cells import PADDING, as_numbers
 from harcore.io.dates import is_moment
 from harcore.io.names import Heading, heading_of
-from harcore.io.options import ColumnName, option
+from harcore.io.options import ColumnName
 from harcore.io.raw_log import RawLog
 from harcore.io.read_report import listing
 
@@ -112,7 +112,7 @@ def no_such_column(
     name: str, columns: Sequence[Column], wanted: ColumnName, role: str
 ) -> ValueError:
     return ValueError(
-        f"{name} has no column {wanted!r} for {option(role)}. "
+        f"{name} has no column {wanted!r} for {role}=. "
         f"It has: {listing([column.title for column in columns], 60)}."
     )
 

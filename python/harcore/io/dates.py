@@ -8,7 +8,6 @@ import polars as pl
 from numpy.typing import NDArray
 
 from harcore.io.cells import PADDING
-from harcore.io.options import option
 
 _DATE = (
     r"(?P<year_first>\d{4}(?P<a>[-/.])\d\d?(?P=a)\d\d?)"
@@ -106,7 +105,7 @@ def _date_pattern(shape: re.Match[str], cells: pl.Series, order: str | None, whe
         else:
             raise ValueError(
                 f"{where}: the date {shape['year_last']} may have its day or its month first. "
-                f"Give {option('date_order')} as dmy or mdy."
+                f"Give date_order= as dmy or mdy."
             )
     day_and_month = ["%d", "%m"] if order == "dmy" else ["%m", "%d"]
     return shape["b"].join([*day_and_month, "%Y" if len(shape["year"]) == 4 else "%y"])

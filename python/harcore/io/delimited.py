@@ -10,12 +10,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from harcore import _core
+from harcore.io.archives import InputFile
 from harcore.io.cells import PADDING
 from harcore.io.dialect import sniff
 from harcore.io.header import find_header
 from harcore.io.map_ahead import map_ahead
-from harcore.io.options import ReadOptions, option
-from harcore.io.paths import LogFile
+from harcore.io.options import ReadOptions
 from harcore.io.raw_log import PREFIX_ROWS, Batch, Types
 from harcore.io.read_report import ReadReport
 from harcore.io.text import BLOCK_BYTES, NotALogError, line_blocks
@@ -24,7 +24,8 @@ from harcore.io.text import BLOCK_BYTES, NotALogError, line_blocks
 _OPENING_LINES = 400
 _MOST_COLUMNS = 4 * _core.MAX_CHANNELS
 _HAS_NUMBERS = re.compile(rb"(?m)^.*?\d[^\d\n]+\d.*\n|^[-+.\d\r]+\n")
-SKIP_ADVICE = f"Correct it, or leave such rows out with {option('skip_bad_rows')}."
+_UNCLOSED_QUOTE = re.compile(rb'(?m)^((?:[^"\n]*"[^"\n]*")*[^"\n]*)"(?=[^"\n]*$)')
+SKIP_ADVICE = "Correct it, or leave such rows out with skip_bad_rows=."
 
 #: A block, and its cells if every line is a row.
 _Parsed = tuple[bytes, pl.DataFrame | None]
@@ -33,13 +34,13 @@ _Parsed = tuple[bytes, pl.DataFrame | None]
 class Delimited:
     row_word = "line"
 
-    def __init__(self, file: LogFile, options: ReadOptions) -> None:
+    def __init__(self, file: InputFile, options: ReadOptions) -> None:
         self.name, self._file, self._options = file.name, file, options
-        self._live = file.live_rows is not None
+        self.is_live = file.live_rows is not None
         blocks = self._open()
         taken, self._prefix = _take_prefix(blocks, file.live_rows)
         # A pipe can be read only once. A file is opened again, so that few are open at a time.
-        is_pipe = self._live or (file.path is None and file.is_named)
+        is_pipe = self.is_live or (file.path is None and file.is_named)
         self._unread = chain([taken], blocks) if is_pipe else None
         if not self._prefix.strip():
             raise NotALogError(f"{self.name} is empty.")
@@ -75,10 +76,13 @@ class Delimited:
                 yield block
 
     def _open(self) -> Iterator[bytes]:
-        return line_blocks(self._file.open(), self.name, self._options.encoding, live=self._live)
+        return line_blocks(self._file.open(), self.name, self._options.encoding, live=self.is_live)
 
     def _tidy_cells(self, types: Types, block: bytes) -> _Parsed:
         block = self._dialect.plain(block)
+        if self.is_live and b'"' in block:
+            # A stray quote would swallow the lines after its own.
+            block = _UNCLOSED_QUOTE.sub(rb"\1?", block)
         schema = {str(n): types.get(n, pl.String) for n in range(len(self.header.numeric))}
         try:
             return block, self._read(block, schema)

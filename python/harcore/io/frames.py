@@ -7,8 +7,8 @@ import numpy as np
 import polars as pl
 
 from harcore.data.channels import are_numbered
+from harcore.io.archives import InputFile
 from harcore.io.header import Header
-from harcore.io.paths import LogFile
 from harcore.io.raw_log import PREFIX_ROWS, Batch, Types
 from harcore.io.read_report import ReadReport
 from harcore.io.text import NotALogError
@@ -18,6 +18,7 @@ _CELLS_IN_BATCH = 1 << 21
 
 class Frames:
     row_word = "row"
+    is_live = False
 
     def __init__(self, name: str, frame: pl.LazyFrame, names: list[str] | None = None) -> None:
         self.name, self._frame = name, frame
@@ -28,8 +29,8 @@ class Frames:
         self.header = Header(None if unnamed else tuple(names), 0, numeric, len(names), False)
 
     @classmethod
-    def of_parquet(cls, file: LogFile) -> "Frames":
-        if file.path is not None:
+    def of_parquet(cls, file: InputFile) -> "Frames":
+        if file.path is not None and not file.is_member:
             return cls(file.name, pl.scan_parquet(file.path.resolve(), glob=False))
         with file.open() as stream:
             return cls(file.name, pl.scan_parquet(stream.read()))

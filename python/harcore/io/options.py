@@ -12,12 +12,9 @@ from harcore.data.units import unit_named
 #: A column's name, or its number counting from 1.
 ColumnName = str | int
 
-_FLAGS = {"label": "--label-column"}
-
-
-def option(name: str) -> str:
-    """How a message names an option, for Python and for the command line."""
-    return f"{name}= ({_FLAGS.get(name, '--' + name.replace('_', '-'))})"
+#: Beyond any wearable's. Such a rate or gap would fill the memory with interpolated samples.
+_RATES = (0.001, 50_000)
+_LONGEST_GAP = 600
 
 
 @dataclass(frozen=True)
@@ -38,9 +35,13 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.rate is not None:
-            positive_number("rate", self.rate, "samples a second")
-        if self.max_gap != 0:
-            positive_number("max_gap", self.max_gap, "seconds")
+            rate = positive_number("rate", self.rate, "samples a second")
+            if not _RATES[0] <= rate <= _RATES[1]:
+                raise ValueError(
+                    f"rate= must be from {_RATES[0]} to {_RATES[1]:,} Hz, not {rate:g}."
+                )
+        if self.max_gap != 0 and positive_number("max_gap", self.max_gap, "seconds") > _LONGEST_GAP:
+            raise ValueError(f"max_gap is at most {_LONGEST_GAP} seconds, not {self.max_gap:g}.")
         if self.time_unit is not None:
             one_of("time unit", self.time_unit, ("s", "ms", "us", "ns"))
         if self.date_order is not None:

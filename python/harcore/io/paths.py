@@ -3,20 +3,17 @@
 import glob
 import os
 import re
-import zipfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 from harcore.data.sensors import SENSOR_WORDS, natural
+from harcore.io.archives import InputFile, is_hidden, members, on_disk
 from harcore.io.read_report import ReadReport
 
 _FIELDS = ("label", "subject", "sensor")
 _LOG_NAME = re.compile(r"\.(csv|tsv|tab|txt|dat|log|parquet|pq)(\.gz)?$", re.IGNORECASE)
 _WILDCARD = re.compile(r"(\{\w*\}|\*\*/|\*|\?)")
-_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _LETTER = r"[^\W\d_]"
 #: In "stairs_up_01" a label goes on to "up", but in "walk_trial_2" or "walk_gyro_1" it ends.
 _MORE_WORDS = (
@@ -25,26 +22,7 @@ _MORE_WORDS = (
 )
 
 
-@dataclass(frozen=True)
-class LogFile:
-    """A file, an archive's member or standard input.
-
-    Attributes:
-        fields: The parts of its path that a pattern marked as {label}, {subject} or {sensor}.
-        path: None unless it is an ordinary file.
-        is_named: Whether the user named this very file, so that it must not be passed over.
-        live_rows: For a stream that may keep us waiting, the rows from which to judge it.
-    """
-
-    name: str
-    open: Callable[[], IO[bytes]]
-    fields: dict[str, str] = field(default_factory=dict)
-    path: Path | None = None
-    is_named: bool = False
-    live_rows: int | None = None
-
-
-def find_files(source: str, report: ReadReport) -> list[LogFile]:
+def find_files(source: str, report: ReadReport) -> list[InputFile]:
     source = os.path.expanduser(source)  # noqa: PTH111 (Path would tidy the pattern)
     if Path(source).exists():
         files = list(_within(Path(source), report, is_named=True))
@@ -61,49 +39,29 @@ def find_files(source: str, report: ReadReport) -> list[LogFile]:
     return sorted(files, key=lambda file: natural(file.name))
 
 
-def _within(path: Path, report: ReadReport, *, is_named: bool) -> Iterator[LogFile]:
+def _within(path: Path, report: ReadReport, *, is_named: bool) -> Iterator[InputFile]:
     if path.is_dir():
         for inner in path.iterdir():
             if inner.is_dir() or inner.suffix.lower() == ".zip":
-                if not _is_hidden(inner.name) and not path.resolve().is_relative_to(
-                    inner.resolve()
-                ):
+                if not is_hidden(inner.name) and not path.resolve().is_relative_to(inner.resolve()):
                     yield from _within(inner, report, is_named=False)
             elif _is_log(inner.as_posix(), report):
                 yield from _within(inner, report, is_named=False)
     elif path.suffix.lower() == ".zip":
-        yield from (member for member in _members(path) if _is_log(member.name, report))
+        yield from (member for member in members(on_disk(path)) if _is_log(member.name, report))
     else:
-        ordinary = path if path.is_file() else None
-        yield LogFile(path.as_posix(), lambda: path.open("rb"), {}, ordinary, is_named)
-
-
-def _is_hidden(name: str) -> bool:
-    return name.startswith((".", "__MACOSX"))
+        yield on_disk(path, is_named=is_named)
 
 
 def _is_log(name: str, report: ReadReport) -> bool:
-    if _is_hidden(Path(name).name):
+    if is_hidden(Path(name).name):
         return False
     if not _LOG_NAME.search(name):
         report.mention("Files passed over", [name])
     return bool(_LOG_NAME.search(name))
 
 
-def _members(path: Path) -> Iterator[LogFile]:
-    try:
-        # It is closed when its last member is let go.
-        archive = zipfile.ZipFile(path)
-    except zipfile.BadZipFile as error:
-        raise ValueError(f"{path} cannot be opened as an archive: {error}.") from None
-    for member in archive.infolist():
-        if member.flag_bits & 1 or member.compress_type not in _COMPRESSIONS:
-            raise ValueError(f"{path} is encrypted, or packed in an unusual way. Unpack it first.")
-        if not member.is_dir() and not any(map(_is_hidden, member.filename.split("/"))):
-            yield LogFile(f"{path.as_posix()}/{member.filename}", partial(archive.open, member))
-
-
-def _matching(pattern: str, report: ReadReport) -> Iterator[LogFile]:
+def _matching(pattern: str, report: ReadReport) -> Iterator[InputFile]:
     expression = _expression(pattern)
     outer = re.split(r"(?i)(?<=\.zip)/", pattern)[0]
     parts = _WILDCARD.split(outer)
@@ -117,13 +75,13 @@ def _matching(pattern: str, report: ReadReport) -> Iterator[LogFile]:
     for found in glob.iglob(wild, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
         path = Path(found)
         is_archive = outer != pattern and path.is_file()
-        for file in _members(path) if is_archive else _within(path, report, is_named=False):
+        for file in members(on_disk(path)) if is_archive else _within(path, report, is_named=False):
             if (match := expression.fullmatch(file.name)) and file.name not in seen:
                 seen.add(file.name)
                 fields = {k: v for k, v in match.groupdict().items() if k in _FIELDS}
                 if match.groupdict().get("more") and re.search(r"\{label\}[_ -]\*", pattern):
                     report.mention("Labels of several words in file names", [fields["label"]])
-                yield LogFile(file.name, file.open, fields, file.path)
+                yield replace(file, fields=fields)
 
 
 def _either_case(letter: re.Match[str]) -> str:

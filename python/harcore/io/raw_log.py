@@ -41,6 +41,7 @@ class RawLog(Protocol):
     name: str
     header: Header
     row_word: str
+    is_live: bool
 
     def prefix(self) -> Batch:
         """The first rows. Call it once, before `batches`."""

@@ -15,6 +15,7 @@ _COUNTS = {
     "rows_out_of_order": ("row", "with a repeated or earlier time left out"),
     "rows_of_other_sensors": ("row", "of other sensors left out"),
     "bad_rows": ("bad or cut-off row", "left out"),
+    "bad_cells": ("bad cell", "taken as missing"),
     "text_lines": ("line", "of text among the rows left out"),
     "unmatched_samples": ("sample", "left out where another sensor had none"),
 }

@@ -13,7 +13,7 @@ from harcore.data.recordings import Recordings
 from harcore.data.scales import unit_of_gravity
 from harcore.data.sensors import meaning_of, sensors_among
 from harcore.io.cells import NO_CODE
-from harcore.io.options import ColumnName, ReadOptions, option
+from harcore.io.options import ColumnName, ReadOptions
 from harcore.io.rows import ReadState
 from harcore.io.session import Run, Session
 from harcore.io.sources import find_sessions
@@ -115,7 +115,7 @@ def _decoded(recordings: list[Recording], state: ReadState) -> list[Recording]:
     if subjects and nameless:
         raise ValueError(
             f"{nameless[0]} has rows with no subject, but others have one. Name every row's in "
-            f"the column given by {option('subject')}, or put {{subject}} in the path."
+            f"the column given by subject=, or put {{subject}} in the path."
         )
     return [
         replace(

@@ -106,7 +106,7 @@ def _spread(chunks: Iterator[Chunk], timing: Timing) -> Iterator[Chunk]:
         if len(held) > _LARGEST_PACKET:
             raise ValueError(
                 f"The clock stands still for over {_LARGEST_PACKET:,} rows. To read the log "
-                "without it, give time= (--time) as none and rate= (--rate)."
+                "without it, give time= as none and rate=."
             )
     if held is not None:
         yield replace(held, time=held.time[0] + np.arange(len(held)) * period)

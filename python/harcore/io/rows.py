@@ -10,11 +10,10 @@ import polars as pl
 from numpy.typing import NDArray
 
 from harcore.data.resampling import Chunk, Times
-from harcore.io.cells import NO_CODE, Vocabulary, as_numbers, as_words
+from harcore.io.cells import BAD_CODE, NO_CODE, Vocabulary, as_numbers, as_words
 from harcore.io.channel_groups import ChannelGroup, Mask
 from harcore.io.columns import Column
 from harcore.io.delimited import SKIP_ADVICE
-from harcore.io.options import option
 from harcore.io.raw_log import Batch
 from harcore.io.read_report import ReadReport
 from harcore.io.repairs import Segment, Stream
@@ -149,9 +148,11 @@ class Rows:
 
     def _codes(self, words: Vocabulary, cells: pl.DataFrame, column: Column) -> NDArray[np.int32]:
         try:
-            return words.encode(cells.to_series(column.index))
+            codes = words.encode(cells.to_series(column.index), self._schema.options.skip_bad_rows)
         except ValueError as error:
             raise ValueError(f"{self._schema.log.name}, column {column.title}: {error}") from None
+        self._state.report.count("bad_cells", np.count_nonzero(codes == BAD_CODE))
+        return np.maximum(codes, NO_CODE)
 
     def _times(self, batch: Batch, cells: pl.DataFrame) -> Times:
         schema = self._schema
@@ -165,7 +166,7 @@ class Rows:
             written = schema.clock.format
             fault = "is not a number" if written is None else f"does not fit {written.pattern}"
             if written is not None and written.pattern.startswith(("%d", "%m")):
-                fault += f", whose order {option('date_order')} sets"
+                fault += ", whose order date_order= sets"
             self._refuse(batch, schema.clock.column, bad, fault)
         return time
 
@@ -189,6 +190,7 @@ class Rows:
     def _refuse(self, batch: Batch, column: Column, bad: Mask, fault: str) -> None:
         """Names the first bad cell, unless such cells are to count as missing."""
         if self._schema.options.skip_bad_rows:
+            self._state.report.count("bad_cells", np.count_nonzero(bad) * self._schema.log.is_live)
             return
         row = int(bad.argmax())
         row = row if batch.blank is None else int(np.flatnonzero(~batch.blank)[row])

@@ -23,7 +23,7 @@ from harcore.io.columns import (
     time_columns,
     usual_column,
 )
-from harcore.io.options import ReadOptions, option
+from harcore.io.options import ReadOptions
 from harcore.io.raw_log import RawLog
 from harcore.io.text import NotALogError
 from harcore.io.timing import Timing
@@ -108,9 +108,7 @@ class LogSchema:
             fault = f"has a time that does not advance, in column {self._clocks[0].title}"
         else:
             fault = "has no time column"
-        raise ValueError(
-            f"{self.log.name} {fault}. Give the samples a second with {option('rate')}."
-        )
+        raise ValueError(f"{self.log.name} {fault}. Give the samples a second with rate=.")
 
     def sources_in(self, cells: pl.DataFrame) -> pl.Series | None:
         if self.source is None:
@@ -127,7 +125,7 @@ class LogSchema:
     def _column_for(self, role: str, usual: list[str]) -> Column | None:
         wanted = getattr(self.options, role)
         if wanted is not None and role in self.fields:
-            raise ValueError(f"Give either {{{role}}} in the path or {option(role)}, but not both.")
+            raise ValueError(f"Give either {{{role}}} in the path or {role}=, but not both.")
         if wanted is None:
             return None if role in self.fields else usual_column(self.columns, usual)
         # Of several files that are joined, only one need have it.

@@ -7,7 +7,7 @@ from harcore.data.channels import are_numbered, match_channels, numbered_channel
 from harcore.data.sensors import meaning_of, sensors_among, spellings_of, tidy
 from harcore.data.units import quantity_of, unit_named
 from harcore.io.names import heading_of
-from harcore.io.options import ColumnName, ReadOptions, option
+from harcore.io.options import ColumnName, ReadOptions
 from harcore.io.read_report import listing
 from harcore.io.schema import Channel, LogSchema
 
@@ -41,7 +41,7 @@ def pick_channels(
     if options.channels is not None:
         pool = picks = _as_asked(pool, picks, options.channels)
     if not picks and (wanted is None or not pool):
-        raise ValueError(f"No column is a sensor's signal. Name them with {option('channels')}.")
+        raise ValueError("No column is a sensor's signal. Name them with channels=.")
     if not all(pick.name for pick in picks):
         fits = wanted is not None and len(picks) != len(wanted) == len(pool)
         pool = picks = _renamed(
@@ -53,15 +53,14 @@ def pick_channels(
             picks = [pool[n] for n in match_channels(wanted, [p.name for p in pool], exactly=False)]
         except ValueError as error:
             raise ValueError(
-                f"{error} Say which column is which with {option('channels')}, as in "
-                f"{wanted[0]}=COLUMN."
+                f"{error} Say which column is which with channels=, as in {wanted[0]}=COLUMN."
             ) from None
     names = [pick.name for pick in picks]
     for name in names:
         if names.count(name) > 1:
             raise ValueError(
                 f"Several columns are called {name}. Choose among them by number with "
-                f"{option('channels')}, as in acc_x=2."
+                f"channels=, as in acc_x=2."
             )
     return _with_units(picks, wanted or names, options)
 
@@ -87,7 +86,7 @@ def _as_asked(
             have = listing([pick.name or pick.channel.column.title for pick in pool], 60)
             advice = f" With no header, give numbers or {len(defaults)} names." * unnamed
             raise ValueError(
-                f"There is no column of numbers {column!r} for {option('channels')}. "
+                f"There is no column of numbers {column!r} for channels=. "
                 f"There are: {have}.{advice}"
             )
     if not isinstance(asked, Mapping):
@@ -111,8 +110,7 @@ def _named(pool: list[Selected], wanted: ColumnName) -> list[Selected]:
     places = spellings_of(name, names) if name else []
     if len(places) > 1:
         raise ValueError(
-            f"{wanted!r} in {option('channels')} may be any of "
-            f"{listing([names[p] for p in places])}."
+            f"{wanted!r} in channels= may be any of {listing([names[p] for p in places])}."
         )
     sensor = meaning_of(f"{name}_x").sensor
     for group in [] if places else sensors_among(names):
@@ -139,7 +137,7 @@ def _with_units(
             places = list(range(len(names)))
         if not places:
             raise ValueError(
-                f"{option('units')} gives {key or unit}, which suits none of the channels "
+                f"units= gives {key or unit}, which suits none of the channels "
                 f"{listing(list(names), 60)}. Give a unit for each, or name them as in "
                 f"{names[0]}=g."
             )

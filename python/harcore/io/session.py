@@ -10,7 +10,7 @@ from harcore.data.sensors import tidy
 from harcore.io.channel_groups import ChannelGroup
 from harcore.io.columns import no_such_column
 from harcore.io.joining import Runs, joined, numbered
-from harcore.io.options import ReadOptions, option
+from harcore.io.options import ReadOptions
 from harcore.io.read_report import ReadReport, listing
 from harcore.io.repairs import Segment, grouped, unbroken_runs
 from harcore.io.rows import ReadState, Rows
@@ -126,8 +126,7 @@ class Session:
             empty = [pick.name for pick in self._picks if pick.channel.column.is_empty]
             if empty:
                 raise ValueError(
-                    f"{self.name} has no values for {listing(empty)}. Choose other "
-                    f"{option('channels')}."
+                    f"{self.name} has no values for {listing(empty)}. Choose other channels=."
                 )
             raise ValueError(
                 f"{self.name}: the sensors' times never overlap, so they cannot be joined."

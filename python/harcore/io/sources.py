@@ -3,33 +3,44 @@
 import os
 import re
 from collections import defaultdict
+from dataclasses import replace
 from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any
 
 from harcore.data.sensors import meaning_of, natural, tidy
+from harcore.io.archives import InputFile
 from harcore.io.delimited import Delimited
 from harcore.io.frames import Frames
 from harcore.io.names import without_sensor
 from harcore.io.options import ReadOptions
-from harcore.io.paths import LogFile, find_files
+from harcore.io.paths import find_files
 from harcore.io.raw_log import RawLog
 from harcore.io.read_report import ReadReport
 from harcore.io.schema import LogSchema
 from harcore.io.text import NotALogError
+
+#: The process that has read logs. A forked child inherits the parser's pool without its threads.
+_READERS: set[int] = set()
 
 
 def find_sessions(
     source: Any, options: ReadOptions, report: ReadReport, likely_rate: float | None = None
 ) -> list[list[LogSchema]]:
     """Each session's logs. `likely_rate` stands in for a rate that nothing else gives."""
+    if _READERS - {os.getpid()}:
+        raise RuntimeError(
+            "This process was forked from one that had read logs, so reading here would hang. "
+            'Start it with multiprocessing.get_context("spawn"), or read before forking.'
+        )
+    _READERS.add(os.getpid())
     sessions: list[list[LogSchema]] = []
-    files: dict[str, LogFile] = {}
+    files: dict[str, InputFile] = {}
     sources = source if isinstance(source, list | tuple) else [source]
     for number, one in enumerate(sources):
         if isinstance(one, str | os.PathLike):
             files |= {file.name: file for file in find_files(os.fspath(one), report)}
-        elif isinstance(one, LogFile):
+        elif isinstance(one, InputFile):
             files[one.name] = one
         elif hasattr(one, "collect_schema") or hasattr(one, "columns"):
             name = f"DataFrame {number}" if len(sources) > 1 else "The DataFrame"
@@ -41,8 +52,10 @@ def find_sessions(
             )
     schemas, faults = [], []
     for file in files.values():
+        # A live stream cannot be corrected and run again.
+        own = replace(options, skip_bad_rows=True) if file.live_rows else options
         try:
-            schemas.append(LogSchema(_raw_log(file, options), file.fields, options, likely_rate))
+            schemas.append(LogSchema(_raw_log(file, own), file.fields, own, likely_rate))
         except NotALogError as error:
             if file.is_named:
                 raise
@@ -53,14 +66,14 @@ def find_sessions(
     return sessions + _by_session(_without_side_files(schemas, files, options, report))
 
 
-def _raw_log(file: LogFile, options: ReadOptions) -> RawLog:
+def _raw_log(file: InputFile, options: ReadOptions) -> RawLog:
     if file.name.lower().endswith((".parquet", ".pq")):
         return Frames.of_parquet(file)
     return Delimited(file, options)
 
 
 def _without_side_files(
-    schemas: list[LogSchema], files: dict[str, LogFile], options: ReadOptions, report: ReadReport
+    schemas: list[LogSchema], files: dict[str, InputFile], options: ReadOptions, report: ReadReport
 ) -> list[LogSchema]:
     """Beside its sensors, an app exports tables of metadata, locations and the like."""
     if not any(schema.is_recognised for schema in schemas):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from harcore.data.resampling import SampleRate, Times
-from harcore.io.options import option
 
 #: A range of a thousandfold, so that exactly one of s, ms, us and ns puts a step in it.
 _SLOWEST, _FASTEST = 2.0, 2000.0
@@ -109,7 +108,7 @@ def tick_and_origin(
                 return tick, 0.0
     raise ValueError(
         f"{where} goes up in steps of {step:g}, which do not show its unit. Give "
-        f"{option('time_unit')} or, if it is only a count, {option('rate')}."
+        f"time_unit= or, if it is only a count, rate=."
     )
 
 

@@ -1,7 +1,6 @@
 """The engine with its labels: classifies and learns rows of features."""
 
 import json
-import threading
 from collections.abc import Sequence
 from typing import Any, Self
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from harcore import _core
 from harcore._base.arguments import thread_count, whole_number
+from harcore._base.locks import fork_safe_lock
 from harcore._core import Section
 from harcore.data.arrays import Floats, as_floats, as_rows, contiguous, require_same_columns
 from harcore.data.labels import Codes, LabelTable, as_labels, label_array
@@ -19,6 +19,7 @@ from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
 from harcore.pipeline.stages.knn import KnnSpec, KnnState, LshSpec
 
+_ADDING_LABELS = fork_safe_lock()
 #: A saved stage of the first kind is not whole without the second.
 _SAVED_WITH = {WindowSpec: WindowState, KnnSpec: KnnState}
 
@@ -43,7 +44,6 @@ class Learner:
         self._predict_code = self._engine.predict_one
         self._learn_code = self._engine.learn_one
         self._constants = spec.constants()
-        self._adding_labels = threading.RLock()
         self.settings = settings_of(spec[KnnSpec], spec.get(LshSpec)) if KnnSpec in spec else None
         self.n_features_in_ = self._engine.features
         self.feature_names = None if feature_names is None else tuple(feature_names)
@@ -312,7 +312,7 @@ class Learner:
         codes = self._labels.encode(labels) if classes is None else None
         if codes is not None:
             return codes
-        with self._adding_labels:
+        with _ADDING_LABELS:
             table = self._labels.including(labels)
             if classes is not None:
                 table = table.including(label_array(classes).ravel())

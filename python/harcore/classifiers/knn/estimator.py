@@ -1,7 +1,6 @@
 """The bounded kNN as a scikit-learn classifier."""
 
 import copy
-import threading
 import warnings
 from collections.abc import Callable
 from functools import cached_property
@@ -13,6 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from harcore._base.arguments import seed_from
+from harcore._base.locks import fork_safe_lock
 from harcore.classifiers.knn import store
 from harcore.data.arrays import Floats, as_floats, as_rows, column_names, narrowing_damage
 from harcore.data.labels import label_array
@@ -25,7 +25,7 @@ _Result = TypeVar("_Result")
 _SETTINGS = ("capacity", "k", "scheme", "metric", "weights", "index")
 
 #: Stops two threads from each starting a store for the same estimator, and one being lost.
-_FIRST_LEARNING = threading.RLock()
+_FIRST_LEARNING = fork_safe_lock()
 
 
 class BoundedKNN(ClassifierMixin, BaseEstimator):

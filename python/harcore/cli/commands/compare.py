@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from harcore.cli import destinations as to
 from harcore.cli import long_runs as runs
 from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, status
@@ -65,11 +66,14 @@ def compare(
 ) -> None:
     """Rank models by score and cost, and save the best that fits."""
     from harcore.comparison.compare import compare as compare_models
+    from harcore.comparison.comparison import FILE_NAMES
 
+    folder = output or _default_folder(overwrite)
+    for name in FILE_NAMES:
+        to.Destinations(paths, overwrite, dataset=dataset).refuse_input(folder / name)
     data = o.load_data(dataset, paths, labels, reading)
     recipe = o.given(window=window, step=step, features=features[0] if features else None)
     print_notes(data, *training_notes(data, recipe))
-    folder = output or _default_folder(overwrite)
     result = compare_models(
         data,
         window,

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from harcore.cli import destinations as to
 from harcore.cli import options as o
-from harcore.cli.destinations import check_plot_destination, opened
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.cli.window_counts import training_notes
 from harcore.evaluation.results import Evaluation
@@ -25,6 +25,7 @@ def evaluate(
     plot: Annotated[
         Path | None, Option(help="Draw the confusion matrix and the learning curve in this file.")
     ] = None,
+    overwrite: to.Overwrite = False,
     recipe: dict[str, Any],
     reading: ReadOptions,
     as_json: o.Json = False,
@@ -32,8 +33,7 @@ def evaluate(
     """Score each unseen subject, and each activity, before and after personalising."""
     from harcore.evaluation.evaluate import evaluate as evaluate_model
 
-    if plot is not None:
-        check_plot_destination(plot)
+    to.Destinations(paths, overwrite, dataset=dataset).check_plot(plot)
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
     with status("Evaluating") as progress:
@@ -42,8 +42,7 @@ def evaluate(
     if plot is not None:
         from harcore.evaluation.plots import draw_scores
 
-        with opened(plot) as file:
-            draw_scores(result).savefig(file, format=plot.suffix[1:])
+        to.save_plot(draw_scores(result), plot)
     print_notes(data, *notes)
     if as_json:
         print_json(result.to_dict())

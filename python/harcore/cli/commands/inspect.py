@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from typer import Argument
 
 from harcore.cli import options as o
+from harcore.cli.destinations import is_stream
 from harcore.cli.output import print_facts, print_json, print_table
 from harcore.cli.window_counts import WindowCounts
 from harcore.data.channels import Layout
@@ -44,7 +45,8 @@ def inspect(
 
 
 def print_model(model: Model, path: Path, as_json: bool) -> None:
-    facts: dict[str, Any] = {"file": str(path), "file_bytes": path.stat().st_size}
+    size = len(model.to_bytes()) if is_stream(path) else path.stat().st_size
+    facts: dict[str, Any] = {"file": str(path), "file_bytes": size}
     if model.layout is not None:
         facts |= _layout_facts(model.layout) | {"window": model.window, "step": model.step}
     facts |= {"features": model.n_features_in_, "classifier": model.classifier}

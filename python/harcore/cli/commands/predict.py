@@ -4,31 +4,36 @@ import os
 import signal
 import stat
 import sys
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from harcore.cli import destinations as to
 from harcore.cli import options as o
-from harcore.cli.destinations import (
-    check_destination,
-    check_model_destination,
-    check_plot_destination,
-    opened,
-)
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.cli.window_counts import too_short_note
+from harcore.io.archives import InputFile
 from harcore.io.options import ReadOptions
-from harcore.io.paths import LogFile
-from harcore.io.read_report import counted
+from harcore.io.paths import find_files
+from harcore.io.read_report import ReadReport, counted
 from harcore.pipeline.model import load
 
 if TYPE_CHECKING:
     from harcore.cli.predictions.minutes import Minutes
+    from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 
-#: A live stream is judged on half a window of rows, within these bounds, so that no label is late.
+#: A live stream's layout comes from half a window of rows, within these bounds: no label is late.
 _LIVE_ROWS = (8, 64)
+#: The seconds of a live stream's data after which what was learned is saved.
+_SAVE_EVERY = 300
+_ROWS = to.Kind(
+    "predict's rows",
+    rb"start,end,label(,logged_label)?(,date)?,recording(,file)?\r?\n"
+    rb'|\{"start":[^,]*,"end":[^,]*,"label":[^\n]*,"recording":\d+(,"file":"[^\n]*")?\}\n',
+)
 
 
 @o.bundled(reading=o.reading_options)
@@ -52,6 +57,7 @@ def predict(
     any_scale: Annotated[
         bool, Option("--any-scale", help="Accept values that seem to be in another unit.")
     ] = False,
+    overwrite: to.Overwrite = False,
     reading: ReadOptions,
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines in place of CSV.")] = False,
 ) -> None:
@@ -59,64 +65,110 @@ def predict(
     from harcore.cli.predictions.minutes import Minutes
     from harcore.cli.predictions.predictor import LogPredictor
     from harcore.cli.predictions.window_rows import WindowRows
+    from harcore.io.rows import ReadState
 
-    destinations = [path.resolve() for path in (output, plot, learn) if path is not None]
-    if len(set(destinations)) < len(destinations):
-        raise ValueError("--output, --plot and --learn each need a file of their own.")
-    if plot is not None:
-        check_plot_destination(plot)
+    destinations = to.Destinations(paths, overwrite, model=model_path)
+    if output is not None or not summary:
+        destinations.check(output or to.STANDARD_OUTPUT, _ROWS)
+    destinations.check_plot(plot)
     if learn is not None:
-        check_model_destination(learn)
-    model = load(model_path)
-    stream = _standard_input(model.window or 0) if "-" in paths else None
-    live = stream is not None and stream.live_rows is not None
-    sources = [stream if path == "-" else path for path in paths]
+        destinations.check(learn, to.MODEL, updates_model=True)
+    model, state = load(model_path), ReadState()
+    logs = _logs(paths, output, model.window or 0, state.report)
+    live, known = any(log.live_rows for log in logs), model.classes_.tolist()
     predictor = LogPredictor(
-        model, sources, reading, learn=learn is not None, check_scale=not any_scale, live=live
-    )
-    minutes, known = Minutes(predictor), len(model.classes_)
+        model, logs, reading, learn=learn is not None, check_units=not any_scale, live=live,
+        state=state,
+    )  # fmt: skip
+    minutes = Minutes(predictor)
     reports: list[Any] = [minutes]
-    with ExitStack() as files:
-        if output is not None:
-            check_destination(output, (name for s in predictor.sessions for name in s.files))
-            is_json = as_json or output.suffix.lower() in (".jsonl", ".ndjson", ".json")
-            reports.append(
-                WindowRows(predictor, files.enter_context(opened(output)), as_json=is_json)
-            )
-        elif not summary:
-            reports.append(WindowRows(predictor, sys.stdout.buffer, as_json=as_json))
-        if plot is not None:
-            from harcore.cli.predictions.timeline_plot import ActivityTimeline
+    if plot is not None:
+        from harcore.cli.predictions.timeline_plot import ActivityTimeline
 
-            reports.append(timeline := ActivityTimeline(predictor))
+        reports.append(timeline := ActivityTimeline(predictor))
+
+    def save_learning() -> None:
+        if learn is not None and predictor.learned:
+            to.save_model(predictor.image_to_save(), learn)
+
+    def save_plot() -> None:
+        if plot is not None and minutes.windows:
+            to.save_plot(timeline.draw(), plot)
+
+    def print_results() -> None:
+        notes = too_short_note(predictor.too_short)
+        notes += [f"Learned from {counted(predictor.learned, 'window')}."] * (learn is not None)
+        if new := [label for label in predictor.model.classes_.tolist() if label not in known]:
+            notes.append(f"New to the model: {', '.join(map(repr, new))}.")
+        if minutes.windows:
+            print_notes(state.report, *notes)
+            if summary:
+                _print_summary(minutes, as_json)
+
+    with ExitStack() as finish, ExitStack() as files:
+
+        def open_rows() -> IO[bytes]:
+            if output is None:
+                return sys.stdout.buffer
+            return files.enter_context(to.opened(output, whole=not live))
+
+        if output is not None or not summary:
+            suffix = "" if output is None else output.suffix.lower()
+            is_json = as_json or suffix in (".jsonl", ".ndjson", ".json")
+            reports.append(WindowRows(predictor, open_rows, as_json=is_json))
         if not live and (output is not None or summary):
             files.enter_context(status("Predicting"))
-        for part in predictor:
+        parts: Iterable[PredictedChunk] = predictor
+        # These run last to first, and each runs even if another fails. A live stream cannot be
+        # read again, so they also run after an error.
+        last_steps = (print_results, save_plot, save_learning)
+        if live:
+            list(map(finish.callback, last_steps))
+            if learn is not None and not to.is_stream(learn):
+                parts = _saving(predictor, save_learning)
+        for part in parts:
             for report in reports:
                 report.add(part)
-        if plot is not None:
-            timeline.draw().savefig(files.enter_context(opened(plot)), format=plot.suffix[1:])
-        if learn is not None:
-            model.reset()
-            model.save(learn)
-    learned = [f"Learned from {counted(predictor.learned, 'window')}."] * (learn is not None)
-    if new := model.label_table.items[known:]:
-        learned.append(f"New to the model: {', '.join(map(repr, new))}.")
-    print_notes(predictor.state.report, *too_short_note(predictor.too_short), *learned)
-    if summary:
-        _print_summary(minutes, as_json)
+        if not live:
+            list(map(finish.callback, last_steps))
 
 
-def _standard_input(window: int) -> LogFile:
+def _logs(
+    paths: list[str], output: Path | None, window: int, report: ReadReport
+) -> list[InputFile]:
+    """The logs, without any rows that an earlier run wrote among them."""
+    logs = [
+        log
+        for path in paths
+        for log in ([_standard_input(window)] if path == "-" else find_files(path, report))
+    ]
+    if output is None or not output.is_file():
+        return logs
+    return [log for log in logs if log.path is None or not log.path.samefile(output)]
+
+
+def _saving(predictor: "LogPredictor", save: Callable[[], None]) -> Iterator["PredictedChunk"]:
+    every, samples = _SAVE_EVERY * predictor.layout.rate, 0.0
+    for part in predictor:
+        yield part
+        is_due, samples = divmod(samples + len(part.samples), every)
+        if is_due:
+            save()
+
+
+def _standard_input(window: int) -> InputFile:
     rows = None
     if not stat.S_ISREG(os.fstat(sys.stdin.fileno()).st_mode):
         rows = min(max(window // 2, _LIVE_ROWS[0]), _LIVE_ROWS[1])
-        signal.signal(signal.SIGINT, _end_the_stream)
-    return LogFile("Standard input", lambda: sys.stdin.buffer, is_named=True, live_rows=rows)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            # Under nohup, a hang-up must not end the stream.
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _end_the_stream)
+    return InputFile("Standard input", lambda: sys.stdin.buffer, is_named=True, live_rows=rows)
 
 
 def _end_the_stream(*_: object) -> None:
-    """Ctrl-C makes the next read find the end of the input, so that every output is completed."""
+    """Makes the next read find the end of the input, so that every output is completed."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 

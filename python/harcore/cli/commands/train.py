@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from harcore.cli import destinations as to
 from harcore.cli import options as o
 from harcore.cli.commands.inspect import print_model
-from harcore.cli.destinations import check_model_destination
 from harcore.cli.output import print_notes
 from harcore.cli.window_counts import training_notes
 from harcore.io.options import ReadOptions
@@ -22,14 +22,15 @@ def train(
     dataset: o.AnyDataset = None,
     labels: o.Labels = None,
     recipe: dict[str, Any],
+    overwrite: to.Overwrite = False,
     reading: ReadOptions,
     as_json: o.Json = False,
 ) -> None:
     """Train a model on all of the data and save it."""
-    check_model_destination(output)
+    to.Destinations(paths, overwrite, dataset=dataset).check(output, to.MODEL)
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
     model = train_model(data, **recipe)
-    model.save(output)
+    to.save_model(model.to_bytes(), output)
     print_notes(data, *notes)
     print_model(model, output, as_json)

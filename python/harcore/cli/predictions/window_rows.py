@@ -1,19 +1,25 @@
 """Writes a row for each labelled window, as CSV or JSON Lines."""
 
+from collections.abc import Callable
 from typing import IO
 
+import numpy as np
 import polars as pl
 
 from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 
 
 class WindowRows:
-    def __init__(self, predictor: LogPredictor, file: IO[bytes], *, as_json: bool) -> None:
-        self._predictor, self._file, self._as_json = predictor, file, as_json
+    """The file is opened for the first row, so a stream that has none replaces nothing."""
+
+    def __init__(
+        self, predictor: LogPredictor, open_file: Callable[[], IO[bytes]], *, as_json: bool
+    ) -> None:
+        self._predictor, self._open, self._as_json = predictor, open_file, as_json
         sessions = predictor.sessions
         self._is_dated = all(session.is_dated for session in sessions)
         self._has_labels = any(session.has_labels for session in sessions)
-        self._has_begun = False
+        self._file: IO[bytes] | None = None
 
     def add(self, part: PredictedChunk) -> None:
         if not len(part.labels):
@@ -26,10 +32,11 @@ class WindowRows:
             "label": self._as_text(pl.Series(part.labels.tolist())),
         }
         if self._has_labels:
-            words = pl.Series([*predictor.state.labels.words, None], dtype=pl.String)
+            codes, places = np.unique(part.logged, return_inverse=True)
+            words = pl.Series(map(predictor.state.labels.word_of, codes), dtype=pl.String)
             if columns["label"].dtype.is_integer() and words.str.contains(r"^-?\d{1,18}$").all():
                 words = words.cast(pl.Int64)
-            columns["logged_label"] = self._as_text(words).gather(part.logged)
+            columns["logged_label"] = self._as_text(words).gather(places)
         if self._is_dated:
             moments = pl.Series((part.start * 1000).round()).cast(pl.Int64).cast(pl.Datetime("ms"))
             columns["date"] = moments.dt.to_string("%FT%T%.3f")
@@ -39,8 +46,8 @@ class WindowRows:
         if self._as_json:
             text = rows.write_ndjson()
         else:
-            text = rows.write_csv(include_header=not self._has_begun, float_precision=3)
-        self._has_begun = True
+            text = rows.write_csv(include_header=self._file is None, float_precision=3)
+        self._file = self._file or self._open()
         self._file.write(text.encode())
         self._file.flush()
 

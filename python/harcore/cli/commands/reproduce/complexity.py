@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from harcore.cli import destinations as to
 from harcore.cli import long_runs as runs
 from harcore.cli import options as o
-from harcore.cli.destinations import check_plot_destination, opened
 from harcore.cli.output import print_json, print_table, status
 
 
@@ -24,6 +24,7 @@ def complexity(
     rfe_step: Annotated[int, Option(help="With --tune, features dropped at a time.")] = 1,
     folds: runs.Folds = 10,
     plot: Annotated[Path | None, Option(help="Draw the figures in a PNG, SVG or PDF file.")] = None,
+    overwrite: to.Overwrite = False,
     jobs: runs.Processes = 1,
     scheduler: runs.Scheduler = None,
     checkpoint: runs.Checkpoint = None,
@@ -33,8 +34,7 @@ def complexity(
     from harcore.evaluation.workers import Workers
     from harcore.reproduce.complexity import reproduce_complexity
 
-    if plot:
-        check_plot_destination(plot)
+    to.Destinations([path], overwrite, dataset=o.Dataset.UCI_HAR).check_plot(plot)
     if not tune and (trials is not None or rfe_step != 1):
         raise ValueError("--trials and --rfe-step are only for --tune.")
     result = reproduce_complexity(
@@ -53,8 +53,7 @@ def complexity(
     if plot:
         from harcore.reproduce.complexity_plot import draw_complexity
 
-        with opened(plot) as file:
-            draw_complexity(result["models"]).savefig(file, format=plot.suffix[1:])
+        to.save_plot(draw_complexity(result["models"]), plot)
 
 
 def _print(result: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from harcore.cli import destinations as to
 from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.io.options import ReadOptions
@@ -17,6 +18,8 @@ _COLUMNS = {
     "repeated_100": "repeat x100",
     "later": "later",
 }
+_RUNS = to.Kind("this command's table", rb"method,capacity,seed,")
+_PLOTS = ("no-learning", "schemes", "methods", "spread", "repeated", "time", "energy")
 #: The paper's windows for PAMAP2.
 _PAMAP2 = (300, 270)
 
@@ -46,6 +49,7 @@ def substitution(
     target: Annotated[
         str | None, Option(help="A processor, such as cortex-m4, for the plot of estimated energy.")
     ] = None,
+    overwrite: to.Overwrite = False,
     reading: ReadOptions,
     as_json: o.Json = False,
 ) -> None:
@@ -55,6 +59,11 @@ def substitution(
 
     if output.exists() and not output.is_dir():
         raise ValueError(f"{output} is a file. Give a folder for the results.")
+    if output.exists():
+        destinations = to.Destinations(paths, overwrite, dataset=dataset)
+        destinations.check(output / "substitution.csv", _RUNS)
+        for name in _PLOTS:
+            destinations.check_plot(output / f"{name}.png")
     data = o.load_data(dataset, paths, labels, reading)
     print_notes(data)
     if dataset is o.Dataset.PAMAP2 and window is None and step is None:

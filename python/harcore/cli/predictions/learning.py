@@ -1,0 +1,80 @@
+"""Pushes a log's samples into a model, with its labels if the model is to learn from them."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harcore.data.resampling import Chunk
+from harcore.io.cells import NO_CODE, Vocabulary, tidy_label
+from harcore.pipeline.model import Model
+
+
+class LogLearner:
+    """Learns labels by their codes in the log's `vocabulary`.
+
+    `Model.push` makes a class of any label at once, even of one garbled cell. So samples with a
+    new label are pushed as unlabelled. If that label then covers a window, the model goes back to
+    how it was before them, and takes them again with the label.
+    """
+
+    def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
+        self.model, self._vocabulary = model, vocabulary
+        self._classes = {tidy_label(str(label)): label for label in model.classes_.tolist()}
+        self._before, self._since = b"", list[Chunk]()
+
+    def push(self, chunk: Chunk) -> NDArray[Any]:
+        """Returns the label of each window that the chunk ends. Call `settle` next."""
+        if not self._since and chunk.labels is not None and self._new_among(chunk.labels):
+            self._before, self._since = self.model.to_bytes(), [chunk]
+        elif self._since:
+            self._since.append(chunk)
+        return self._push(chunk)
+
+    def settle(
+        self, predicted: NDArray[Any], covering: NDArray[np.int32], waiting: NDArray[np.int32]
+    ) -> NDArray[Any]:
+        """Learns any new label among those `covering` the windows that were just `predicted`.
+
+        `waiting` are the labels of the samples that later windows will hold. Returns the
+        predictions, which a new class may have changed.
+        """
+        if self._since and (new := self._new_among(covering)):
+            self._classes |= {word: self._as_label(word) for word in new}
+            self.model = Model.from_bytes(self._before)
+            for chunk in self._since[:-1]:
+                self._push(chunk)
+            self._before, self._since = self.model.to_bytes(), self._since[-1:]
+            predicted = self._push(self._since[0])
+        if self._since and not self._new_among(waiting):
+            self._since = []
+        return predicted
+
+    def end_recording(self) -> None:
+        self.model.reset()
+        self._since = []
+
+    def _push(self, chunk: Chunk) -> NDArray[Any]:
+        if chunk.labels is None:
+            return self.model.push(chunk.samples)
+        edges = [0, *(np.flatnonzero(np.diff(chunk.labels)) + 1).tolist(), len(chunk)]
+        words = (self._vocabulary.word_of(code) for code in chunk.labels[edges[:-1]].tolist())
+        return np.concatenate(
+            [
+                self.model.push(chunk.samples[begin:end], word and self._classes.get(word))
+                for (begin, end), word in zip(pairwise(edges), words, strict=True)
+            ]
+        )
+
+    def _new_among(self, codes: NDArray[np.int32]) -> list[str]:
+        words = map(self._vocabulary.word_of, np.unique(codes[codes != NO_CODE]).tolist())
+        return [word for word in words if word and word not in self._classes]
+
+    def _as_label(self, word: str) -> Any:
+        """The log's word, in the type of the model's own labels."""
+        if isinstance(self.model.classes_.tolist()[0], str):
+            return word
+        if not word.removeprefix("-").isdecimal():
+            raise ValueError(f"The model's labels are numbers, so it cannot learn {word!r}.")
+        return int(word)

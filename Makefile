@@ -24,6 +24,7 @@ test-full: $(VENV)/.with-test $(VENV)/.with-bench
 lint: $(VENV)/.with-test $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --allowlist .ci/stubtest-allowlist harcore._core
 	$(BIN)/clang-format --dry-run --Werror $(CPP_FILES)

@@ -12,20 +12,18 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.svm import SVC, LinearSVC, NuSVC
 
 from harcore import _core
-from harcore.classifiers.knn.estimator import BoundedKNN
 from harcore.data.arrays import Floats
 from harcore.features.affine import Affine, Reals
 from harcore.features.estimator import Features
 from harcore.features.projector import Projection
 
-#: Classifiers to which a feature that hardly varies hardly matters.
-_HEED_SIZE = (SVC, NuSVC, LinearSVC, LogisticRegression, KNeighborsClassifier, BoundedKNN)
+#: Classifiers to which a feature that hardly varies hardly matters. Any kNN is one too.
+_HEED_SIZE = (SVC, NuSVC, LinearSVC, LogisticRegression)
 #: A component must deviate by this many of its own rounding errors.
 _LEAST_ROUNDINGS = 1000
 
@@ -73,7 +71,8 @@ class Preprocessing:
         affine = Affine.identity(inputs)
         for step, following in pairwise(fitted):
             affine = _fold_one(affine, step)
-            if type(step) is PCA and (step.whiten or not isinstance(following, _HEED_SIZE)):
+            heeds_size = isinstance(following, _HEED_SIZE) or hasattr(following, "kneighbors")
+            if type(step) is PCA and (step.whiten or not heeds_size):
                 _require_full_rank(step)
         if rows is not None:
             if rows.shape[1] != inputs or len(rows) == 0:

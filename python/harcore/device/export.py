@@ -25,7 +25,7 @@ _TEST_VALUES = 20_000
 
 # `export` runs no compiler, so it goes by what typical builds take, in bytes.
 _STACK = 1200
-_CODE, _ANY_MODEL_CODE, _CODE_PER_SPLIT = 20 * 1024, 96 * 1024, 20
+_CODE, _ANY_MODEL_CODE, _CODE_PER_SPLIT = 20 * 1024, 120 * 1024, 21
 
 
 class ExceedsBoardWarning(UserWarning):
@@ -106,12 +106,12 @@ def export(
         files["examples/SelfTest/self_test.c"] = self_test
     else:
         files = {f"include/{path}": text for path, text in headers.items()} | sources
-        # The example holds the names and its input too, and no build's code is four times typical.
+        # The example also holds the names and its input, and its code may be more than typical.
         names = (
             *firmware.host_reference.label_table.items,
             *(firmware.host_reference.channels or ()),
         )
-        most = flash + 3 * code + test["input"].nbytes + sum(len(ascii(n)) + 8 for n in names)
+        most = flash + code // 2 + 2**15 + test["input"].nbytes + 2 * len(ascii(names))
         files |= {"example/self_test.c": self_test, **_project(name, chosen, most, ram)}
     write_export(Path(folder), {path: text.encode() for path, text in files.items()})
     if sentence := excess(BOARDS.get(chosen.name), flash, ram):

@@ -1,5 +1,6 @@
 import json
 from contextlib import contextmanager
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -11,10 +12,10 @@ from sklearn.metrics import f1_score
 from sklearn.naive_bayes import GaussianNB
 
 import harcore
-from harcore.classifiers.knn.store import KnnRecipe
+from harcore.classifiers import family
 from harcore.comparison.budget import parse_bytes
-from harcore.comparison.candidates import Compiled, Trained
-from harcore.comparison.lineup import Lineup
+from harcore.comparison.candidates import feature_candidates
+from harcore.comparison.fitting import Fitter, thinned
 from harcore.deep import CNN
 from harcore.evaluation.splits import Protocol
 from harcore.training.feature_matrix import FeatureMatrix
@@ -39,8 +40,8 @@ def repeatable(comparison):
 
 
 def test_every_family_is_ranked_at_several_sizes_and_precisions(everything):
-    for family in ("knn", "linear-svm", "rbf-svm", "forest"):
-        own = [result for result in everything if result.family == family]
+    for name in ("knn", "linear-svm", "rbf-svm", "forest"):
+        own = [result for result in everything if result.family == name]
         assert {result.model.precision for result in own} == {"float32", "int16", "int8"}
         assert len({result.nbytes for result in own}) >= 3
         assert all(result.model.precision == result.precision for result in own)
@@ -62,20 +63,28 @@ def test_the_pareto_front_is_what_nothing_dominates(everything):
 def test_a_score_is_that_of_training_on_the_others_and_predicting_a_subject():
     lda = LinearDiscriminantAnalysis()
     found = harcore.compare(DATA, 32, families=[], estimators={"lda": lda})
-    expected, same = [], []
+    expected = []
     for subject in range(6):
         others, own = DATA.select(subjects=set(range(6)) - {subject}), DATA.select(subjects=subject)
+        model = harcore.train(others, 32, classifier=lda, precision="int8")
+        labels = model.predict_recordings(own).labels
+        expected.append(f1_score(own.windows(32).y, labels, average="macro"))
+    assert found["lda int8"].scores.per_fold("f1") == pytest.approx(expected)
+
+
+def test_agreement_is_with_the_same_fit_in_float32():
+    random = np.random.default_rng(0)
+    table = harcore.Table(random.normal(size=(900, 9)), [0, 1, 2] * 300, np.repeat(range(3), 300))
+    lda, same = LinearDiscriminantAnalysis(), []
+    for subject in range(3):
+        others, own = table[table.subjects != subject], table[table.subjects == subject]
         floats, integers = (
-            harcore.train(others, 32, classifier=lda, precision=precision, min_agreement=0)
-            .predict_recordings(own)
-            .labels
+            harcore.train(others, classifier=lda, precision=precision).predict(own.X)
             for precision in ("float32", "int8")
         )
-        expected.append(f1_score(own.windows(32).y, integers, average="macro"))
         same += list(floats == integers)
-    result = found["lda int8"]
-    assert result.scores.per_fold("f1") == pytest.approx(expected)
-    assert result.agreement == result.model.agreement == pytest.approx(np.mean(same))
+    result = harcore.compare(table, families=[], estimators={"lda": lda})["lda int8"]
+    assert result.agreement == result.model.agreement == np.mean(same) < 1
 
 
 @pytest.mark.parametrize("precision", ["float32", "int16", "int8"])
@@ -94,12 +103,13 @@ def test_nothing_on_the_test_side_reaches_a_folds_model():
     X[random.random(X.shape) < 0.02] = np.nan
     spoilt_X, spoilt_y = X.copy(), y.copy()
     spoilt_X[:60], spoilt_y[:60] = random.normal(50, 99, size=(60, 40)), y[:60][::-1]
-    lineup = Lineup(("knn", "linear-svm", "rbf-svm", "forest"), {}, ("int8",), "quick", 1, 0, 0)
+    fitter = Fitter(["int8"], validations=1, trials=0, seed=0)
     fitted = []
     for table in (harcore.Table(X, y, subjects), harcore.Table(spoilt_X, spoilt_y, subjects)):
         matrix = FeatureMatrix.of(table, None, None, "basic", 1)
         rows = Protocol().splits(matrix.index)[0].train
-        fits = [candidate.fit(matrix, rows) for candidate in lineup.on_features(matrix)]
+        candidates = feature_candidates(family.FAMILIES, {}, matrix, "quick")
+        fits = [fitter.fit(candidate, matrix, rows) for candidate in candidates]
         fitted.append([(f.settings, [m.to_bytes() for m in f.models.values()]) for f in fits])
     assert fitted[0] == fitted[1]
 
@@ -125,7 +135,7 @@ def test_quick_tuning_keeps_what_scores_best_on_a_third_of_the_subjects(mislabel
     seen, held = mislabelled.select(subjects=[1, 2, 4, 5]), mislabelled.select(subjects=[0, 3])
 
     def score(k):
-        model = harcore.train(seen, classifier=KnnRecipe(1000, k))
+        model = harcore.train(seen, capacity=1000, k=k)
         return f1_score(held.y, model.predict(held.X), average="macro")
 
     result = harcore.compare(mislabelled, families="knn", folds=2)["knn-1000 float32"]
@@ -141,9 +151,7 @@ def test_thorough_tuning_outvotes_wrong_labels(mislabelled):
 
 def test_thinning_keeps_rare_classes_whole_and_spreads_over_the_rest():
     y = np.repeat([0, 1, 2], [1000, 7, 300])
-    matrix = FeatureMatrix.of(harcore.Table(np.zeros((1307, 1)), y), None, None, "basic", 1)
-    names = dict.fromkeys(("name", "family", "description", "classifier", "precisions", "seed"))
-    rows = Compiled(**names, most_rows=207)._thinned(matrix, np.arange(1307))
+    rows = thinned(np.arange(1307), y, 207)
     assert np.bincount(y[rows]).tolist() == [100, 7, 100]
     assert rows[:100].tolist() == list(range(0, 1000, 10))
 
@@ -178,10 +186,43 @@ def test_if_nothing_fits_it_says_so_and_no_earlier_winner_is_lost_or_mistaken(tm
     assert "No model fits" in (tmp_path / "report.html").read_text()
 
 
-def test_integers_that_change_too_many_labels_cannot_win():
+def test_integers_that_lose_accuracy_cannot_win():
+    """The classes differ by far less than one int8 step of the range that the two clusters span."""
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=600)
+    X = (1000 * random.integers(2, size=600) + 0.5 * y + random.normal(0, 0.02, 600))[:, None]
+    found = harcore.compare(harcore.Table(X, y, np.arange(600) % 3), families="knn", tuning="none")
+    own = {name: found[f"knn-1000 {name}"] for name in ("float32", "int16", "int8")}
+    assert own["int8"].accuracy < 0.9 < own["int16"].accuracy
+    assert [result.violations for result in own.values()] == [(), (), ("accuracy",)]
+    assert '"accuracy": in integers it loses' in str(found)
+
+
+def test_by_default_integers_that_change_labels_but_keep_their_accuracy_can_win():
+    """Every row is there with both labels, so any model gets exactly half of them right."""
+    random = np.random.default_rng(0)
+    X = np.repeat(1000 * random.integers(2, size=300) + random.normal(size=300), 2)[:, None]
+    table = harcore.Table(X, [0, 1] * 300, np.arange(600) // 200)
+    result = harcore.compare(table, families="knn", tuning="none")["knn-50 int8"]
+    assert (result.accuracy, result.agreement < 0.9, result.fits) == (0.5, True, True)
+
+
+def test_a_new_family_is_compared_with_no_more_than_its_description(monkeypatch):
+    def sizes(rows, features):
+        yield family.Size(3, "3 features", grid={"tol": [1e-4, 1e-2]}, features=3)
+
+    lda = replace(family.family("linear-svm"), preset=LinearDiscriminantAnalysis, sizes=sizes)
+    monkeypatch.setitem(family.FAMILIES, "lda", "svm.linear")
+    monkeypatch.setattr("harcore.comparison.candidates.family", {"lda": lda}.get)
+    found = harcore.compare(DATA, 32, families="lda", precisions="int8", folds=2, tuning="thorough")
+    assert (found.best.name, list(found.best.settings)) == ("lda-3 int8", ["tol"])
+    assert found.best.n_parameters == 3 * 3
+
+
+def test_integers_that_change_more_labels_than_was_asked_cannot_win():
     found = harcore.compare(DATA, 32, families="forest", folds=2, min_agreement=1)
     assert any(result.agreement < 1 for result in found)
-    assert all(result.fits == (result.agreement == 1) for result in found)
+    assert all(("agreement" in result.violations) == (result.agreement < 1) for result in found)
 
 
 def test_a_network_can_win_and_is_saved_as_onnx(tmp_path):
@@ -268,8 +309,8 @@ def test_processes_and_a_cluster_give_the_serial_results():
 
 
 def test_an_interrupted_run_carries_on_from_its_checkpoint(tmp_path, monkeypatch):
-    reported, fits, fit = [], [], Trained.fit
-    monkeypatch.setattr(Trained, "fit", lambda *given: fits.append(1) or fit(*given))
+    reported, fits, fit = [], [], Fitter.fit
+    monkeypatch.setattr(Fitter, "fit", lambda *given: fits.append(1) or fit(*given))
 
     def report(done, total):
         reported.append((done, total))

@@ -18,7 +18,8 @@ SPLITS = [Split(train, test) for train, test in KFold(4).split(Y)]
 
 
 def neighbours(data, rows):
-    return Fit({k: KNeighborsClassifier(k).fit(data.X[rows], data.y[rows]) for k in (1, 7)})
+    models = {k: KNeighborsClassifier(k).fit(data.X[rows], data.y[rows]) for k in (1, 7)}
+    return Fit(models, references={7: models[1]})
 
 
 def test_each_variant_scores_as_in_scikit_learns_cross_validation():
@@ -35,7 +36,7 @@ def test_each_variant_scores_as_in_scikit_learns_cross_validation():
 
 def test_a_follow_up_sees_each_fold_and_a_refit_sees_every_row():
     def sizes(fit, data, split, predicted):
-        return fit.models[1].n_samples_fit_, len(predicted)
+        return fit.models[1].n_samples_fit_, len(predicted[7])
 
     experiment = Experiment(neighbours, DATA, SPLITS, sizes, refit=True)
     (outcome,) = cross_validate("", [experiment], Workers())

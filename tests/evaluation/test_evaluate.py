@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,6 +10,7 @@ from harcore import Recordings
 from harcore.data.window_index import WindowIndex
 from harcore.evaluation.splits import wearer_splits
 from tests import real_data
+from tests.made_up import tones
 
 
 def splits_of(recordings, size, step):
@@ -93,6 +96,35 @@ def test_a_fold_equals_training_and_pushing_by_hand(watch):
         model.reset()
         model.push(recording.samples[: len(recording) // 2], label=recording.labels[0])
     assert (fold.predicted_after == second_halves()).all()
+
+
+def test_it_takes_every_argument_of_train():
+    parameters = inspect.signature(harcore.train).parameters
+    defaults = {name: parameter.default for name, parameter in parameters.items()}
+    data = tones(3)
+    given = harcore.evaluate(**defaults | {"data": data})
+    assert given.to_dict() == harcore.evaluate(data).to_dict()
+
+
+def test_a_folds_model_is_the_one_that_train_gives_with_those_options():
+    options = {"k": 1, "projection": 2, "precision": "int8", "unit_per_count": 0.01, "capacity": 20}
+    data = tones(3)
+    fold = harcore.evaluate(data, 32, 32, **options).folds[0]
+    model = harcore.train(data.select(subjects=[1, 2]), 32, 32, **options)
+    found = model.predict_recordings(data.select(subjects=[0]))
+    assert (fold.predicted_before == found.labels[found.start * 32 >= 240]).all()
+    assert (fold.predicted_before != harcore.evaluate(data, 32, 32).folds[0].predicted_before).any()
+
+
+def test_min_agreement_is_checked_on_the_scored_windows_only_if_given():
+    random = np.random.default_rng(0)
+    table = harcore.Table(random.normal(size=(900, 9)), [0, 1, 2] * 300, np.repeat(range(3), 300))
+    floats, integers = (
+        np.concatenate([f.predicted_before for f in harcore.evaluate(table, precision=p).folds])
+        for p in ("float32", "int8")
+    )
+    with pytest.raises(ValueError, match=f"only {np.mean(floats == integers):.1%} of the scored"):
+        harcore.evaluate(table, precision="int8", min_agreement=1)
 
 
 def test_labels_that_carry_no_signal_score_at_chance():

@@ -1,6 +1,6 @@
 """`harcore.compare`."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,24 +10,24 @@ import numpy as np
 from harcore._base.arguments import one_of, seed_from, whole_number
 from harcore._base.extras import require
 from harcore._base.files import PathLike
-from harcore.classifiers.family import FAMILIES as CLASSIFIERS
+from harcore.classifiers.family import FAMILIES
 from harcore.comparison import costs
 from harcore.comparison.budget import Budget
-from harcore.comparison.candidates import Candidate
-from harcore.comparison.choices import FAMILIES, NETWORKS, TUNINGS
+from harcore.comparison.candidates import feature_candidates, network_candidates
+from harcore.comparison.choices import NETWORKS, TUNINGS
 from harcore.comparison.comparison import Comparison, check_folder
-from harcore.comparison.lineup import Lineup
+from harcore.comparison.fitting import Candidate, Fitter, RawWindows
 from harcore.comparison.result import ModelResult, ranked
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
-from harcore.evaluation.cross_validation import Experiment, cross_validate
+from harcore.evaluation.cross_validation import Experiment, Outcome, cross_validate
 from harcore.evaluation.splits import Protocol, require_trainable
 from harcore.evaluation.workers import Progress, Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
 from harcore.pipeline.model import Model
 from harcore.pipeline.precision import PRECISIONS
-from harcore.training.agreement import record_agreement
+from harcore.training.agreement import checked_min_agreement, loses_too_much, record_agreement
 from harcore.training.feature_matrix import FeatureMatrix
 
 
@@ -78,8 +78,8 @@ def compare(
         families: Some of "knn", "linear-svm", "rbf-svm", "forest", "cnn", "lstm" and "deep-lstm".
         estimators: More candidates by name: what `train` takes, or networks of `harcore.deep`.
         precisions: Some of "float32", "int16" and "int8".
-        min_agreement: An integer model that keeps less of float32's held-out labels cannot win:
-            by default 0.99, or 0.97 for int8.
+        min_agreement: If given, an integer model cannot win unless it keeps this share of its
+            held-out labels in float32. Its accuracy is always checked, as in `train`.
         deep: Adds the networks.
         epochs: Passes that a network makes over its training windows.
         trials: Trials of Bayesian search for each network; 0 keeps its own settings.
@@ -110,53 +110,66 @@ def compare(
         True
     """
     budget = Budget.of(target, flash, ram, max_bytes)
-    chosen = _some_of("family", families, FAMILIES, CLASSIFIERS)
-    lineup = Lineup(
-        chosen + NETWORKS if deep and not set(chosen) & set(NETWORKS) else chosen,
-        _checked_estimators(estimators),
+    chosen = _some_of("family", families, (*FAMILIES, *NETWORKS), FAMILIES)
+    chosen += NETWORKS if deep and not set(chosen) & set(NETWORKS) else ()
+    own = _checked_estimators(estimators)
+    fitter = Fitter(
         _some_of("precision", precisions, PRECISIONS, PRECISIONS),
-        one_of("tuning", tuning, TUNINGS),
-        whole_number("epochs", epochs, 1, 10**6),
+        3 if one_of("tuning", tuning, TUNINGS) == "thorough" else 1,
         whole_number("trials", trials, 0, 10**6),
         seed_from(random_state),
     )
-    if not (lineup.families or lineup.estimators) or not lineup.precisions:
+    epochs = whole_number("epochs", epochs, 1, 10**6)
+    networks = list(network_candidates(chosen, own, trials > 0, epochs, fitter.seed))
+    if not (chosen or own) or not fitter.precisions:
         raise ValueError("There is nothing to compare: families or precisions is empty.")
-    if trials and not lineup.has_networks:
+    if trials and not networks:
         raise ValueError("trials are only for networks: add them with deep, or leave trials out.")
-    if not (min_agreement is None or isinstance(min_agreement, int | float)) or not (
-        0 <= (min_agreement or 0) <= 1
-    ):
-        raise ValueError(f"min_agreement must be from 0 to 1, not {min_agreement!r}.")
-    splitter = Protocol(protocol, folds, lineup.seed)
+    min_agreement = checked_min_agreement(min_agreement)
+    splitter = Protocol(protocol, folds, fitter.seed)
     workers = Workers(n_jobs, scheduler, checkpoint, progress)
     if output is not None:
         check_folder(output, overwrite)
-
-    if lineup.has_networks:
+    if networks:
         require("torch", "onnx", "onnxruntime", *["optuna"] * bool(trials))
 
-    groups = []
+    groups: list[tuple[FeatureMatrix | RawWindows, list[Candidate]]] = []
     for prefix, feature_set in _feature_sets(data, features).items():
         matrix = FeatureMatrix.of(data, window, step, feature_set, n_jobs, unit_per_count)
-        candidates = [replace(c, name=prefix + c.name) for c in lineup.on_features(matrix)]
-        groups.append((matrix, candidates))
+        candidates = feature_candidates(chosen, own, matrix, tuning)
+        groups.append((matrix, [replace(c, name=prefix + c.name) for c in candidates]))
         if (front := matrix.front_end) is not None and isinstance(data, Recordings):
             # The first set's default window is every model's.
             window, step = front.size, front.step
             budget = replace(budget, period=step / data.rate)
-    if lineup.has_networks:
-        groups.append((_raw_windows(data, window, step), lineup.on_windows()))
+    if networks:
+        groups.append((_raw_windows(data, window, step), networks))
     if target is not None:
         costs.check_target(target)
 
-    experiments: dict[Candidate, Experiment] = {}
-    for matrix, candidates in groups:
-        splits = require_trainable(matrix.index, splitter.splits(matrix.index))
-        experiments |= {c: Experiment(c.fit, matrix, splits, refit=True) for c in candidates}
-    inputs, skipped = _cross_validated(experiments, lineup.precisions, workers)
-    results = _with_device_costs(inputs, target, workers, skipped)
-    results = [replace(r, violations=_violations(r, budget, min_agreement)) for r in results]
+    experiments = {}
+    for inputs, members in groups:
+        splits = require_trainable(inputs.index, splitter.splits(inputs.index))
+        for candidate in members:
+            fit = partial(fitter.fit, candidate)
+            experiments[candidate] = Experiment(fit, inputs, splits, refit=True)
+    outcomes = cross_validate("Fitting", list(experiments.values()), workers, keep_going=True)
+
+    typical: dict[ModelResult, Any] = {}
+    skipped = {}
+    for (candidate, experiment), outcome in zip(experiments.items(), outcomes, strict=True):
+        if outcome.error is not None:
+            skipped[candidate.name] = outcome.error
+            continue
+        sample = costs.typical_inputs(experiment.data)
+        wanted = ["float32"] if candidate in networks else fitter.precisions
+        typical |= dict.fromkeys(
+            _results(candidate, outcome, wanted, sample, min_agreement), sample
+        )
+    if not typical:
+        name, error = next(iter(skipped.items()))
+        raise ValueError(f"No model could be fitted. {name}: {error}")
+    results = _against_budget(typical, budget, workers, skipped)
 
     y, from_samples = groups[0][0].y, isinstance(data, Recordings)
     held_out, classes = splits[0].held_out, np.unique(y).tolist()
@@ -179,76 +192,74 @@ def _feature_sets(data: object, features: Any) -> dict[str, Any]:
     return {f"{name}/" * (len(sets) > 1): each for name, each in zip(names, sets, strict=True)}
 
 
-def _raw_windows(data: Recordings | Table, window: int | None, step: int | None) -> FeatureMatrix:
+def _raw_windows(data: Recordings | Table, window: int | None, step: int | None) -> RawWindows:
     if not isinstance(data, Recordings) or window is None:
         raise ValueError("Networks need raw samples, and a table has none: leave them out.")
     windows = data.windows(window, step)
     assert windows.y is not None
     index = WindowIndex.of_windows(data, windows)
-    return FeatureMatrix(np.asarray(windows.X), windows.y, None, index, layout=data.layout)
+    return RawWindows(np.asarray(windows.X), windows.y, index, data.layout)
 
 
-def _cross_validated(
-    experiments: dict[Candidate, Experiment], precisions: Collection[str], workers: Workers
-) -> tuple[dict[ModelResult, Any], dict[str, str]]:
-    """Each model's result with some of its inputs, and why any candidate could not be fitted."""
-    outcomes = cross_validate("Fitting", list(experiments.values()), workers, keep_going=True)
-    inputs, skipped = {}, {}
-    for (candidate, experiment), outcome in zip(experiments.items(), outcomes, strict=True):
-        if outcome.refit is None:
-            skipped[candidate.name] = str(outcome.error)
+def _results(
+    candidate: Candidate,
+    outcome: Outcome,
+    precisions: Collection[str],
+    typical: Any,
+    min_agreement: float | None,
+) -> Iterator[ModelResult]:
+    """One for each precision, with what integers cost it as its only violations so far."""
+    assert outcome.refit is not None
+    in_floats = outcome.scores["float32"].confusion
+    for precision, model in outcome.refit.models.items():
+        if precision not in precisions:
             continue
-        matrix = experiment.data
-        typical = costs.spread_over(matrix.X if matrix.windows is None else matrix.windows)
-        for precision, model in outcome.refit.models.items():
-            if precision != "float32":
-                record_agreement(model, outcome.agreement(precision))
-            elif precision not in precisions and isinstance(model, Model):
-                continue
-            result = ModelResult(
-                f"{candidate.name} {precision}",
-                candidate.family,
-                candidate.description,
-                precision,
-                model,
-                outcome.refit.settings,
-                outcome.scores[precision],
-                outcome.agreement(precision),
-                # Timed here and one at a time, so that no fit competes for the core.
-                costs.host_latency(model, typical),
+        scores, agreement = outcome.scores[precision], outcome.agreement(precision)
+        violations = []
+        if precision != "float32":
+            record_agreement(model, agreement)
+            lost = in_floats.trace() - scores.confusion.trace()
+            violations += ["accuracy"] * loses_too_much(
+                int(lost), int(in_floats.sum()), PRECISIONS[precision]
             )
-            inputs[result] = typical
-    if not inputs:
-        name, error = next(iter(skipped.items()))
-        raise ValueError(f"No model could be fitted. {name}: {error}")
-    return inputs, skipped
+            violations += ["agreement"] * (agreement < (min_agreement or 0))
+        yield ModelResult(
+            f"{candidate.name} {precision}",
+            candidate.family,
+            candidate.description,
+            precision,
+            model,
+            outcome.refit.settings,
+            scores,
+            agreement,
+            # Timed here and one at a time, so that no fit competes for the core.
+            costs.host_latency(model, typical),
+            violations=tuple(violations),
+        )
 
 
-def _with_device_costs(
-    inputs: dict[ModelResult, Any], target: str | None, workers: Workers, skipped: dict[str, str]
+def _against_budget(
+    typical: dict[ModelResult, Any], budget: Budget, workers: Workers, skipped: dict[str, str]
 ) -> list[ModelResult]:
-    """Emulates all but the networks. Adds to `skipped` why any model could not be emulated."""
-    if target is None:
-        return list(inputs)
-    emulated = [result for result in inputs if isinstance(result.model, Model)]
-    tasks = [partial(costs.device_cost, r.model, inputs[r], target) for r in emulated]
-    found = dict(zip(emulated, workers.run(f"Emulating {target}", tasks), strict=True))
-    skipped |= {result.name: why for result, why in found.items() if isinstance(why, str)}
-    return [replace(r, device=None if isinstance(c := found.get(r), str) else c) for r in inputs]
+    """Adds each result's cost on the target, and the limits that it is over.
 
-
-def _violations(
-    result: ModelResult, budget: Budget, min_agreement: float | None
-) -> tuple[str, ...]:
-    found = budget.exceeded_by(result.nbytes, result.device)
-    if not isinstance(result.model, Model):
-        found = ["host only"] * (not budget.admits_networks) + found
-    elif budget.target is not None and result.device is None:
-        found = ["cannot run", *found]
-    least = PRECISIONS[result.precision].min_agreement
-    if result.agreement < (least if min_agreement is None else min_agreement):
-        found.append("agreement")
-    return tuple(found)
+    `typical` has some inputs for each. Why a model could not be emulated is added to `skipped`.
+    """
+    found: dict[ModelResult, Any] = {}
+    if budget.target is not None:
+        emulated = [result for result in typical if isinstance(result.model, Model)]
+        tasks = [partial(costs.device_cost, r.model, typical[r], budget.target) for r in emulated]
+        found = dict(zip(emulated, workers.run(f"Emulating {budget.target}", tasks), strict=True))
+    results = []
+    for result in typical:
+        cost, over = found.get(result), []
+        if isinstance(cost, str):
+            skipped[result.name], cost, over = cost, None, ["cannot run"]
+        elif not isinstance(result.model, Model) and not budget.admits_networks:
+            over = ["host only"]
+        over += budget.exceeded_by(result.nbytes, cost)
+        results.append(replace(result, device=cost, violations=(*over, *result.violations)))
+    return results
 
 
 def _some_of(
@@ -267,6 +278,6 @@ def _checked_estimators(estimators: Mapping[str, Any] | None) -> dict[str, Any]:
     for name, estimator in (estimators or {}).items():
         if not isinstance(name, str) or not hasattr(estimator, "fit"):
             raise ValueError(f"estimators[{name!r}] must be a scikit-learn estimator, by its name.")
-        if name.rstrip("0123456789").removesuffix("-") in FAMILIES:
+        if name.rstrip("0123456789").removesuffix("-") in (*FAMILIES, *NETWORKS):
             raise ValueError(f"{name!r} names a built-in model. Give your estimator another name.")
     return dict(estimators or {})

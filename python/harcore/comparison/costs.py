@@ -38,14 +38,20 @@ class DeviceCost:
     joules: float | None
 
 
-def spread_over(values: Any, count: int = _TIMED_CALLS) -> NDArray[Any]:
+def typical_inputs(data: Any) -> NDArray[Any]:
+    """Some of what a model of this data takes: raw windows if it has them, or else its rows."""
+    windows = getattr(data, "windows", None)
+    return _spread_over(data.X if windows is None else windows)
+
+
+def _spread_over(values: Any, count: int = _TIMED_CALLS) -> NDArray[Any]:
     """Rows or windows from all through the data, as cost can depend on the activity."""
     return np.asarray(values[np.linspace(0, len(values) - 1, count).astype(np.intp)])
 
 
 def host_latency(model: Any, inputs: Any) -> float:
     """Seconds from one row or raw window to its label, in one Python call on one thread."""
-    typical = spread_over(inputs)
+    typical = _spread_over(inputs)
     if not isinstance(model, Model) or typical.ndim == 2:
         return _seconds_each(model.predict_one, list(typical))
     assert model.step is not None
@@ -59,7 +65,7 @@ def host_latency(model: Any, inputs: Any) -> float:
 def device_cost(model: Model, inputs: Any, target: str) -> DeviceCost | str:
     """The cost of the pipeline on raw windows or the classifier on rows, or why it cannot run."""
     try:
-        return _emulated(model, spread_over(inputs, _EMULATED_WINDOWS), target)
+        return _emulated(model, _spread_over(inputs, _EMULATED_WINDOWS), target)
     except ValueError as error:
         return str(error)
 

@@ -22,7 +22,7 @@ class ModelResult:
         model: A `Model`, or a `harcore.deep.Network`, fitted to all of the data.
         settings: What tuning chose for that model. Each fold chose its own.
         scores: On the test side of each fold.
-        agreement: The share of those test labels that are the same as in float32.
+        agreement: The share of those test labels that the same fit gives in float32.
         latency: Seconds for one window on this machine.
         device: Its cost on the target; None with no target, or if it cannot run there.
         violations: Why it cannot win, such as "flash" or "too slow". Empty if it can.

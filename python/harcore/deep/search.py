@@ -5,19 +5,20 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.model_selection import GroupShuffleSplit, check_cv
 from sklearn.utils.validation import check_is_fitted
 
 from harcore._base.arguments import seed_from, whole_number
 from harcore._base.extras import require
 from harcore._base.files import PathLike
+from harcore.classifiers.family import Grid
 from harcore.data.labels import as_labels
 from harcore.deep.network import as_windows, finite
 from harcore.evaluation.cross_validation import Arrays
 from harcore.evaluation.grids import GRIDS
 from harcore.evaluation.splits import Split
-from harcore.evaluation.tuning import Grid, Tuner, best_of, fitted
+from harcore.evaluation.tuning import Tuner, best_of
 from harcore.evaluation.workers import Workers
 
 
@@ -84,11 +85,14 @@ class BayesianSearch(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
                 "subjects or recordings as groups, at least two of them, or give cv."
             )
         splits = [Split(train, test) for train, test in splitter.split(windows, labels, groups)]
-        workers = Workers(self.n_jobs, checkpoint=self.checkpoint)
-        tuner = Tuner(self.estimator, Arrays(windows, labels), splits, workers)
-        found = tuner.bayesian(grid, trials, self.timeout, seed)
+        data, workers = Arrays(windows, labels), Workers(self.n_jobs, checkpoint=self.checkpoint)
+        found = Tuner(self.estimator, data, splits, workers).bayesian(
+            grid, trials, self.timeout, seed
+        )
         best = best_of(found)
-        self.best_estimator_ = fitted(self.estimator, best.settings, windows, labels)
+        self.best_estimator_ = (
+            clone(self.estimator).set_params(**best.settings).fit(windows, labels)
+        )
         self.trials_, self.best_params_, self.best_score_ = found, best.settings, best.f1
         self.classes_ = self.best_estimator_.classes_
         return self

@@ -40,12 +40,14 @@ class Fit:
 
     Attributes:
         models: Variants that share the work of fitting, such as one model in each precision.
-            Agreement is measured against the first. Each needs only a `predict`.
+            Each needs only a `predict`.
         settings: What was chosen on that side.
+        references: By variant, the model that it was converted from, if their agreement is wanted.
     """
 
     models: dict[Any, Any]
     settings: Settings = field(default_factory=dict)
+    references: dict[Any, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Experiment:
         fit: Takes `data` and the training rows, and gives a `Fit` made from those rows alone.
         data: A `FeatureMatrix` or `Arrays`.
         splits: The folds.
-        follow_up: Takes a fold's `Fit`, `data`, the split and the first variant's predictions, and
+        follow_up: Takes a fold's `Fit`, `data`, the split and each variant's predictions, and
             gives whatever else is wanted of that fold. The models themselves are not kept.
         refit: Whether to fit once more, to all of the data.
     """
@@ -64,7 +66,7 @@ class Experiment:
     fit: Callable[[Any, Indices], Fit]
     data: Any
     splits: Sequence[Split]
-    follow_up: Callable[[Fit, Any, Split, NDArray[Any]], Any] | None = None
+    follow_up: Callable[[Fit, Any, Split, dict[Any, Any]], Any] | None = None
     refit: bool = False
 
 
@@ -78,7 +80,7 @@ class Outcome:
         seconds: The time that fitting and scoring took, summed over the folds.
         error: Why the first fit that failed did so.
         scores: Each variant's scores, with all of the data's classes in sorted order.
-        agreeing: Each variant's count of test labels that are the same as the first variant's.
+        disagreeing: Each variant's count of test labels that differ from its reference's.
         follow_ups: What `follow_up` gave for each fold.
         refit: The fit to all of the data, if one was asked for.
     """
@@ -86,13 +88,14 @@ class Outcome:
     seconds: float = 0.0
     error: str | None = None
     scores: dict[Any, FoldScores] = field(default_factory=dict)
-    agreeing: Counter[Any] = field(default_factory=Counter)
+    disagreeing: Counter[Any] = field(default_factory=Counter)
     follow_ups: list[Any] = field(default_factory=list)
     refit: Fit | None = None
 
     def agreement(self, variant: Any) -> float:
-        """The share of a variant's test labels that are the same as the first variant's."""
-        return self.agreeing[variant] / int(self.scores[variant].confusions.sum())
+        """The share of a variant's test labels that are its reference's; 1 if it has none."""
+        total = int(self.scores[variant].confusions.sum())
+        return (total - self.disagreeing[variant]) / total
 
 
 def cross_validate(
@@ -138,11 +141,14 @@ def _run_fold(
         if split is None:
             return Outcome(refit=fit(data, np.arange(len(data.y))))
         fitted, classes, y = fit(data, split.train), np.unique(data.y), data.y[split.test]
-        labels = [m.predict(data.as_seen_by(m, split.test)) for m in fitted.models.values()]
-        for variant, predicted in zip(fitted.models, labels, strict=True):
-            fold.scores[variant] = FoldScores(confusion_of(classes, y, predicted)[None])
-            fold.agreeing[variant] = int((predicted == labels[0]).sum())
-        fold.follow_ups = [follow_up(fitted, data, split, labels[0])] if follow_up else []
+        labels = {}
+        for variant, model in fitted.models.items():
+            labels[variant] = model.predict(data.as_seen_by(model, split.test))
+            fold.scores[variant] = FoldScores(confusion_of(classes, y, labels[variant])[None])
+        for variant, reference in fitted.references.items():
+            expected = reference.predict(data.X[split.test])
+            fold.disagreeing[variant] = int((labels[variant] != expected).sum())
+        fold.follow_ups = [follow_up(fitted, data, split, labels)] if follow_up else []
     except (ValueError, TypeError) as error:
         if not keep_going:
             raise
@@ -156,6 +162,6 @@ def _combined(folds: list[Outcome]) -> Outcome:
     if errors := [fold.error for fold in folds if fold.error is not None]:
         return Outcome(seconds, errors[0])
     scores = {v: joined(f.scores[v] for f in folds if f.scores) for v in folds[0].scores}
-    agreeing = sum((fold.agreeing for fold in folds), Counter[Any]())
+    disagreeing = sum((fold.disagreeing for fold in folds), Counter[Any]())
     follow_ups = [found for fold in folds for found in fold.follow_ups]
-    return Outcome(seconds, None, scores, agreeing, follow_ups, folds[-1].refit)
+    return Outcome(seconds, None, scores, disagreeing, follow_ups, folds[-1].refit)

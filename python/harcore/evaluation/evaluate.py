@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harcore._base.arguments import whole_number
 from harcore.classifiers.knn.store import index_quality
@@ -18,6 +17,7 @@ from harcore.evaluation.results import Evaluation, Fold
 from harcore.evaluation.splits import Split, wearer_splits
 from harcore.evaluation.workers import Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
+from harcore.training.agreement import require_agreement
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
 
@@ -44,9 +44,29 @@ def evaluate(
     is scored on the later part again. With fewer than two subjects, it holds out recordings, or
     else contiguous blocks. Windows that share a sample are never on different sides.
 
-    Takes the arguments of `train`. The earlier part is learned in `curve_steps` equal steps, and
-    each fold's `curve` has the score after each. `progress` is called with the folds done and
-    their total.
+    Args:
+        data: Labelled recordings, or a table of features.
+        window: As for `train`, as are `step`, `capacity`, `features`, `classifier`, `precision`,
+            `unit_per_count`, `random_state` and `n_jobs`.
+        curve_steps: The earlier part is learned in this many equal steps, and each fold's `curve`
+            has the score after each.
+        progress: Called with the folds done and their total.
+        **options: The rest of `train`'s arguments, such as `scheme`, `k` or `projection`. If
+            `min_agreement` is given, it is checked on the scored windows of all the folds.
+
+    Returns:
+        The accuracy before and after personalising, with each fold's predictions.
+
+    Raises:
+        ValueError: If an argument is invalid, a fold has no window to train on, or an integer
+            model falls short of `min_agreement`.
+
+    Examples:
+        >>> import harcore
+        >>> recordings = harcore.datasets.load_watch().select(subjects=[1, 2, 3])
+        >>> result = harcore.evaluate(recordings, capacity=100, k=3)
+        >>> [fold.name for fold in result.folds], result.before < result.after
+        ([1, 2, 3], True)
     """
     whole_number("curve_steps", curve_steps, 1, 1000)
     recipe = Recipe.of(
@@ -64,23 +84,23 @@ def evaluate(
     experiment = Experiment(partial(_train, recipe), matrix, splits, personalise)
     workers = Workers(progress=no_progress if progress is None else lambda _: nullcontext(progress))
     (outcome,) = cross_validate("Evaluating", [experiment], workers)
+    if recipe.min_agreement is not None:
+        agreement = outcome.agreement("model")
+        require_agreement(agreement, recipe.min_agreement, recipe.precision, "the scored windows")
     return Evaluation(splits[0].held_out, tuple(outcome.follow_ups))
 
 
 def _train(recipe: Recipe, matrix: FeatureMatrix, rows: Indices) -> Fit:
-    return Fit({"model": recipe.fit(matrix, rows)})
+    fitted = recipe.fit_classifier(matrix, rows)
+    references = {"model": fitted.float_reference()} if recipe.min_agreement else {}
+    return Fit({"model": fitted.model(recipe.precision)}, references=references)
 
 
 def _personalise(
-    steps: int,
-    n_jobs: int | None,
-    fit: Fit,
-    matrix: FeatureMatrix,
-    split: Split,
-    before: NDArray[Any],
+    steps: int, n_jobs: int | None, fit: Fit, matrix: FeatureMatrix, split: Split, labels: Any
 ) -> Fold:
     """Teaches a fold's model the wearer's earlier windows, and scores it after each step."""
-    model, y = fit.models["model"], matrix.y[split.test]
+    model, before, y = fit.models["model"], labels["model"], matrix.y[split.test]
     unseen = matrix.as_seen_by(model, split.test)
     indexed = model.settings is not None and model.settings.index is not None
     quality = index_quality(model, unseen) if indexed else None

@@ -1,7 +1,8 @@
 """Searches for an estimator's settings. It is given training rows, and splits of those."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from numbers import Real
@@ -11,13 +12,11 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
+from harcore.classifiers.family import Grid
 from harcore.data.windows import Indices
 from harcore.evaluation.cross_validation import Experiment, Fit, Settings, cross_validate
 from harcore.evaluation.splits import Split
 from harcore.evaluation.workers import Workers, no_progress
-
-#: The values that each parameter may take.
-Grid = Mapping[str, Sequence[Any]]
 
 #: Trials that are drawn at random before a Gaussian process takes over.
 _RANDOM_TRIALS = 3
@@ -48,27 +47,34 @@ def best_of(trials: Sequence[Trial]) -> Trial:
     return max(finished, key=lambda trial: trial.f1)
 
 
-def fitted(estimator: Any, settings: Settings, X: Any, y: Any) -> Any:
-    """A fitted copy. One that stops short of converging is judged by its score like any other."""
+@contextmanager
+def without_fit_warnings() -> Iterator[None]:
+    """A fit that stops short of converging is judged by its score, like any other."""
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         # A small fold may have hardly more windows than classes.
         warnings.filterwarnings("ignore", "The number of unique classes")
-        return clone(estimator).set_params(**settings).fit(X, y)
+        yield
 
 
+@without_fit_warnings()
 def fit_estimator(estimator: Any, settings: Settings, data: Any, rows: Indices) -> Fit:
-    """An `Experiment`'s `fit` for a scikit-learn estimator, once the first two are bound."""
-    return Fit({"estimator": fitted(estimator, settings, data.X[rows], data.y[rows])}, settings)
+    """Fits a copy with these settings. Bind the first two, and it is an `Experiment`'s `fit`."""
+    copy = clone(estimator).set_params(**settings)
+    return Fit({"estimator": copy.fit(data.X[rows], data.y[rows])}, settings)
 
 
 @dataclass(frozen=True)
 class Tuner:
-    """Scores settings of `estimator` by their macro F1 over `splits` of `data`."""
+    """Scores settings of `estimator` by their macro F1 over `splits` of `data`.
+
+    `fit` takes and gives what `fit_estimator` does.
+    """
 
     estimator: Any
     data: Any
     splits: Sequence[Split]
     workers: Workers = field(default_factory=Workers)
+    fit: Callable[[Any, Settings, Any, Indices], Fit] = fit_estimator
 
     def grid(self, grid: Grid, most: int | None = None, seed: int = 0) -> list[Trial]:
         """Tries every point, or `most` of them drawn at random."""
@@ -106,7 +112,7 @@ class Tuner:
         return done
 
     def _try(self, points: list[Settings], workers: Workers) -> list[Trial]:
-        fits = [partial(fit_estimator, self.estimator, settings) for settings in points]
+        fits = [partial(self.fit, self.estimator, settings) for settings in points]
         experiments = [Experiment(fit, self.data, self.splits) for fit in fits]
         outcomes = cross_validate(self._stage, experiments, workers, keep_going=True)
         return [

@@ -26,7 +26,7 @@ from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, Setting
 from harcore.evaluation.grids import GRIDS
 from harcore.evaluation.scores import FoldScores, confusion_of, joined
 from harcore.evaluation.splits import Split, validation_splits
-from harcore.evaluation.tuning import Tuner, best_of, fitted
+from harcore.evaluation.tuning import Tuner, best_of, fit_estimator, without_fit_warnings
 from harcore.evaluation.workers import Workers
 from harcore.training.compile import compile
 
@@ -135,7 +135,7 @@ def reproduce_complexity(
         outcomes = cross_validate(f"Fitting {name}", experiments, workers)
         # Each seed's fit counts as one fold.
         scores = joined(outcome.scores["deployed"] for outcome in outcomes)
-        agreement = min(outcome.agreement("trained") for outcome in outcomes)
+        agreement = min(outcome.agreement("deployed") for outcome in outcomes)
         models.append(
             {"name": name, "settings": settings, "agreement": agreement}
             | _measured(outcomes[0].follow_ups[0], scores, data.X[split.test])
@@ -154,19 +154,17 @@ def _selected(
 ) -> list[int]:
     """The columns that RFECV keeps, given only the training `rows`."""
     cv = [(rows.searchsorted(split.train), rows.searchsorted(split.test)) for split in splits]
-    with workers.backend() as jobs, workers.progress("Selecting features"):
+    with workers.backend() as jobs, workers.progress("Selecting features"), without_fit_warnings():
         selector = RFECV(LinearSVC(dual=False), step=step, cv=cv, scoring="f1_macro", n_jobs=jobs)
-        return [
-            int(c) for c in fitted(selector, {}, table.X[rows], table.y[rows]).get_support(True)
-        ]
+        return [int(c) for c in selector.fit(table.X[rows], table.y[rows]).get_support(True)]
 
 
 def _deploy(estimator: Any, settings: Settings, data: Arrays, rows: Indices) -> Fit:
-    """The model as harcore or onnxruntime runs it, and as the library that trained it does."""
-    trained = fitted(estimator, settings, data.X[rows], data.y[rows])
+    """The model as harcore or onnxruntime runs it, with scikit-learn or torch as its reference."""
+    trained = fit_estimator(estimator, settings, data, rows).models["estimator"]
     if isinstance(trained, WindowClassifier):
-        return Fit({"deployed": trained.network_, "trained": _InTorch(trained)})
-    return Fit({"deployed": compile(trained), "trained": trained})
+        return Fit({"deployed": trained.network_}, settings, {"deployed": _InTorch(trained)})
+    return Fit({"deployed": compile(trained)}, settings, {"deployed": trained})
 
 
 def _deployed_model(fit: Fit, *_: object) -> Any:

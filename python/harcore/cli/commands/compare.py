@@ -6,12 +6,13 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from harcore.classifiers.family import FAMILIES
 from harcore.cli import destinations as to
 from harcore.cli import long_runs as runs
 from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, status
 from harcore.cli.window_counts import training_notes
-from harcore.comparison.choices import FAMILIES, TUNINGS
+from harcore.comparison.choices import NETWORKS, TUNINGS
 from harcore.io.options import ReadOptions
 
 
@@ -41,7 +42,8 @@ def compare(
     ] = None,
     unit_per_count: o.UnitPerCount = None,
     families: Annotated[
-        list[str] | None, Option("--family", help=f"Only these: {', '.join(FAMILIES)}.")
+        list[str] | None,
+        Option("--family", help=f"Only these: {', '.join([*FAMILIES, *NETWORKS])}."),
     ] = None,
     precisions: Annotated[
         list[str] | None, Option("--precision", help="Only this precision; may be repeated.")

@@ -14,7 +14,8 @@ _HELD_OUT = {
     "window": "Windows are shuffled, so those that overlap leak: these scores are too high.",
 }
 _VIOLATIONS = {
-    "agreement": "it keeps too few of float32's held-out labels",
+    "accuracy": "in integers it loses too much of float32's held-out accuracy",
+    "agreement": "it keeps less of float32's held-out labels than was asked for",
     "too slow": "by estimate it cannot keep up with the sensor",
     "host only": "a network needs onnxruntime, and is not measured on the target",
     "cannot run": "it could not be emulated",

@@ -63,3 +63,14 @@ def test_both_commands_say_when_a_model_exceeds_the_board(run, model, watch):
     assert figures["exceeds_board"] in printed
     assert figures["energy"]["battery_days"] is None
     assert "battery" in run(*profile, "--board", "16,3,4,0.01,225,256,128")
+
+
+def test_overwrite_replaces_a_file_in_the_way_but_never_an_input(run, model):
+    Path("model.h").write_text("mine")
+    assert "give --overwrite." in run("export", model, "-o", ".", status=2)
+    run("export", model, "-o", ".", "--overwrite")
+    assert "model_init" in Path("model.h").read_text()
+    Path(model).rename("wrist.h")
+    refusal = run("export", "wrist.h", "-o", ".", "--name", "wrist", "--overwrite", status=2)
+    assert "one of the inputs" in refusal
+    harcore.load("wrist.h")

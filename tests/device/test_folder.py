@@ -166,6 +166,14 @@ def test_a_users_file_that_would_be_replaced_or_linked_stops_the_export(tmp_path
     assert contents(tmp_path) == NEW | MINE | {"moved": b"edited"}
 
 
+def test_overwrite_replaces_only_the_users_files_that_are_in_the_way(tmp_path):
+    used(tmp_path)
+    for name in ("a.cpp", "CMakeLists.txt", "b.h", "same.h"):
+        (tmp_path / name).write_bytes(b"edited")
+    write_export(tmp_path, NEW, overwrite=True)
+    assert contents(tmp_path) == NEW | MINE | {"same.h": b"edited"}
+
+
 def test_a_damaged_manifest_or_a_file_for_a_folder_is_refused(tmp_path):
     (used(tmp_path) / ".harcore-export.json").write_text("[1")
     with pytest.raises(ValueError, match="is damaged"):

@@ -45,6 +45,7 @@ def export(
     any_model: bool = False,
     samples: Any = None,
     rows: Any = None,
+    overwrite: bool = False,
 ) -> list[Path]:
     """Writes a folder of firmware that gives the model's labels.
 
@@ -63,13 +64,14 @@ def export(
         any_model: Compiles in all of the core, so that the firmware can load any image.
         samples: A recording, whose start becomes the self-test. By default that is made up.
         rows: Rows of features for the self-test, in place of `samples`.
+        overwrite: Whether to replace a file that you added or edited, where it is in the way.
 
     Returns:
         The paths of the export's files.
 
     Raises:
         ValueError: An argument is not valid, the name is taken by C, Arduino or CMake, or a file
-            that you edited would have to change.
+            that you edited would have to change and `overwrite` is not set.
         OSError: The folder cannot be written.
 
     Warns:
@@ -113,7 +115,7 @@ def export(
         )
         most = flash + code // 2 + 2**15 + test["input"].nbytes + 2 * len(ascii(names))
         files |= {"example/self_test.c": self_test, **_project(name, chosen, most, ram)}
-    write_export(Path(folder), {path: text.encode() for path, text in files.items()})
+    write_export(Path(folder), {path: text.encode() for path, text in files.items()}, overwrite)
     if sentence := excess(BOARDS.get(chosen.name), flash, ram):
         warnings.warn(sentence, ExceedsBoardWarning, stacklevel=2)
     return [Path(folder) / path for path in files]

@@ -24,11 +24,11 @@ _MANIFEST = ".harcore-export.json"
 _SWITCH = ".harcore-switch"
 
 
-def write_export(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_export(folder: Path, files: Mapping[str, bytes], overwrite: bool = False) -> None:
     """Makes `files` the folder's only export. Files of the user's, or that they edited, are kept.
 
     Raises:
-        ValueError: Such a file would have to change. Nothing is written.
+        ValueError: Such a file would have to change, and `overwrite` is not set. Nothing is written.
     """
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"Cannot export to {folder}: it is a file. Give a folder.")
@@ -37,18 +37,18 @@ def write_export(folder: Path, files: Mapping[str, bytes]) -> None:
         if real.exists():
             with _locked(real):
                 _settle(real)
-                _switch(real, _changes(real, files))
+                _switch(real, _changes(real, files, overwrite))
             return
         real.parent.mkdir(parents=True, exist_ok=True)
         with draft_in(real.parent, is_folder=True) as draft:
-            for name, content in _changes(draft, files).items():
+            for name, content in _changes(draft, files, overwrite).items():
                 _write(draft / name, content)
             draft.rename(real)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(folder)) from None
 
 
-def _changes(folder: Path, files: Mapping[str, bytes]) -> dict[str, bytes | None]:
+def _changes(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> dict[str, bytes | None]:
     """The new content of each file that changes, or None for one that goes. The manifest leads."""
     earlier, digests = _read_manifest(folder), {name: _digest(files[name]) for name in files}
     changes: dict[str, bytes | None] = {}
@@ -58,17 +58,19 @@ def _changes(folder: Path, files: Mapping[str, bytes]) -> dict[str, bytes | None
         present = _digest(path.read_bytes()) if path.exists() else None
         if present == wanted:
             continue
-        if present in (None, earlier.get(name)):
-            # If the user has made it a link, the file at its other end is the one to update.
-            changes[os.path.relpath(path.resolve(), folder)] = files.get(name)
-        elif wanted is None and (path.suffix != ".cpp" or name.startswith("example/")):
-            # It is edited, and holds no model that a build could pick up, so it can stay.
+        is_users = present not in (None, earlier.get(name))
+        holds_model = path.suffix == ".cpp" and not name.startswith("example/")
+        if is_users and (wanted == earlier.get(name) or not (wanted or holds_model)):
+            # The user edited it, and it need not change or holds nothing that could be linked.
             digests[name] = earlier[name]
-        elif wanted != earlier.get(name):
+        elif is_users and not overwrite:
             raise ValueError(
                 f"{path} is not as an export left it, so nothing was written. Move it away, or "
-                "export to another folder."
+                "export to another folder. To replace it, give overwrite=True."
             )
+        else:
+            # If the user has made it a link, the file at its other end is the one to update.
+            changes[os.path.relpath(path.resolve(), folder)] = files.get(name)
     return {_MANIFEST: json.dumps(digests, indent=0).encode()} | changes
 
 

@@ -2,10 +2,12 @@
 
 import warnings
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from harcore.cli import destinations as to
 from harcore.cli import options as o
 from harcore.cli.firmware_options import Target, firmware_options
 from harcore.cli.output import print_json, print_notes
@@ -28,6 +30,7 @@ def export(
     any_model: Annotated[
         bool, Option("--any-model", help="Compile in all of the core, to load any other image.")
     ] = False,
+    overwrite: to.Overwrite = False,
     firmware: dict[str, Any],
     dataset: o.AnyDataset = None,
     reading: ReadOptions,
@@ -45,7 +48,13 @@ def export(
     options = {"name": name, "format": layout, "any_model": any_model, **firmware, **recorded}
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", exporting.ExceedsBoardWarning)
-        written = exporting.export(model, output, target, **options)
+        if overwrite:
+            # A trial export shows which files would be replaced.
+            inputs = to.Destinations(paths, overwrite, dataset=dataset, model=model_path)
+            with TemporaryDirectory() as trial:
+                for path in exporting.export(model, trial, target, **options):
+                    inputs.refuse_input(output / path.relative_to(trial))
+        written = exporting.export(model, output, target, overwrite=overwrite, **options)
     said = {warning.category: str(warning.message) for warning in caught}
     print_notes(None, *said.values())
     exceeds = said.get(exporting.ExceedsBoardWarning)

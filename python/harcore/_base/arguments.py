@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore import _core
+from harcore._core import MAX_STEP, MAX_WINDOW
 
 
 def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
@@ -27,10 +27,10 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 def window_shape(size: object, step: object) -> tuple[int, int]:
     """A window's size and step in samples. The step defaults to half the size."""
-    checked = whole_number("The window size", size, 1, _core.MAX_WINDOW)
+    checked = whole_number("The window size", size, 1, MAX_WINDOW)
     if step is None:
         return checked, max(checked // 2, 1)
-    return checked, whole_number("step", step, 1, _core.MAX_STEP)
+    return checked, whole_number("step", step, 1, MAX_STEP)
 
 
 def thread_count(n_jobs: int | None) -> int:

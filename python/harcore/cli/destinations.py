@@ -15,8 +15,8 @@ from typing import IO, Annotated, Any
 
 from typer import Option
 
-from harcore import _core
 from harcore._base.files import drafted
+from harcore._core import MAGIC
 from harcore.io.paths import find_files
 from harcore.io.read_report import ReadReport
 
@@ -42,7 +42,7 @@ class Kind:
         return not opening or re.match(self.opening, opening, re.DOTALL) is not None
 
 
-MODEL = Kind("a model", re.escape(_core.MAGIC))
+MODEL = Kind("a model", re.escape(MAGIC))
 #: Most PDFs are documents, so only matplotlib's counts. It has these bytes on its second line.
 PICTURE = Kind("a picture", rb"\x89PNG|%PDF-1.4\n%\xac\xdc \xab\xba|(<[?!][^>]*>\s*)*<svg")
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore import _core
+from harcore._core import MAX_CHANNELS, MAX_FEATURES, check_samples
 
 Floats = NDArray[np.floating[Any]]
 
@@ -86,18 +86,18 @@ def as_rows(X: Any, name: str = "X") -> Floats:
             else "If these are windows, extract their features first with harcore.Features."
         )
         raise ValueError(f"{name} must be 2-D (rows, features), not {rows.shape}. {advice}")
-    if rows.shape[1] > _core.MAX_FEATURES:
+    if rows.shape[1] > MAX_FEATURES:
         raise ValueError(
-            f"{name} has {rows.shape[1]:,} features, but the limit is {_core.MAX_FEATURES:,}."
+            f"{name} has {rows.shape[1]:,} features, but the limit is {MAX_FEATURES:,}."
         )
     return contiguous(rows)
 
 
 def as_signal(samples: Any, name: str) -> Floats:
     values = as_floats(samples, name)
-    if values.ndim != 2 or not 1 <= values.shape[1] <= _core.MAX_CHANNELS:
+    if values.ndim != 2 or not 1 <= values.shape[1] <= MAX_CHANNELS:
         raise ValueError(
-            f"{name} must be 2-D (samples, channels) with 1 to {_core.MAX_CHANNELS:,} channels, "
+            f"{name} must be 2-D (samples, channels) with 1 to {MAX_CHANNELS:,} channels, "
             f"not {values.shape}."
         )
     return values
@@ -107,7 +107,7 @@ def as_samples(samples: Any, name: str) -> NDArray[np.float32]:
     """A (samples, channels) array whose every value has been checked."""
     values = as_signal(samples, name)
     try:
-        _core.check_samples(contiguous(values))
+        check_samples(contiguous(values))
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
     return narrowed(values)

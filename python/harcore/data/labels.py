@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore import _core
+from harcore._core import MAX_CLASSES
 
 Codes = NDArray[np.uint16]
 
@@ -129,9 +129,9 @@ class LabelTable:
     def including(self, labels: NDArray[Any]) -> "LabelTable":
         """A table with the new ones among `labels` added."""
         classes = distinct_labels(labels)
-        if len(classes) > _core.MAX_CLASSES:
+        if len(classes) > MAX_CLASSES:
             raise ValueError(
-                f"y has {len(classes):,} classes, but at most {_core.MAX_CLASSES:,} are supported."
+                f"y has {len(classes):,} classes, but at most {MAX_CLASSES:,} are supported."
             )
         if not self.items:
             return LabelTable(classes)

@@ -16,7 +16,13 @@ CLOCK_STRIDE = 64
 
 @dataclass(frozen=True, eq=False)
 class Stretches:
-    """Runs of samples that share a label: from `begin`, up to but not including `end`."""
+    """Runs of samples that share a label.
+
+    Attributes:
+        begin: The number of each run's first sample.
+        end: The number after its last.
+        labels: Each run's label.
+    """
 
     begin: NDArray[np.int64]
     end: NDArray[np.int64]
@@ -64,7 +70,7 @@ def clock_of(time: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.f
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Recording:
-    """Evenly spaced samples with no gap.
+    """Evenly spaced samples with no gap. Index `Recordings` to get one.
 
     Attributes:
         samples: A read-only float32 array of shape (samples, channels).
@@ -82,33 +88,24 @@ class Recording:
     start: float = 0.0
     clock: tuple[NDArray[np.int64], NDArray[np.float64]] | None = None
 
-    @classmethod
-    def of(
-        cls, samples: Any, labels: Any, subject: Any, name: str, start: float = 0.0
-    ) -> "Recording":
-        """Checks the parts. `labels` are `Stretches`, or what `Stretches.of` takes."""
-        checked = as_samples(samples, name).view()
-        checked.flags.writeable = False
-        if not isinstance(labels, Stretches):
-            labels = Stretches.of(labels, len(checked), name)
-        elif (
-            np.diff([0, *np.column_stack([labels.begin, labels.end]).flat, len(checked)]) < 0
-        ).any():
-            raise ValueError(
-                f"{name}: its labels overlap, or run past its {len(checked):,} samples."
-            )
-        return cls(checked, labels, subject, name, start)
-
     def __len__(self) -> int:
         return len(self.samples)
 
     def time_of(self, samples: NDArray[Any], rate: float) -> NDArray[np.float64]:
-        """When these samples were taken. A logger's clock drifts from its nominal rate."""
+        """When some samples were taken, by the logger's clock, which drifts from its nominal rate.
+
+        Args:
+            samples: The samples' numbers, counting from 0.
+            rate: Samples per second, for a recording that has no `clock`.
+
+        Returns:
+            Their times in seconds.
+        """
         if self.clock is None:
             return np.asarray(self.start + samples / rate)
         return np.asarray(np.interp(samples, *self.clock))
 
-    def resampled(self, own_rate: float, rate: float) -> "Recording":
+    def _resampled(self, own_rate: float, rate: float) -> "Recording":
         if not len(self):
             return self
         runs = self.stretches
@@ -137,3 +134,16 @@ class Recording:
     def __repr__(self) -> str:
         samples, channels = self.samples.shape
         return f"Recording({samples:,} x {channels}, subject={self.subject!r}, name={self.name!r})"
+
+
+def checked_recording(
+    samples: Any, labels: Any, subject: Any, name: str, start: float = 0.0
+) -> Recording:
+    """`labels` are `Stretches`, or what `Stretches.of` takes."""
+    checked = as_samples(samples, name).view()
+    checked.flags.writeable = False
+    if not isinstance(labels, Stretches):
+        labels = Stretches.of(labels, len(checked), name)
+    elif (np.diff([0, *np.column_stack([labels.begin, labels.end]).flat, len(checked)]) < 0).any():
+        raise ValueError(f"{name}: its labels overlap, or run past its {len(checked):,} samples.")
+    return Recording(checked, labels, subject, name, start)

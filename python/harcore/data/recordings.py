@@ -12,7 +12,7 @@ from harcore._base.arguments import among, window_shape
 from harcore.data.arrays import column_names, with_columns
 from harcore.data.channels import Layout
 from harcore.data.labels import distinct_labels, label_array, require_one_family
-from harcore.data.recording import Recording, Stretches
+from harcore.data.recording import Recording, Stretches, checked_recording
 from harcore.data.resampling import SampleRate
 from harcore.data.subjects import as_subjects
 from harcore.data.unit_check import UnitCheck
@@ -20,13 +20,24 @@ from harcore.data.windows import Windows, grid_starts, view_windows
 
 
 class Recordings(Sequence[Recording]):
-    """Recordings that share their channels and rate. Make them with `from_arrays` or a loader.
+    """A sequence of recordings that share their channels and rate.
+
+    Make one with `from_arrays`, `harcore.read` or a loader in `harcore.datasets`. A number indexes
+    one `Recording`. A slice, a list of numbers or a boolean mask gives `Recordings`.
+
+    Args:
+        recordings: At least one.
+        layout: Their channels, units and rate.
+        notes: What a loader repaired or left out, in sentences.
+        tally: The counts behind the notes of `read`.
 
     Attributes:
-        stretches: Every recording's labelled parts, joined; `stretch_recording` says whose each is.
+        classes: The labels that occur, sorted.
         subjects: Each recording's subject, or None if they have none.
-        notes: What a loader repaired or left out.
-        tally: The counts behind the notes of `read`.
+        stretches: Every recording's labelled parts, joined; `stretch_recording` says whose each is.
+
+    Raises:
+        ValueError: If there is no recording, or labels or subjects mix text and numbers.
     """
 
     def __init__(
@@ -78,6 +89,17 @@ class Recordings(Sequence[Recording]):
             channels: The columns' names. A DataFrame's own are the default; if it has these
                 among others, they are picked from it.
             units: Each channel's unit, such as "g", "m/s^2", "rad/s" or "deg/s".
+
+        Returns:
+            A recording for each signal.
+
+        Raises:
+            ValueError: If a sample is NaN or infinite, or the shapes or counts do not agree.
+
+        Examples:
+            >>> signals = [np.zeros((500, 3)), np.ones((300, 3))]
+            >>> Recordings.from_arrays(signals, ["sit", "walk"], subjects=[1, 2], rate=50)
+            Recordings(2 recordings, 3 channels at 50 Hz, 2 classes)
         """
         if _is_one_signal(signals):
             signals, labels, subjects = [signals], [_sole(labels)], [_sole(subjects)]
@@ -95,7 +117,9 @@ class Recordings(Sequence[Recording]):
             )
         ):
             name = f"Recording {index}"
-            recordings.append(Recording.of(with_columns(signal, names, name), label, subject, name))
+            recordings.append(
+                checked_recording(with_columns(signal, names, name), label, subject, name)
+            )
             width, own = recordings[0].samples.shape[1], recordings[-1].samples.shape[1]
             if own != width:
                 raise ValueError(f"{name} has {own} channels, but the first has {width}.")
@@ -108,14 +132,17 @@ class Recordings(Sequence[Recording]):
 
     @property
     def channels(self) -> tuple[str, ...]:
+        """The columns' names."""
         return self._layout.channels
 
     @property
     def units(self) -> tuple[str | None, ...]:
+        """Each channel's unit, or None where it is not known."""
         return self._layout.units
 
     @property
     def rate(self) -> float:
+        """Samples per second."""
         return self._layout.rate
 
     def __len__(self) -> int:
@@ -138,7 +165,24 @@ class Recordings(Sequence[Recording]):
         labels: Iterable[Any] | None = None,
         channels: Sequence[str] | None = None,
     ) -> "Recordings":
-        """Keeps these subjects' recordings and these channels. Other labels become unlabelled."""
+        """Keeps some subjects, activities or channels. What is not given is kept whole.
+
+        Args:
+            subjects: Whose recordings to keep.
+            labels: The activities to keep. The others' samples stay, unlabelled.
+            channels: The channels to keep, in this order.
+
+        Returns:
+            New recordings. These do not change.
+
+        Raises:
+            ValueError: If a subject, label or channel does not occur.
+
+        Examples:
+            >>> both = Recordings.from_arrays(np.zeros((2, 500, 3)), ["sit", "walk"], [1, 2], rate=50)
+            >>> both.select(subjects=[2], channels=["ch0"])
+            Recordings(1 recordings, 1 channels at 50 Hz, 1 classes)
+        """
         chosen = self
         if subjects is not None:
             wanted = among("subject", subjects, self.subjects)
@@ -156,7 +200,18 @@ class Recordings(Sequence[Recording]):
         return chosen
 
     def converted_to(self, layout: Layout) -> "Recordings":
-        """The same recordings with another layout's channels, in its order, units and rate."""
+        """Brings the recordings into line with a model, or with other recordings.
+
+        Args:
+            layout: The `layout` of either: its channels in order, their units, and its rate.
+
+        Returns:
+            New recordings, which share their samples with these if nothing had to change.
+
+        Raises:
+            ValueError: If a channel is missing, a unit or the rate cannot be converted, or a
+                sensor's values are plainly in another unit.
+        """
         columns, factors = layout.conversion_from(self._layout)
         recordings = self._recordings
         if columns != list(range(len(self.channels))) or (factors != 1).any():
@@ -165,7 +220,7 @@ class Recordings(Sequence[Recording]):
             )
         rate = self.rate if SampleRate(self.rate).suits(layout.rate) else layout.rate
         if rate != self.rate:
-            recordings = tuple(r.resampled(self.rate, rate) for r in recordings)
+            recordings = tuple(r._resampled(self.rate, rate) for r in recordings)
         check = UnitCheck(layout, [self.units[column] for column in columns])
         check.add([recording.samples for recording in recordings])
         check.finish()
@@ -174,10 +229,25 @@ class Recordings(Sequence[Recording]):
     def windows(
         self, size: int = 128, step: int | None = None, *, labelled: bool = True
     ) -> Windows:
-        """Views of `size` samples, starting every `step` (by default half a window).
+        """Cuts the recordings into windows, as `Model.push` would, without copying them.
 
-        Only windows that one label covers are returned, unless `labelled` is False or the
-        recordings have no labels at all.
+        Args:
+            size: Samples in a window.
+            step: Samples from the start of one to the next. By default half a window.
+            labelled: Whether to keep only the windows that one label covers. Recordings with no
+                labels at all give every window.
+
+        Returns:
+            The windows, none of which crosses from one recording to another.
+
+        Raises:
+            ValueError: If `size` or `step` is not a whole number within its limits.
+
+        Examples:
+            >>> labels = ["sit"] * 200 + ["walk"] * 200
+            >>> windows = Recordings.from_arrays(np.zeros((400, 3)), labels, rate=50).windows(100)
+            >>> windows.X.shape, windows.starts.tolist()
+            ((6, 100, 3), [0, 50, 100, 200, 250, 300])
         """
         size, step = window_shape(size, step)
         y = None
@@ -192,7 +262,7 @@ class Recordings(Sequence[Recording]):
         X = view_windows(signals, sources, starts, size, step)
         return Windows(X, y, subjects, sources, starts, size, step)
 
-    def time_of(self, windows: Windows) -> NDArray[np.float64]:
+    def _time_of(self, windows: Windows) -> NDArray[np.float64]:
         """When each of these recordings' windows starts, in seconds."""
         edges = windows.recording.searchsorted(np.arange(1, len(self)))
         pairs = zip(self._recordings, np.split(windows.starts, edges), strict=True)

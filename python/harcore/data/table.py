@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from harcore import _core
 from harcore._base.arguments import among, whole_number
+from harcore._core import MAX_WINDOW, check_features
 from harcore.data.arrays import as_names, as_rows, column_names
 from harcore.data.labels import as_labels, distinct_labels
 from harcore.data.subjects import as_subjects
@@ -24,6 +24,17 @@ class Table:
             by half. Evaluation keeps such rows on the same side of a split.
         recording: Which recording each row was cut from, so that evaluation can split each one.
         is_test: Which rows the publisher set aside for testing.
+
+    Attributes:
+        classes: The labels that occur, sorted. Each argument is an attribute too.
+
+    Raises:
+        ValueError: If a feature is infinite, a label is missing, or the lengths do not agree.
+
+    Examples:
+        >>> table = Table([[0.1, 2], [0.3, 4], [0.2, 9]], ["sit", "sit", "run"], subjects=[1, 2, 2])
+        >>> table[table.subjects == 2]
+        Table(2 rows, 2 features, 2 classes)
     """
 
     def __init__(
@@ -38,14 +49,14 @@ class Table:
         is_test: Any = None,
     ) -> None:
         self.X = as_rows(X)
-        _core.check_features(self.X, True)
+        check_features(self.X, True)
         count, width = self.X.shape
         self.y = as_labels(y, count)
         self.classes = distinct_labels(self.y)
         self.subjects = as_subjects(subjects, count)
         names = column_names(X) if feature_names is None else feature_names
         self.feature_names = None if names is None else as_names("feature_names", names, width)
-        self.overlap = whole_number("overlap", overlap, 0, _core.MAX_WINDOW)
+        self.overlap = whole_number("overlap", overlap, 0, MAX_WINDOW)
         self.recording = None if recording is None else as_labels(recording, count, "recording")
         self.is_test = None if is_test is None else as_labels(is_test, count, "is_test") != 0
 
@@ -68,7 +79,18 @@ class Table:
     def select(
         self, *, subjects: Iterable[Any] | None = None, labels: Iterable[Any] | None = None
     ) -> "Table":
-        """Keeps the rows of these subjects that have these labels."""
+        """Keeps some rows. What is not given is kept whole.
+
+        Args:
+            subjects: Whose rows to keep.
+            labels: The activities to keep.
+
+        Returns:
+            A new table.
+
+        Raises:
+            ValueError: If a subject or label does not occur.
+        """
         kept = np.ones(len(self), dtype=bool)
         if subjects is not None:
             kept &= np.isin(np.asarray(self.subjects), among("subject", subjects, self.subjects))

@@ -13,7 +13,7 @@ Indices = NDArray[np.int64]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Windows:
-    """Equal windows, in time order within each recording.
+    """What `Recordings.windows` gives: equal windows, in time order within each recording.
 
     Attributes:
         X: Read-only views, of shape (windows, size, channels): an ndarray if they are evenly
@@ -22,6 +22,8 @@ class Windows:
         subjects: Each window's subject, or None if the recordings have none.
         recording: The number of each window's recording.
         starts: Each window's first sample in its recording.
+        size: Samples in a window.
+        step: Samples from the start of one to the next.
     """
 
     X: Signal | WindowStack

@@ -4,7 +4,7 @@ import numpy as np
 
 from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
-from harcore.data.recording import Recording
+from harcore.data.recording import checked_recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import named
 from harcore.datasets.dataset_files import DatasetFiles, numbers_in
@@ -45,6 +45,16 @@ def load_dsads(path: PathLike) -> Recordings:
     always join up. They come by activity, then subject, then time.
 
     Cite Altun, Barshan and Tuncel (2010).
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+
+    Returns:
+        Recordings, labelled with the activities' names.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
     """
     recordings = []
     dataset = DatasetFiles(path, "DSADS")
@@ -54,5 +64,5 @@ def load_dsads(path: PathLike) -> Recordings:
         (label,) = named(np.array([int(activity)]), ACTIVITIES, member.name)
         name = f"a{activity}/p{subject}/s{segment}"
         start = 5.0 * (int(segment) - 1)
-        recordings.append(Recording.of(samples, label, int(subject), name, start))
+        recordings.append(checked_recording(samples, label, int(subject), name, start))
     return Recordings(recordings, _LAYOUT)

@@ -4,7 +4,7 @@ import numpy as np
 
 from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
-from harcore.data.recording import Recording, Stretches
+from harcore.data.recording import Stretches, checked_recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import SMARTPHONE_ACTIVITIES, named
 from harcore.datasets.dataset_files import DatasetFiles, numbers_in
@@ -16,9 +16,18 @@ _LAST_BASIC_ACTIVITY = 6
 def load_hapt(path: PathLike, *, transitions: bool = True) -> Recordings:
     """61 runs by 30 subjects with a phone at the waist: 6 channels at 50 Hz, 12 activities.
 
-    With `transitions=False` the six postural transitions are left unlabelled.
-
     Cite Reyes-Ortiz, Oneto, Sama, Parra and Anguita (2015). Commercial use is not allowed.
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+        transitions: False leaves the six postural transitions unlabelled.
+
+    Returns:
+        Recordings, labelled with the activities' names.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
     """
     dataset = DatasetFiles(path, "HAPT")
     files = dataset.find(r"(acc|gyro)_exp(\d+)_user(\d+)\.txt", "acc_exp01_user01.txt")
@@ -41,5 +50,5 @@ def load_hapt(path: PathLike, *, transitions: bool = True) -> Recordings:
         own = spans[spans[:, 0] == int(run)]
         labels = named(own[:, 2], SMARTPHONE_ACTIVITIES, label_file.name)
         stretches = Stretches(own[:, 3] - 1, own[:, 4], labels)
-        recordings.append(Recording.of(np.hstack([acc, gyro]), stretches, int(subject), name))
+        recordings.append(checked_recording(np.hstack([acc, gyro]), stretches, int(subject), name))
     return Recordings(recordings, _LAYOUT)

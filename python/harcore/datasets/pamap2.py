@@ -7,7 +7,7 @@ import numpy as np
 from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
 from harcore.data.gaps import unbroken_spans
-from harcore.data.recording import Recording, Stretches
+from harcore.data.recording import Stretches, checked_recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.activities import named
 from harcore.datasets.dataset_files import DatasetFiles, numbers_in
@@ -69,10 +69,19 @@ def load_pamap2(path: PathLike, *, all_channels: bool = False) -> Recordings:
     Reads the Protocol files, then the Optional ones. Transient activity (number 0) is unlabelled.
     A drop-out of up to 0.25 s is interpolated; a longer one, or a jump in time, ends a recording.
 
-    With `all_channels` there are 40: also the temperatures, the 6 g accelerometers and the heart
-    rate, which is sampled at about 9 Hz and is interpolated over any gap.
-
     Cite Reiss and Stricker (2012).
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+        all_channels: Gives 40: also the temperatures, the 6 g accelerometers and the heart rate,
+            which is sampled at about 9 Hz and is interpolated over any gap.
+
+    Returns:
+        Recordings, labelled with the activities' names.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
     """
     layout, columns = (_FULL_LAYOUT, _FULL_COLUMNS) if all_channels else (_LAYOUT, _COLUMNS)
     recordings = []
@@ -96,7 +105,7 @@ def load_pamap2(path: PathLike, *, all_channels: bool = False) -> Recordings:
             runs = runs.only(runs.labels != 0)
             runs = replace(runs, labels=named(runs.labels, _ACTIVITIES, member.name))
             start = float(time[span.start])
-            recordings.append(Recording.of(samples[span], runs, int(subject), name, start))
+            recordings.append(checked_recording(samples[span], runs, int(subject), name, start))
             bridged += int(incomplete[span].sum())
             dropped -= span.stop - span.start
     notes = [f"{bridged:,} samples with missing values were interpolated."] * (bridged > 0)

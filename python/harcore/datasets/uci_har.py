@@ -31,6 +31,16 @@ def load_uci_har(path: PathLike) -> Table:
     publisher repeats get "#1", "#2" and so on added.
 
     Cite Anguita, Ghio, Oneto, Parra and Reyes-Ortiz (2013). Commercial use is not allowed.
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+
+    Returns:
+        A table, labelled with the activities' names.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
     """
     X, y, subjects = [], [], []
     dataset = DatasetFiles(path, "UCI HAR")
@@ -55,7 +65,18 @@ def load_uci_har(path: PathLike) -> Table:
 
 
 def load_uci_har_signals(path: PathLike) -> NDArray[np.float32]:
-    """The filtered window behind each row of `load_uci_har`: (10,299, 128, 9), as in `SIGNALS`."""
+    """The filtered window behind each row of `load_uci_har`.
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+
+    Returns:
+        Shape (10,299, 128, 9): x, y and z of total acceleration, body acceleration and gyroscope.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
+    """
     parts = []
     dataset = DatasetFiles(path, "UCI HAR")
     for part in ("train", "test"):

@@ -7,7 +7,7 @@ import numpy as np
 
 from harcore._base.extras import require
 from harcore.data.channels import Layout, sensor_channels
-from harcore.data.recording import Recording
+from harcore.data.recording import checked_recording
 from harcore.data.recordings import Recordings
 
 _LAYOUT = Layout(sensor_channels("acc", "gyro"), ("g",) * 3 + ("rad/s",) * 3, 50.0)
@@ -28,6 +28,16 @@ def load_watch() -> Recordings:
     The data ships in the seglearn package, which the `demo` extra installs.
 
     Cite Burns et al. (2018), arXiv:1802.01489.
+
+    Returns:
+        Recordings, labelled with the activities' names.
+
+    Raises:
+        ModuleNotFoundError: If seglearn is not installed.
+
+    Examples:
+        >>> load_watch()
+        Recordings(140 recordings, 6 channels at 50 Hz, 7 classes)
     """
     require("seglearn")
     # Importing seglearn would take a second, and none of its code is needed.
@@ -41,5 +51,5 @@ def load_watch() -> Recordings:
     ):
         exercise = _EXERCISES[data["y_labels"][y]]
         name = f"{subject}/{exercise}/{'right' if side else 'left'}"
-        recordings.append(Recording.of(samples, exercise, subject, name))
+        recordings.append(checked_recording(samples, exercise, subject, name))
     return Recordings(recordings, _LAYOUT)

@@ -17,6 +17,16 @@ def load_wisdm(path: PathLike) -> Table:
     """5,418 rows of 43 features from 36 subjects and 6 activities. Missing values are NaN.
 
     Cite Kwapisz, Weiss and Moore (2010).
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+
+    Returns:
+        A table, labelled with the activities' names.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
     """
     # ARFF libraries refuse this file, whose last attribute is declared as "class{".
     with text_of(DatasetFiles(path, "WISDM").one(_FILE)) as file:

@@ -6,7 +6,7 @@ import numpy as np
 
 from harcore._base.files import PathLike
 from harcore.data.channels import Layout, sensor_channels
-from harcore.data.recording import Recording
+from harcore.data.recording import checked_recording
 from harcore.data.recordings import Recordings
 from harcore.datasets.dataset_files import DatasetFiles, text_of
 
@@ -27,6 +27,16 @@ def load_wisdm_raw(path: PathLike) -> Recordings:
     Rows that are cut off, or that have neither a time nor a reading, are left out and counted.
 
     Cite Kwapisz, Weiss and Moore (2010).
+
+    Args:
+        path: The publisher's archive, or its unpacked folder.
+
+    Returns:
+        Recordings, labelled with the activities' names.
+
+    Raises:
+        FileNotFoundError: If `path` does not exist.
+        ValueError: If a file is missing from it or damaged.
     """
     with text_of(DatasetFiles(path, "WISDM").one(_FILE)) as file:
         text = file.read()
@@ -42,7 +52,7 @@ def load_wisdm_raw(path: PathLike) -> Recordings:
     jumps = (np.abs(np.diff(times)) > _LONGEST_STEP_NS) & (times[1:] != 0) & (times[:-1] != 0)
     changes = (np.diff(rows["user"]) != 0) | (rows["activity"][1:] != rows["activity"][:-1])
     recordings = [
-        Recording.of(
+        checked_recording(
             part["samples"].copy(),
             str(part["activity"][0]).lower(),
             int(part["user"][0]),

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from harcore import _core
+from harcore._core import MAX_CLASSES
 
 #: How loggers and spreadsheets write "no value", in lower case.
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"})
@@ -81,7 +81,7 @@ class Vocabulary:
         lengths, values = cells.rle().struct.unnest()
         values = values.cast(pl.String).fill_null("")
         distinct = values.unique(maintain_order=True)
-        if len(self._codes) + len(distinct) > 2 * _core.MAX_CLASSES:
+        if len(self._codes) + len(distinct) > 2 * MAX_CLASSES:
             raise ValueError(f"the column of {self._what}s has too many different values.")
         codes = values.replace_strict(
             distinct, [self.code_of(text, skip_bad=skip_bad) for text in distinct]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from harcore import _core
+from harcore._core import MAX_CHANNELS
 from harcore.io.archives import InputFile
 from harcore.io.cells import PADDING
 from harcore.io.dialect import sniff
@@ -22,7 +22,7 @@ from harcore.io.text import BLOCK_BYTES, NotALogError, line_blocks
 
 #: The header must be within this many lines.
 _OPENING_LINES = 400
-_MOST_COLUMNS = 4 * _core.MAX_CHANNELS
+_MOST_COLUMNS = 4 * MAX_CHANNELS
 _HAS_NUMBERS = re.compile(rb"(?m)^.*?\d[^\d\n]+\d.*\n|^[-+.\d\r]+\n")
 _UNCLOSED_QUOTE = re.compile(rb'(?m)^((?:[^"\n]*"[^"\n]*")*[^"\n]*)"(?=[^"\n]*$)')
 SKIP_ADVICE = "Correct it, or leave such rows out with skip_bad_rows=."
@@ -126,7 +126,7 @@ class Delimited:
         """Reads every cell as text, and sets aside the lines that are not rows."""
         width = len(self.header.numeric)
         schema: dict[str, type[pl.DataType]] = {str(n): pl.String for n in range(width + 2)}
-        # The library takes the width from the first line.
+        # polars takes the number of columns from the first line, so a full-width one goes first.
         padded = self._dialect.separator.encode() * (width + 1) + b"\n" + block
         try:
             cells = self._read(padded, schema, ragged=True)
@@ -168,7 +168,7 @@ class Delimited:
                 )
             report.count("text_lines", text.sum())
             report.count("bad_rows", bad.sum())
-        # A bad row still took its turn, so it stays as a row with no values.
+        # A bad row stays, emptied: in a log with no clock, dropping it would shift later times.
         whole = pl.Series(~(text | heading | bad))
         cells = cells.select(pl.when(whole).then(pl.nth(n)).alias(str(n)) for n in range(width))
         return Batch(cells, line, blank | text | heading, np.flatnonzero(heading).tolist(), bad)

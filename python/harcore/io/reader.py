@@ -58,6 +58,21 @@ def read(
         encoding: The text's encoding, if it is not Unicode or Windows-1252.
         skip_bad_rows: Treats what cannot be read as missing, and counts it, rather than stopping.
         progress: Called with the sessions read and their total.
+
+    Returns:
+        A recording for each run of samples with no gap, all with the same channels, units and rate.
+
+    Raises:
+        ValueError: If a log is missing, damaged or ambiguous. The message names the cause, and any
+            argument that settles it.
+        RuntimeError: In a process that was forked from one that had read logs.
+
+    Examples:
+        >>> import polars as pl
+        >>> log = pl.DataFrame({"millis": range(0, 4000, 20), "ax": 0.0, "ay": 0.0, "az": 1.0})
+        >>> recordings = read(log)
+        >>> recordings.channels, recordings.rate, len(recordings[0])
+        (('ax', 'ay', 'az'), 50.0, 200)
     """
     options = ReadOptions(
         rate, channels, time, label, subject, units, time_unit, date_order, max_gap, encoding,

@@ -21,7 +21,7 @@ class Segment(NamedTuple):
     """A part of a log in which time only goes forward. Later parts compare as greater.
 
     Attributes:
-        section: Goes up with each new subject or take.
+        section: Goes up with each new subject or trial.
         resets: The clock's resets within the section.
         subject: The wearer's code.
     """

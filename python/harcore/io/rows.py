@@ -1,4 +1,4 @@
-"""Reads a log's rows by its schema, and deals them out to its channel groups."""
+"""Reads a log's rows by its schema, and hands each channel group its own."""
 
 from collections import deque
 from collections.abc import Sequence

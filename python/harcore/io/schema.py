@@ -43,12 +43,12 @@ class Channel:
 
 
 class LogSchema:
-    """A log's columns and clock. Faults wait for `require_timing`, as it may not be needed.
+    """A log's columns and clock. Errors wait for `require_timing`: the log may go unused.
 
     Attributes:
         fields: What its path says.
         blank: Which of its first lines are blank.
-        trial, source: The columns that number the takes, and that name each row's sensor.
+        trial, source: The columns that number the trials, and that name each row's sensor.
         rate: What stands in for the clock, if there is none.
         is_recognised: Whether the names show that it holds a sensor's signal.
     """
@@ -81,7 +81,7 @@ class LogSchema:
         self.source = find_source_column(free, self._clocks, cells)
         found, rows = self._find_channels(free, cells)
 
-        # The sensor with the most rows shows the clock best, or else is the clock.
+        # The clock is judged on the sensor with the most rows. With no clock, its rows count time.
         busiest = max(rows, key=lambda group: rows[group].sum(), default=ChannelGroup(None, None))
         self._busiest = None if busiest == ChannelGroup(None, None) else busiest
         self.clock: Clock | None = None

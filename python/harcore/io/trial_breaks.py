@@ -1,4 +1,4 @@
-"""Tells the blank lines that end takes, in a log with no clock, from those that mean nothing."""
+"""Tells the blank lines that end trials, in a log with no clock, from those that mean nothing."""
 
 from collections import Counter
 from itertools import pairwise
@@ -17,10 +17,10 @@ def rows_before(blank: NDArray[np.bool_]) -> NDArray[np.intp]:
 
 
 class TrialBreaks:
-    """Takes are evenly spaced, so a blank line ends one if it comes a take after the last."""
+    """Trials are evenly spaced, so a blank line ends one if it comes a trial after the last."""
 
     def __init__(self, blank: NDArray[np.bool_] | None, expected: int | None) -> None:
-        """From a log's first lines, or the length of a take if too few were seen to tell."""
+        """From a log's first lines, or the length of a trial if too few were seen to tell."""
         self._length, self._slack = expected, 0
         self._last_end = self._last_blank = self._last_spacing = 0
         marks = [] if blank is None else sorted({0, *rows_before(blank).tolist()})

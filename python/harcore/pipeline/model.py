@@ -184,7 +184,7 @@ class Model(Learner):
         assert self.window is not None
         windows = streamed_windows(recordings, self.window, self.step, self.reach, labelled=False)
         labels = self.predict(self.features_of(windows.X, n_jobs=n_jobs), n_jobs=n_jobs)
-        start = recordings.time_of(windows)
+        start = recordings._time_of(windows)
         return Predictions(labels, windows.recording, start, start + self.window / recordings.rate)
 
     def conform(self, recordings: "Recordings") -> "Recordings":

@@ -37,6 +37,7 @@ def shell(line):
         f"train {PATTERN} -o {LOG}",
         f"train --dataset hapt logs -o {LOG}",
         f"evaluate {PATTERN} --plot soft.png",
+        "export model logs -o out",
         "compare out/report.html -o out",
         "reproduce complexity logs --plot soft.png",
         f"reproduce substitution {PATTERN} -o out",
@@ -46,7 +47,7 @@ def test_no_input_is_replaced_even_with_overwrite(run, model, arguments):
     shutil.make_archive("logs", "zip", "logs")
     Path("out").mkdir()
     Path("soft.png").symlink_to(LOG)
-    for name in ("hard.png", "out/report.html", "out/substitution.csv"):
+    for name in ("hard.png", "out/report.html", "out/model.h", "out/substitution.csv"):
         os.link(LOG, name)
     before = files()
     assert "is one of the inputs" in run(*arguments.split(), "--overwrite", status=2)
@@ -96,6 +97,16 @@ def test_rows_written_among_the_logs_are_not_read_as_a_log(run, model, name):
 def test_learning_may_update_its_model(run, model):
     run("predict", "model", PATTERN, "--learn", "model")
     assert harcore.load("model").n_stored > model.n_stored
+
+
+def test_export_replaces_an_edited_file_only_with_overwrite(run, model):
+    run("export", "model", "-o", "out")
+    header = Path("out/model.h").read_text()
+    Path("out/.harcore-export.json").unlink()
+    Path("out/model.h").write_text("mine")
+    assert "give --overwrite." in run("export", "model", "-o", "out", status=2)
+    run("export", "model", "-o", "out", "--overwrite")
+    assert Path("out/model.h").read_text() == header
 
 
 def test_two_outputs_may_not_share_a_file(run, model):

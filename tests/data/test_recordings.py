@@ -151,3 +151,9 @@ def test_short_drop_outs_are_bridged_and_long_ones_and_clock_jumps_split():
     spans = unbroken_spans(samples, time, rate=10, longest_bridge=2)
     assert spans == [slice(1, 10), slice(13, 20), slice(21, 30)]
     assert all((samples[span] == counting(30)[span]).all() for span in spans)
+
+
+def test_the_first_of_some_unnamed_channels_can_be_selected():
+    signal = np.arange(30.0).reshape(10, 3)
+    chosen = Recordings.from_arrays(signal, rate=50).select(channels=["ch0", "ch1"])
+    np.testing.assert_array_equal(chosen[0].samples, signal[:, :2])

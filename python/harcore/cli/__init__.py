@@ -46,15 +46,19 @@ def _options(command: Any, arguments: list[str]) -> set[str]:
     return own.union(*(_options(each, []) for each in inner.values()))
 
 
+def _for_this_command(message: object) -> str:
+    root = typer.main.get_command(app)
+    return in_command_terms(str(message), _options(root, sys.argv[1:]), _options(root, []))
+
+
 def main() -> None:
     """Bad input gets one message and exit status 2."""
-    warnings.formatwarning = lambda message, *_, **__: f"harcore: {message}\n"
+    warnings.formatwarning = lambda message, *_, **__: f"harcore: {_for_this_command(message)}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label may be in a script that the terminal's encoding lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="harcore")
     except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
-        own = _options(typer.main.get_command(app), sys.argv[1:])
-        print_message(in_command_terms(str(error), own, _options(typer.main.get_command(app), [])))
+        print_message(_for_this_command(error))
         sys.exit(2)

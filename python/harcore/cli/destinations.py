@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Annotated, Any
 
@@ -99,16 +100,16 @@ class Destinations:
         """An earlier output does not become an input just by lying in a folder of logs."""
         named = [self._model, *(Path(name).expanduser() for name in self._data)]
         if path.is_file() and (
-            _is_among(path, named) or (not is_earlier_output and _is_among(path, self._found()))
+            _is_among(path, named) or (not is_earlier_output and _is_among(path, self._found))
         ):
             raise ValueError(f"{path} is one of the inputs, so it is kept. Choose another name.")
 
-    def _found(self) -> Iterable[Path | None]:
-        for name in self._data:
-            if self._dataset is None:
-                yield from {file.path for file in find_files(name, ReadReport())}
-            else:
-                yield from Path(name).expanduser().rglob("*")
+    @cached_property
+    def _found(self) -> set[Path | None]:
+        """The files that the DATA's folders, patterns and archives come to."""
+        if self._dataset is not None:
+            return {path for name in self._data for path in Path(name).expanduser().rglob("*")}
+        return {file.path for name in self._data for file in find_files(name, ReadReport())}
 
 
 def opened(path: Path, *, whole: bool = True) -> AbstractContextManager[IO[bytes]]:

@@ -179,7 +179,7 @@ class Recordings(Sequence[Recording]):
             ValueError: If a subject, label or channel does not occur.
 
         Examples:
-            >>> both = Recordings.from_arrays(np.zeros((2, 500, 3)), ["sit", "walk"], [1, 2], rate=50)
+            >>> both = Recordings.from_arrays(np.zeros((2, 500, 3)), ["a", "b"], [1, 2], rate=50)
             >>> both.select(subjects=[2], channels=["ch0"])
             Recordings(1 recordings, 1 channels at 50 Hz, 1 classes)
         """
@@ -195,8 +195,10 @@ class Recordings(Sequence[Recording]):
             )
         if channels is not None:
             names = among("channel", channels, np.array(self.channels))
-            units = [self.units[self.channels.index(name)] for name in names]
-            chosen = chosen.converted_to(Layout.checked(len(names), names, units, self.rate))
+            columns = list(map(self.channels.index, names))
+            layout = Layout.checked(len(names), names, [self.units[c] for c in columns], self.rate)
+            picked = (replace(r, samples=r.samples.take(columns, axis=1)) for r in chosen)
+            chosen = Recordings(picked, layout, self.notes, self.tally)
         return chosen
 
     def converted_to(self, layout: Layout) -> "Recordings":

@@ -28,7 +28,7 @@ def write_export(folder: Path, files: Mapping[str, bytes], overwrite: bool = Fal
     """Makes `files` the folder's only export. Files of the user's, or that they edited, are kept.
 
     Raises:
-        ValueError: Such a file would have to change, and `overwrite` is not set. Nothing is written.
+        ValueError: Such a file would have to change, without `overwrite`. Nothing is written.
     """
     if folder.exists() and not folder.is_dir():
         raise ValueError(f"Cannot export to {folder}: it is a file. Give a folder.")

@@ -55,6 +55,16 @@ def test_a_tables_model_is_emulated_on_rows():
     assert best.device.instructions == pytest.approx(cost.instructions, rel=0.05)
 
 
+def test_a_model_that_exceeds_the_board_is_named():
+    table = harcore.Table(np.random.default_rng(0).normal(size=(60, 5)), [0, 1] * 30)
+    options = OPTIONS | {"target": "cortex-m0", "precisions": ["float32"]}
+    estimators = {"small": harcore.BoundedKNN(50), "large": harcore.BoundedKNN(2000)}
+    found = harcore.compare(table, estimators=estimators, **options)
+    assert found["small float32"].device.exceeds_board is None
+    assert "KB of RAM" in found["large float32"].device.exceeds_board
+    assert "exceeds the board of that estimate: large float32." in " ".join(str(found).split())
+
+
 def test_a_model_must_keep_up_with_the_sensor():
     budget = Budget("cortex-m0", period=0.5)
     late, prompt = (DeviceCost(1, 1, 1.0, seconds, 1.0) for seconds in (0.51, 0.49))

@@ -29,6 +29,7 @@ class DeviceCost:
         instructions: Emulated instructions for one window.
         seconds: The time for one window, estimated; None if no board is known for the target.
         joules: The energy for one window, estimated likewise.
+        exceeds_board: What that board is short of, as a sentence, or None if the model fits it.
     """
 
     flash_bytes: int
@@ -36,6 +37,7 @@ class DeviceCost:
     instructions: float
     seconds: float | None
     joules: float | None
+    exceeds_board: str | None = None
 
 
 def typical_inputs(data: Any) -> NDArray[Any]:
@@ -85,7 +87,9 @@ def _emulated(model: Model, typical: NDArray[Any], target: str) -> DeviceCost:
         cost = profile(model, samples=samples, target=target)
     energy = cost.energy
     estimates = (energy.seconds_per_window, energy.joules_per_window) if energy else (None, None)
-    return DeviceCost(cost.flash_bytes, cost.ram_bytes, cost.instructions, *estimates)
+    return DeviceCost(
+        cost.flash_bytes, cost.ram_bytes, cost.instructions, *estimates, cost.exceeds_board
+    )
 
 
 def _joined(windows: NDArray[Any], length: int) -> NDArray[Any]:

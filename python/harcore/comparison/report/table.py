@@ -107,6 +107,8 @@ def notes(comparison: Ranking) -> list[str]:
         )
     if comparison.budget.target is not None:
         lines.append("Flash and RAM are from an emulated build. Energy is an estimate.")
+    if large := [r.name for r in comparison if r.device and r.device.exceeds_board]:
+        lines.append(f"Each of these exceeds the board of that estimate: {', '.join(large)}.")
     met = {violation for result in comparison for violation in result.violations}
     lines += [f'"{name}": {meaning}.' for name, meaning in _VIOLATIONS.items() if name in met]
     return lines + [f"{name} failed: {why}" for name, why in comparison.skipped.items()]

@@ -21,9 +21,10 @@ from harcore.pipeline.extraction import Stack, extract, extractor_for, streamed_
 from harcore.pipeline.model import Model
 from harcore.training.front_end import in_counts, peaks_of
 
-#: What rounding alone can make a feature range over: as a share of its size in float32, and in
-#: steps of an integer feature, of which 256 are a count.
-_FLOAT_ROUNDING, _INTEGER_ROUNDING = 2.0**-21, 3 * 256
+#: What float32's rounding alone can make a feature range over, as a share of its size.
+_FLOAT_ROUNDING = 2.0**-21
+#: An integer feature is of use if it is within this many deviations of the float one.
+_MOST_ERROR = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,17 +115,19 @@ class FeatureMatrix:
             found = self.__dict__["_in_integers"] = replace(self, X=X, front_end=front)
         return found
 
-    def without_rounding_noise(self, rows: Indices) -> Floats:
-        """These rows, with each feature that varies only by rounding made constant. Such as the
-        mean magnitude of gravity, which a scaler would otherwise stretch into a full feature."""
-        X, front = self.X[rows], self.front_end
-        if front is not None and len(X):
-            lowest, highest = X.min(axis=0), X.max(axis=0)
-            noise = _FLOAT_ROUNDING * np.abs(highest)
-            if front.own_units is not None:
-                noise = _INTEGER_ROUNDING * front.feature_units
-            flat = highest - lowest <= noise
-            X[:, flat] = ((lowest + highest) / 2)[flat]
+    def without_rounding_noise(self, seen: "FeatureMatrix", rows: Indices) -> Floats:
+        """These rows of `seen`, which is this matrix or its integer form, with each feature that
+        is mostly rounding made constant. A scaler would stretch that noise into a full feature."""
+        X, exact = seen.X[rows], self.X[rows]
+        if self.front_end is not None and len(X):
+            noisy = np.ptp(exact, axis=0) <= _FLOAT_ROUNDING * np.abs(exact[0])
+            if seen.front_end is not None and seen.front_end.own_units is not None:
+                # A glitch that saturates says nothing of rounding.
+                in_range = (self._peaks[rows] / seen.front_end.own_units <= 2**15).all(axis=1)
+                if in_range.any():
+                    errors = np.mean((X - exact)[in_range] ** 2, axis=0)
+                    noisy |= errors > _MOST_ERROR**2 * exact[in_range].var(axis=0, dtype=float)
+            X[:, noisy] = np.median(exact[:, noisy], axis=0)
         return X
 
     def __getstate__(self) -> dict[str, Any]:

@@ -79,7 +79,7 @@ class Recipe:
     def fit_classifier(self, matrix: FeatureMatrix, rows: Indices) -> Fitted:
         """Fits to the features that the model will see: one fit serves both integer precisions."""
         seen = matrix if self.precision is FLOAT32 else matrix.in_integers(rows)
-        X, y = seen.without_rounding_noise(rows), seen.y[rows]
+        X, y = matrix.without_rounding_noise(seen, rows), seen.y[rows]
         if isinstance(self.classifier, KnnRecipe):
             converter: Converter = fit_knn(
                 self.classifier, X, y, self.seed, impute=seen.has_missing

@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from harcore._core import chosen_isa, supported_isas
 from harcore.pipeline.image import ModelFileError
-from harcore.pipeline.model import Model, load
+from harcore.pipeline import released_pickles
+from harcore.pipeline.knn_settings import LSH, KnnSettings
+from harcore.pipeline.model import Model, Predictions, load
 
 if TYPE_CHECKING:
     from harcore import datasets, deep
@@ -27,7 +29,6 @@ if TYPE_CHECKING:
     from harcore.features.estimator import Features
     from harcore.features.projector import Projection
     from harcore.io.reader import read
-    from harcore.pipeline.knn_settings import LSH
     from harcore.training.compile import compile
     from harcore.training.train import train
 
@@ -44,9 +45,11 @@ __all__ = [
     "Features",
     "Fold",
     "FoldScores",
+    "KnnSettings",
     "Model",
     "ModelFileError",
     "ModelResult",
+    "Predictions",
     "Profile",
     "Projection",
     "Recording",
@@ -81,7 +84,6 @@ _HOMES = {
     "Features": "features.estimator",
     "Fold": "evaluation.results",
     "FoldScores": "evaluation.scores",
-    "LSH": "pipeline.knn_settings",
     "ModelResult": "comparison.result",
     "Profile": "device.profiling",
     "Projection": "features.projector",
@@ -98,6 +100,8 @@ _HOMES = {
     "read": "io.reader",
     "train": "training.train",
 }
+
+released_pickles.register()
 
 if not TYPE_CHECKING:
 

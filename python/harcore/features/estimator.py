@@ -69,19 +69,52 @@ class Features(TransformerMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Notes the windows' size, and their number of channels, which later input must have."""
+        """Notes the windows' size, and their number of channels, which later input must have.
+
+        Args:
+            X: Windows of shape (windows, samples, channels).
+            y: Not used.
+
+        Returns:
+            The transformer.
+
+        Raises:
+            ValueError: A parameter or the shape is not valid.
+        """
         _, size, channels = self._windows(X).shape
         _extractor(self.front_end(size, size, channels), _core.chosen_isa())
         self.size_, self.n_channels_ = size, channels
         return self
 
     def transform(self, X: Any, *, n_jobs: int | None = None) -> Floats:
+        """Computes the features of windows that are already cut.
+
+        Args:
+            X: Windows of shape (windows, samples, channels), or a list of DataFrames.
+            n_jobs: Threads for this call, in place of the transformer's.
+
+        Returns:
+            A float32 row for each window.
+
+        Raises:
+            ValueError: A parameter or the shape is not valid, or a sample is not finite.
+        """
         if type(X) is np.ndarray and X.ndim == 3 and len(X) == 1:
             return self.transform_one(X[0])[None]
         return self._extract(self._windows(X), n_jobs)
 
     def transform_one(self, window: Any) -> Floats:
-        """The features of one window of shape (samples, channels), with the least overhead."""
+        """Computes the features of one window, with the least overhead.
+
+        Args:
+            window: Its samples, of shape (samples, channels).
+
+        Returns:
+            Its float32 row.
+
+        Raises:
+            ValueError: A parameter or the shape is not valid, or a sample is not finite.
+        """
         features: Floats | None = self._of_one(window)
         if features is not None:
             return features
@@ -102,10 +135,21 @@ class Features(TransformerMixin, BaseEstimator):
         starts: Any = None,
         n_jobs: int | None = None,
     ) -> Floats:
-        """The features of one recording's windows, without copying them.
+        """Computes the features of one recording's windows, without copying them.
 
-        Windows of `size` (by default 128, or 200 for "wisdm") begin every `step` samples (by
-        default half a window), or else at `starts`. "uci" needs two more samples after each.
+        Args:
+            samples: The recording, of shape (samples, channels).
+            size: Samples in a window: by default 128, or 200 for "wisdm". "uci" needs two more
+                after each.
+            step: Samples from one window to the next: by default half a window.
+            starts: The windows' first samples, in place of a step.
+            n_jobs: Threads for this call, in place of the transformer's.
+
+        Returns:
+            A float32 row for each window.
+
+        Raises:
+            ValueError: A parameter or the shape is not valid, or a sample is not finite.
         """
         if step is not None and starts is not None:
             raise ValueError("Give either step or starts, not both.")
@@ -122,7 +166,17 @@ class Features(TransformerMixin, BaseEstimator):
             raise
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[Any]:
-        """The features' names. `input_features` are the channels' names."""
+        """Names the features.
+
+        Args:
+            input_features: The channels' names, in place of `channels`.
+
+        Returns:
+            A name for each column, such as "std(acc_x)".
+
+        Raises:
+            NotFittedError: Nothing says how many channels there are.
+        """
         count = self.channel_count() if input_features is None else len(input_features)
         front = self.front_end(feature_set(self.name).window, 1, count, input_features)
         return np.array(front.names, dtype=object)

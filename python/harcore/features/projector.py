@@ -23,12 +23,29 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
 
     Args:
         n_components: The dimensions to keep, or fewer if fewer features vary.
+
+    Examples:
+        >>> X, y = [[0, 1, 5], [1, 0, 5], [7, 8, 5], [8, 6, 5]], [0, 0, 1, 1]
+        >>> Projection(n_components=1).fit(X, y).transform(X).shape
+        (4, 1)
     """
 
     def __init__(self, n_components: int = DEFAULT_COMPONENTS) -> None:
         self.n_components = n_components
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Finds the directions.
+
+        Args:
+            X: Rows of shape (rows, features).
+            y: Their labels: text or whole numbers.
+
+        Returns:
+            The transformer.
+
+        Raises:
+            ValueError: A row or a label is not valid.
+        """
         count = whole_number("n_components", self.n_components, 1, _core.MAX_FEATURES)
         rows, labels = validate_data(self, X, y, dtype=_FLOATS)
         check_classification_targets(labels)
@@ -38,6 +55,18 @@ class Projection(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
         return self
 
     def transform(self, X: Any) -> NDArray[np.floating[Any]]:
+        """Projects rows.
+
+        Args:
+            X: Rows of shape (rows, features).
+
+        Returns:
+            Their `n_components_` coordinates.
+
+        Raises:
+            NotFittedError: It is not fitted.
+            ValueError: The shape is wrong, or a value is not finite.
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=_FLOATS)
         projected: NDArray[np.floating[Any]] = self.affine_.apply(rows).astype(rows.dtype)

@@ -54,10 +54,6 @@ class Learner:
         return self._labels.classes
 
     @property
-    def label_table(self) -> LabelTable:
-        return self._labels
-
-    @property
     def can_learn(self) -> bool:
         """Whether it is a kNN, which alone keeps learning."""
         return self.settings is not None
@@ -207,10 +203,6 @@ class Learner:
         if len(codes) and codes[0] == _core.NO_LABEL:
             return np.ma.MaskedArray(predicted, mask=codes == _core.NO_LABEL)
         return predicted
-
-    def codes_of(self, labels: NDArray[Any]) -> Codes:
-        """Their class numbers, making room for any that are new."""
-        return self._encode(labels)
 
     def checked_rows(self, X: Any) -> Floats:
         rows = self._rows(X)

@@ -28,7 +28,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """For each window: its label, its recording's number, and its start and end in seconds."""
+    """What `Model.predict_recordings` found, with an entry for each window.
+
+    Attributes:
+        labels: Its label.
+        recording: Its recording's place among those given.
+        start: When it begins, in seconds on its recording's clock.
+        end: When it ends.
+    """
 
     labels: NDArray[Any]
     recording: NDArray[np.int64]
@@ -42,11 +49,25 @@ class Predictions:
 class Model(Learner):
     """A trained recogniser in fixed memory. Get one from `train`, `compile` or `load`.
 
-    `push` and `predict_recordings` take samples. The other methods take rows of features.
+    `push` and `predict_recordings` take samples. The other methods take rows of features. Threads may
+    share a model, and a call that is refused changes nothing.
 
     Attributes:
-        layout: The channels, units and rate that it expects; None if it was trained on a table.
-        settings: A kNN's capacity, k, scheme, metric and weights; None for other classifiers.
+        window: Samples in a window; None if it takes only rows of features.
+        step: Samples from one window to the next; None likewise.
+        layout: The channels, units and rate that it expects; None likewise.
+        feature_names: The names of its features, if they have any.
+        n_features_in_: How many features a row has.
+        settings: A kNN's capacity, k, scheme, metric, weights and index; otherwise None.
+
+    Examples:
+        >>> import harcore
+        >>> table = harcore.Table([[0.0], [0.1], [5.0], [5.1]], ["sit", "sit", "run", "run"])
+        >>> model = harcore.train(table)
+        >>> model.learn_one([9.0], "jump")
+        >>> model.save("model.harcore")
+        >>> harcore.load("model.harcore").predict([[0.2], [8.9]]).tolist()
+        ['sit', 'jump']
     """
 
     _title = "Model"
@@ -71,14 +92,17 @@ class Model(Learner):
 
     @property
     def channels(self) -> tuple[str, ...] | None:
+        """The channels' names, in the order that `push` takes; None if it takes no samples."""
         return None if self.layout is None else self.layout.channels
 
     @property
     def units(self) -> tuple[str | None, ...] | None:
+        """Each channel's unit, or None where that is not known."""
         return None if self.layout is None else self.layout.units
 
     @property
     def rate(self) -> float | None:
+        """The samples per second that `push` expects, if that is known."""
         return None if self.layout is None else self.layout.rate or None
 
     @property
@@ -96,10 +120,12 @@ class Model(Learner):
 
     @property
     def classifier(self) -> str:
+        """The name of the classifier's class, such as "BoundedKNN" or "SVC"."""
         return "BoundedKNN" if self._source is None else self._source.estimator
 
     @property
     def precision(self) -> str:
+        """The classifier's numbers: "float32", "int16" or "int8"."""
         return self._engine.number_type.name.lower()
 
     @property
@@ -135,13 +161,20 @@ class Model(Learner):
         return self._engine.score(self._rows(X), thread_count(n_jobs))
 
     def push(self, samples: Any, label: Any = None) -> NDArray[Any]:
-        """Takes the next samples of a stream, and returns a label for each window that they end.
+        """Takes the next samples of a stream. How it is cut into calls changes nothing.
 
         Args:
             samples: Any number of samples, of shape (samples, channels), or just one. They must
                 be in the model's units and at its rate. A DataFrame's columns are matched by name.
             label: What the wearer is doing. Each window whose every sample had this label is
                 learned, after it is predicted. It may be a new class.
+
+        Returns:
+            A label for each window that the samples end.
+
+        Raises:
+            ValueError: The shape is wrong, a sample is not finite, or there is a label and the
+                model cannot learn.
         """
         try:
             codes = self._push_codes(
@@ -156,7 +189,18 @@ class Model(Learner):
         return self._labels.array[codes]
 
     def push_counts(self, counts: Any, label: Any = None) -> NDArray[Any]:
-        """As `push`, for the sensor's own 16-bit counts, exactly as a device takes them."""
+        """As `push`, for the sensor's own 16-bit counts, exactly as a device takes them.
+
+        Args:
+            counts: Whole numbers, of shape (samples, channels), or just one sample.
+            label: As for `push`.
+
+        Returns:
+            A label for each window that the samples end.
+
+        Raises:
+            ValueError: As `push`; or a count does not fit, or the model has no `unit_per_count`.
+        """
         if self.unit_per_count is None:
             raise ValueError("To push sensor counts, give unit_per_count when training.")
         values = np.atleast_2d(self.checked_samples(counts))
@@ -178,7 +222,15 @@ class Model(Learner):
     ) -> Predictions:
         """Labels every window of each recording, as `push` would. The model does not change.
 
-        Channels are matched by name, and units and the rate are converted.
+        Args:
+            recordings: Their channels are matched by name, and their units and rate converted.
+            n_jobs: Threads to use; -1 is every core.
+
+        Returns:
+            Each window's label and times.
+
+        Raises:
+            ValueError: A channel is missing, or seems to be in another unit than it says.
         """
         recordings = self.conform(recordings)
         assert self.window is not None
@@ -198,7 +250,14 @@ class Model(Learner):
         return recordings.converted_to(replace(layout, rate=layout.rate or recordings.rate))
 
     def save(self, path: PathLike) -> None:
-        """Writes the whole model, mid-stream or not. An existing file is replaced atomically."""
+        """Writes the whole model, mid-stream or not. An existing file is replaced atomically.
+
+        Args:
+            path: The file, whose name usually ends in .harcore.
+
+        Raises:
+            OSError: It cannot be written. Any earlier file is then left whole.
+        """
         write_atomically(path, self.to_bytes())
 
     def __repr__(self) -> str:
@@ -268,5 +327,16 @@ class Model(Learner):
 
 
 def load(path: PathLike) -> Model:
-    """Opens a saved model. Raises `ModelFileError` unless the file is whole and valid."""
+    """Opens a saved model, from this release or an earlier one.
+
+    Args:
+        path: The file that `Model.save` wrote.
+
+    Returns:
+        A model that carries on exactly as the saved one would.
+
+    Raises:
+        ModelFileError: The file is not whole and valid.
+        OSError: It cannot be read.
+    """
     return Model.from_bytes(read_image(path), source=str(path))

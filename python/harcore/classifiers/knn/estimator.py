@@ -80,7 +80,18 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
         return store.KnnRecipe(**own, prototypes=self.prototypes, projection=0)
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Forgets everything, and stores these rows or prototypes of them."""
+        """Forgets everything, and stores these rows or prototypes of them.
+
+        Args:
+            X: Rows of shape (rows, features).
+            y: Their labels: text or whole numbers.
+
+        Returns:
+            The estimator.
+
+        Raises:
+            ValueError: A parameter, a row or a label is not valid. Nothing then changes.
+        """
         seed = seed_from(self.random_state)
         learner, rows = self._new_learner(X, seed)
         self._learner = store.filled(learner, rows, _as_targets(y), self._recipe(), seed)
@@ -88,20 +99,49 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Learns each row in turn. `classes` is optional: a new class may arrive at any time."""
+        """Learns each row in turn.
+
+        Args:
+            X: Rows of shape (rows, features).
+            y: Their labels: text or whole numbers.
+            classes: More labels to make room for. None is needed: a class may arrive at any time.
+
+        Returns:
+            The estimator.
+
+        Raises:
+            ValueError: A parameter, a row or a label is not valid. Nothing then changes.
+        """
         targets = _as_targets(y)
         self._learn(X, lambda learner: learner.learn(X, targets, classes))
         return self
 
     def prequential(self, X: Any, y: Any) -> NDArray[Any]:
-        """Predicts each row and then learns it. Returns the predictions.
+        """Predicts each row and then learns it.
 
-        If the store began empty they are a masked array, with the first row masked.
+        Args:
+            X: Rows of shape (rows, features).
+            y: Their labels: text or whole numbers.
+
+        Returns:
+            The predictions. If the store began empty, the first is masked.
+
+        Raises:
+            ValueError: A parameter, a row or a label is not valid. Nothing then changes.
         """
         targets = _as_targets(y)
         return self._learn(X, lambda learner: learner.prequential(X, targets))
 
     def learn_one(self, x: Any, y: Any) -> None:
+        """Learns one row. Straight after `predict_one(x)` it needs no search.
+
+        Args:
+            x: The row's features.
+            y: Its label, which may be a new class.
+
+        Raises:
+            ValueError: A parameter, a row or a label is not valid. Nothing then changes.
+        """
         try:
             learner = self._learner
         except NotFittedError:
@@ -112,13 +152,50 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
         return self._learn(row, lambda new: new.learn_one(x, y), names=column_names(x))
 
     def predict_one(self, x: Any) -> Any:
+        """Classifies one row, with the least overhead.
+
+        Args:
+            x: The row's features.
+
+        Returns:
+            Its label.
+
+        Raises:
+            NotFittedError: The store is empty.
+            ValueError: The shape is wrong, or a value is not finite.
+        """
         return self._learner.predict_one(x)
 
     def predict(self, X: Any, *, n_jobs: int | None = None) -> NDArray[Any]:
+        """Classifies rows.
+
+        Args:
+            X: Rows of shape (rows, features).
+            n_jobs: Threads for this call, in place of the estimator's.
+
+        Returns:
+            A label for each row.
+
+        Raises:
+            NotFittedError: The store is empty.
+            ValueError: The shape is wrong, or a value is not finite.
+        """
         return self._learner.predict(X, n_jobs=self._jobs(n_jobs))
 
     def predict_proba(self, X: Any, *, n_jobs: int | None = None) -> NDArray[np.float64]:
-        """Each class's share of the vote, in the order of `classes_`."""
+        """Counts the votes for rows.
+
+        Args:
+            X: Rows of shape (rows, features).
+            n_jobs: Threads for this call, in place of the estimator's.
+
+        Returns:
+            Each class's share of each row's vote, in the order of `classes_`.
+
+        Raises:
+            NotFittedError: The store is empty.
+            ValueError: The shape is wrong, or a value is not finite.
+        """
         return self._learner.vote_shares(X, n_jobs=self._jobs(n_jobs))
 
     def kneighbors(
@@ -129,16 +206,40 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
         *,
         n_jobs: int | None = None,
     ) -> Any:
-        """The distances to the nearest rows, and their row numbers in `stored()`."""
+        """Finds the stored rows that are nearest to each row.
+
+        Args:
+            X: Rows of shape (rows, features).
+            n_neighbors: How many to find: by default k.
+            return_distance: Whether to give their distances too.
+            n_jobs: Threads for this call, in place of the estimator's.
+
+        Returns:
+            Their distances, nearest first, and their row numbers in `stored()`; or only those.
+
+        Raises:
+            NotFittedError: The store is empty.
+            ValueError: The shape is wrong, or a value is not finite.
+        """
         found = self._learner.kneighbors(X, n_neighbors, n_jobs=self._jobs(n_jobs))
         return found if return_distance else found[1]
 
     def stored(self) -> tuple[NDArray[np.float32], NDArray[Any]]:
-        """A copy of the stored rows and their labels."""
+        """Returns a copy of the stored rows, and their labels."""
         return self._learner.stored()
 
     def index_quality(self, X: Any) -> tuple[float, float]:
-        """With an index: its recall on these rows, and the share of the store that it searches."""
+        """Measures the index against the exact search.
+
+        Args:
+            X: Typical rows to search for.
+
+        Returns:
+            The share of their true neighbours that it finds, and of the store that it searches.
+
+        Raises:
+            ValueError: There is no index.
+        """
         return store.index_quality(self._learner, X)
 
     @property
@@ -149,20 +250,24 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
 
     @property
     def classes_(self) -> NDArray[Any]:
+        """Every label met so far, sorted."""
         return self._learner.classes_
 
     @property
     def n_features_in_(self) -> int:
+        """How many features a row has."""
         return self._learner.n_features_in_
 
     @property
     def feature_names_in_(self) -> NDArray[Any]:
+        """The features' names, if it was fitted to a DataFrame."""
         if self._learner.feature_names is None:
             raise AttributeError("BoundedKNN was fitted without feature names.")
         return np.array(self._learner.feature_names, dtype=object)
 
     @property
     def n_stored(self) -> int:
+        """How many rows it holds."""
         return self._learner.n_stored
 
     @property

@@ -60,7 +60,7 @@ def with_numpy(model):
     knn = Numpy(stored, model.classes_.searchsorted(labels), 5, "euclidean")
     one_hot = np.eye(len(model.classes_), dtype=np.float32)[knn.label_array]
     windows = watch().windows(WINDOW, STEP)
-    X, dimensions = model.features_of(windows.X), stored.shape[1]
+    X, dimensions = model._features_of(windows.X), stored.shape[1]
     affine = fit_projection(X, windows.y, dimensions, impute=False, bounded=True)
     centre, scale, matrix = map(np.float32, (affine.centre, affine.scale, affine.matrix))
     held = [np.empty((0, 6), np.float32)]
@@ -95,7 +95,7 @@ def test_push(measure, tmp_path, chunk, name):
     elif name == "numpy":
         push = with_numpy(model)
     chunks = list(samples.reshape(-1, chunk, 6))
-    expected = model.predict(model.features_of(windows_of(samples)))
+    expected = model.predict(model._features_of(windows_of(samples)))
     answers.assert_same_labels(np.concatenate(list(map(push, chunks))), expected)
     case = f"push | {chunk:,} at a time"
     measure(case, name, len(samples) // STEP, lambda: (lambda: list(map(push, chunks)),))

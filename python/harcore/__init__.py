@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from harcore._core import chosen_isa, supported_isas
-from harcore.pipeline.image import ModelFileError
 from harcore.pipeline import released_pickles
+from harcore.pipeline.image import ModelFileError
 from harcore.pipeline.knn_settings import LSH, KnnSettings
 from harcore.pipeline.model import Model, Predictions, load
 

@@ -80,7 +80,7 @@ def session(name):
             found = getattr(model, kind)(values, label)
         else:
             found = model.prequential(values, [label] * 9) if label else model.predict(values)
-        numbers = model.label_table.codes
+        numbers = model._labels.codes
         calls.append(call(kind, values, numbers[label] if label else NO_LABEL))
         expected.append(np.array([numbers[each] for each in found], "<u2").tobytes())
 

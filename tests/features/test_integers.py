@@ -23,7 +23,7 @@ SETS = ["basic", "standard", "wisdm"]
 
 def in_integers(name, windows):
     front = in_counts(
-        Features(name).front_end(windows.shape[1], 1, windows.shape[2]), peaks_of(windows)
+        Features(name)._front_end(windows.shape[1], 1, windows.shape[2]), peaks_of(windows)
     )
     return extract(extractor_for(front.spec()), windows, 1)
 
@@ -44,7 +44,7 @@ def test_full_range_counts_do_not_overflow(isa, name, seed, size):
     window = random.choice([-32768, 32767], (size, 3), p=[0.3, 0.7]).astype(np.float32)
     window[:, 2] = random.integers(32000, 32200, size)
     window[::3, :2] = 0  # so that the magnitude, which counts in twos, varies by far more
-    front = Features(name).front_end(size, 1, 3)
+    front = Features(name)._front_end(size, 1, 3)
     front = in_counts(replace(front, sensor_units=(1.0,) * 3), None)
     found = extract(extractor_for(front.spec()), window[None], 1)[0]
     expected = Features(name).transform_one(window)

@@ -109,7 +109,7 @@ def test_a_selection_is_those_columns_of_the_whole(name, seed, count):
 
 def test_a_selection_plans_only_what_it_needs():
     def steps(**options):
-        section = Features(**options).front_end(128, 64, 6).spec().sections[Section.FEATURES]
+        section = Features(**options)._front_end(128, 64, 6).spec().sections[Section.FEATURES]
         return int.from_bytes(section[12:16], "little")
 
     assert steps(select=["max(ch4)"]) == 2

@@ -111,7 +111,9 @@ def test_a_drifting_clock_keeps_its_samples_and_its_times(read):
     recordings = read(text(HEADER, (N / 50.3).round(5), SAMPLES), rate=50)
     np.testing.assert_array_equal(recordings[0].samples, SAMPLES)
     windows = recordings.windows(100, 50)
-    np.testing.assert_allclose(recordings[0].time_of(windows.starts, 50), windows.starts / 50.3, atol=1e-4)
+    np.testing.assert_allclose(
+        recordings[0].time_of(windows.starts, 50), windows.starts / 50.3, atol=1e-4
+    )
 
 
 def test_uneven_samples_are_put_on_a_grid(read):

@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import replace
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import harcore
 from harcore import _core
 from tests.model.saved_models import FOLDER, behaviour, recipes
+from tests.programs import run
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)
@@ -29,3 +31,20 @@ def test_each_spec_writes_from_its_fields_the_bytes_that_it_read(path):
 def test_the_present_format_has_a_model_of_each_kind():
     names = [f"v{_core.FORMAT_VERSION}-{name}.harcore" for name in recipes()]
     assert [name for name in names if not (FOLDER / name).is_file()] == []
+
+
+def test_what_the_first_release_pickled_opens_in_a_fresh_process():
+    program = """
+import pickle, sys, warnings
+warnings.simplefilter("ignore")
+with open(sys.argv[1], "rb") as file:
+    saved, rows, labels = pickle.load(file)
+assert {name: each.predict(rows).tolist() for name, each in saved.items()} == labels
+saved["knn"].learn_one([20, 20], "new")
+print(saved["knn"].predict_one([19, 20]), saved["knn"].index.tables, len(saved))
+"""
+    assert run(sys.executable, "-c", program, FOLDER / "v1-estimators.pickle").split() == [
+        b"new",
+        b"3",
+        b"3",
+    ]

@@ -108,6 +108,10 @@ def _require_full_rank(pca: Any) -> None:
         squares += reals(pca.mean_) ** 2  # scikit-learn projects before it centres
     rounding = np.finfo(np.float32).eps * np.sqrt(components**2 @ squares)
     sound = np.sqrt(variances) > _LEAST_ROUNDINGS * rounding
+    if pca._fit_svd_solver == "covariance_eigh":
+        # That solver squares the data, so it reports its own rounding errors as variance.
+        sizes = np.abs(components) @ np.sqrt(squares)
+        sound &= variances > 16 * np.finfo(pca.components_.dtype).eps * sizes**2
     if not sound.all():
         raise refuse(
             pca,

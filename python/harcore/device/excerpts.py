@@ -18,7 +18,7 @@ def excerpt(model: Model, data: Recordings | Table, windows: int, *, learn: bool
     if isinstance(data, Table):
         kept = _spread(len(data.X), windows)
         return {"rows": data.X[kept]} | ({"labels": data.y[kept]} if learn else {})
-    data = model.conform(data)
+    data = model._conform(data)
     stretches, owners = data.stretches, data.stretch_recording
     if learn and len(owners) == 0:
         raise ValueError("The data has no labels to learn from.")
@@ -30,8 +30,8 @@ def excerpt(model: Model, data: Recordings | Table, windows: int, *, learn: bool
     else:
         pieces = [recording.samples for recording in data]
     assert model.step is not None
-    wanted = model.reach + (windows - 1) * model.step
-    places = _spread(len(pieces), min(_MOST_PLACES, max(wanted // (4 * model.reach), 1)))
+    wanted = model._reach + (windows - 1) * model.step
+    places = _spread(len(pieces), min(_MOST_PLACES, max(wanted // (4 * model._reach), 1)))
     # Where those pieces are too short to make up the windows, more pieces are taken.
     each = -(-wanted // len(places))
     if any(len(pieces[place]) < each for place in places):

@@ -110,7 +110,7 @@ def export(
         files = {f"include/{path}": text for path, text in headers.items()} | sources
         # The example also holds the names and its input, and its code may be more than typical.
         names = (
-            *firmware.host_reference.label_table.items,
+            *firmware.host_reference._labels.items,
             *(firmware.host_reference.channels or ()),
         )
         most = flash + code // 2 + 2**15 + test["input"].nbytes + 2 * len(ascii(names))

@@ -123,7 +123,7 @@ class Firmware:
                 "data.cpp",
                 **names,
                 image_words=np.frombuffer(self.image, "<u4"),
-                class_names=self.host_reference.label_table.items,
+                class_names=self.host_reference._labels.items,
                 channel_names=self.host_reference.channels or (),
             )
         return files

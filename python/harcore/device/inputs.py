@@ -28,8 +28,8 @@ class DeviceInput:
         if (rows is None) == (samples is None):
             raise ValueError("Give either rows of features or samples.")
         if rows is not None:
-            return cls("predict", narrowed(model.checked_rows(rows)))
-        values = narrowed(np.atleast_2d(model.checked_samples(samples)))
+            return cls("predict", narrowed(model._checked_rows(rows)))
+        values = narrowed(np.atleast_2d(model._checked_samples(samples)))
         if model.unit_per_count is None:
             return cls("push", values)
         counts = np.rint(values / np.array(model.unit_per_count)).clip(-(2**15), 2**15 - 1)
@@ -67,13 +67,13 @@ class DeviceInput:
         edges = [0, *(np.flatnonzero(np.diff(codes)) + 1).tolist(), len(codes)]
         for begin, end in pairwise(edges):
             part = self.values[begin:end]
-            label = None if codes[begin] == NO_LABEL else model.label_table.items[codes[begin]]
+            label = None if codes[begin] == NO_LABEL else model._labels.items[codes[begin]]
             if self.call != "predict":
                 found.append(getattr(model, self.call)(part, label))
             elif label is None:
                 found.append(model.predict(part))
             else:
                 found.append(model.prequential(part, [label] * len(part)))
-        given = model.label_table.encode(np.concatenate(found))
+        given = model._labels.encode(np.concatenate(found))
         assert given is not None
         return given

@@ -164,7 +164,7 @@ def profile(
     exceeds = excess(board, flash_bytes, ram_bytes)
     return Profile(
         chosen.name,
-        reference.label_table.array[found],
+        reference._labels.array[found],
         float(np.mean(totals)),
         max(totals),
         _stage_costs(device, firmware, counts, ram),
@@ -183,9 +183,7 @@ def _codes(reference: Model, labels: Any, count: int) -> Codes:
     """The class number to learn at each sample or row. New labels are added to `reference`."""
     if labels is None:
         return np.full(count, NO_LABEL, np.uint16)
-    return reference.codes_of(
-        as_labels([labels] * count if np.ndim(labels) == 0 else labels, count)
-    )
+    return reference._encode(as_labels([labels] * count if np.ndim(labels) == 0 else labels, count))
 
 
 def _run(
@@ -212,7 +210,7 @@ def _run(
     ends = range(1, len(codes) + 1)
     if given.call != "predict":
         assert reference.step is not None
-        ends = range(reference.reach, len(codes) + 1, reference.step)
+        ends = range(reference._reach, len(codes) + 1, reference.step)
         # Filling the first window is not typical of a window's cost.
         if ends.start > ends.step:
             push(0, ends.start - ends.step)

@@ -82,7 +82,7 @@ class Features(TransformerMixin, BaseEstimator):
             ValueError: A parameter or the shape is not valid.
         """
         _, size, channels = self._windows(X).shape
-        _extractor(self.front_end(size, size, channels), _core.chosen_isa())
+        _extractor(self._front_end(size, size, channels), _core.chosen_isa())
         self.size_, self.n_channels_ = size, channels
         return self
 
@@ -177,18 +177,18 @@ class Features(TransformerMixin, BaseEstimator):
         Raises:
             NotFittedError: Nothing says how many channels there are.
         """
-        count = self.channel_count() if input_features is None else len(input_features)
-        front = self.front_end(feature_set(self.name).window, 1, count, input_features)
+        count = self._channel_count() if input_features is None else len(input_features)
+        front = self._front_end(feature_set(self.name).window, 1, count, input_features)
         return np.array(front.names, dtype=object)
 
-    def channel_count(self) -> int:
+    def _channel_count(self) -> int:
         usual = {"uci": 6, "wisdm": 3}.get(self.name)
         count = getattr(self, "n_channels_", usual if self.channels is None else len(self.channels))
         if count is None:
             raise NotFittedError("Features needs `channels`, or a call of fit, to know its output.")
         return count
 
-    def front_end(self, size: int, step: int, count: int, channels: Any = None) -> FrontEnd:
+    def _front_end(self, size: int, step: int, count: int, channels: Any = None) -> FrontEnd:
         """Its parameters, checked, for windows of this shape."""
         require_channel_count(count)
         names = self.channels if channels is None else channels
@@ -197,9 +197,9 @@ class Features(TransformerMixin, BaseEstimator):
         if self.rate is not None or self.units is not None:
             layout = Layout.checked(count, names, self.units, 1 if self.rate is None else self.rate)
             rate, units = self.rate, layout.units
-        return FrontEnd(self.name, size, step, names, rate, units, self.selection(), self.scale)
+        return FrontEnd(self.name, size, step, names, rate, units, self._selection(), self.scale)
 
-    def selection(self) -> tuple[str | int, ...] | None:
+    def _selection(self) -> tuple[str | int, ...] | None:
         if self.select is None:
             return None
         listed = [self.select] if isinstance(self.select, str) else list(self.select)
@@ -228,7 +228,7 @@ class Features(TransformerMixin, BaseEstimator):
             raise ValueError(
                 f"X has {channels} channels, but Features was fitted with {self.n_channels_}."
             )
-        return _extractor(self.front_end(size, size, channels), _core.chosen_isa())
+        return _extractor(self._front_end(size, size, channels), _core.chosen_isa())
 
     def _extract(self, windows: Stack, n_jobs: int | None) -> Floats:
         jobs = thread_count(self.n_jobs if n_jobs is None else n_jobs)

@@ -109,7 +109,7 @@ class Learner:
             assert code is not None
         return self._labels.items[code]
 
-    def vote_shares(self, X: Any, *, n_jobs: int | None = 1) -> NDArray[np.float64]:
+    def _vote_shares(self, X: Any, *, n_jobs: int | None = 1) -> NDArray[np.float64]:
         """Each class's share of the vote, in the order of `classes_`."""
         rows, jobs = self._rows(X), thread_count(n_jobs)
         while True:
@@ -181,7 +181,7 @@ class Learner:
         Raises:
             ValueError: The model cannot learn, or a row or label is not valid. Nothing is learned.
         """
-        rows = self.checked_rows(X)
+        rows = self._checked_rows(X)
         self._engine.learn(rows, self._encode(as_labels(y, len(rows)), classes), False)
 
     def prequential(self, X: Any, y: Any) -> NDArray[Any]:
@@ -197,14 +197,14 @@ class Learner:
         Raises:
             ValueError: As `learn`.
         """
-        rows = self.checked_rows(X)
+        rows = self._checked_rows(X)
         codes = self._engine.learn(rows, self._encode(as_labels(y, len(rows))), True)
         predicted = self._labels.array.take(codes, mode="clip")
         if len(codes) and codes[0] == _core.NO_LABEL:
             return np.ma.MaskedArray(predicted, mask=codes == _core.NO_LABEL)
         return predicted
 
-    def checked_rows(self, X: Any) -> Floats:
+    def _checked_rows(self, X: Any) -> Floats:
         rows = self._rows(X)
         self._engine.check_rows(rows)
         return rows

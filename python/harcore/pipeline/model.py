@@ -49,8 +49,8 @@ class Predictions:
 class Model(Learner):
     """A trained recogniser in fixed memory. Get one from `train`, `compile` or `load`.
 
-    `push` and `predict_recordings` take samples. The other methods take rows of features. Threads may
-    share a model, and a call that is refused changes nothing.
+    `push` and `predict_recordings` take samples. The other methods take rows of features. Threads
+    may share a model, and a call that is refused changes nothing.
 
     Attributes:
         window: Samples in a window; None if it takes only rows of features.
@@ -113,7 +113,7 @@ class Model(Learner):
         return None if units is None else tuple(units.tolist())
 
     @property
-    def reach(self) -> int:
+    def _reach(self) -> int:
         """The samples that `push` needs before the first label: a window, and any look-ahead."""
         self._stream_layout()
         return self._extractor.reach
@@ -145,7 +145,7 @@ class Model(Learner):
         """`predict_proba(X, n_jobs=1)`, if the estimator had it. Columns follow `classes_`."""
         source = self._source
         if source is None or self.can_learn:
-            return self.vote_shares
+            return self._vote_shares
         return self._from_scores("predict_proba", source.probabilities, source.class_probabilities)
 
     @property
@@ -154,10 +154,10 @@ class Model(Learner):
         source = self._source or SourceEstimator(self.classifier, 0)
         return self._from_scores("decision_function", source.decisions, source.decision_values)
 
-    def scores(self, X: Any, *, n_jobs: int | None = 1) -> Scores:
+    def _scores(self, X: Any, *, n_jobs: int | None = 1) -> Scores:
         """The engine's own output: an SVM's value for each pair or class, or shares of the vote."""
         if self.can_learn:
-            return self.vote_shares(X, n_jobs=n_jobs)
+            return self._vote_shares(X, n_jobs=n_jobs)
         return self._engine.score(self._rows(X), thread_count(n_jobs))
 
     def push(self, samples: Any, label: Any = None) -> NDArray[Any]:
@@ -183,7 +183,7 @@ class Model(Learner):
         except (KeyError, TypeError):
             codes = None
         if codes is None:
-            checked = self.checked_samples(samples)
+            checked = self._checked_samples(samples)
             codes = self._push_codes(checked, NO_LABEL if label is None else self._code_of(label))
             assert codes is not None
         return self._labels.array[codes]
@@ -203,13 +203,13 @@ class Model(Learner):
         """
         if self.unit_per_count is None:
             raise ValueError("To push sensor counts, give unit_per_count when training.")
-        values = np.atleast_2d(self.checked_samples(counts))
+        values = np.atleast_2d(self._checked_samples(counts))
         if ((values != np.rint(values)) | (values < -(2**15)) | (values >= 2**15)).any():
             raise ValueError("Counts must be whole numbers from -32,768 to 32,767. Use push.")
         code = NO_LABEL if label is None else self._code_of(label)
         return self._labels.array[self._engine.push_counts(values.astype(np.int16), code)]
 
-    def features_of(self, windows: Any, *, n_jobs: int | None = 1) -> Floats:
+    def _features_of(self, windows: Any, *, n_jobs: int | None = 1) -> Floats:
         """The rows that `push` would compute for the windows of `streamed_windows`."""
         return extract(self._extractor, windows, thread_count(n_jobs))
 
@@ -232,14 +232,14 @@ class Model(Learner):
         Raises:
             ValueError: A channel is missing, or seems to be in another unit than it says.
         """
-        recordings = self.conform(recordings)
+        recordings = self._conform(recordings)
         assert self.window is not None
-        windows = streamed_windows(recordings, self.window, self.step, self.reach, labelled=False)
-        labels = self.predict(self.features_of(windows.X, n_jobs=n_jobs), n_jobs=n_jobs)
+        windows = streamed_windows(recordings, self.window, self.step, self._reach, labelled=False)
+        labels = self.predict(self._features_of(windows.X, n_jobs=n_jobs), n_jobs=n_jobs)
         start = recordings._time_of(windows)
         return Predictions(labels, windows.recording, start, start + self.window / recordings.rate)
 
-    def conform(self, recordings: "Recordings") -> "Recordings":
+    def _conform(self, recordings: "Recordings") -> "Recordings":
         """The recordings with the model's channels, units and rate."""
         layout = self._stream_layout()
         if not hasattr(recordings, "converted_to"):
@@ -278,7 +278,7 @@ class Model(Learner):
     ) -> Callable[..., Scores]:
         if kind is None:
             raise AttributeError(f"This model has no {name}, as its {self.classifier} had none.")
-        return lambda X, *, n_jobs=1: shape(self.scores(X, n_jobs=n_jobs), len(self.classes_))
+        return lambda X, *, n_jobs=1: shape(self._scores(X, n_jobs=n_jobs), len(self.classes_))
 
     @cached_property
     def _extractor(self) -> _core.Extractor:
@@ -292,7 +292,7 @@ class Model(Learner):
             )
         return self.layout
 
-    def checked_samples(self, samples: Any) -> Floats:
+    def _checked_samples(self, samples: Any) -> Floats:
         layout = self._stream_layout()
         names = column_names(samples)
         if names is not None and names != layout.channels:

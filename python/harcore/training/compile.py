@@ -112,7 +112,7 @@ def compile(
             return model
         # A step with copy=False writes over its input.
         expected = estimator.predict(copy.deepcopy(calibration) if windows is None else calibration)
-    labels = model.predict(rows if windows is None else model.features_of(windows))
+    labels = model.predict(rows if windows is None else model._features_of(windows))
     agreement = float(np.mean(labels == expected))
     cause = _TIES if tied else None
     require_agreement(agreement, least, chosen, f"the {len(rows):,} calibration rows", cause)
@@ -136,8 +136,8 @@ def _front_end(
             "Give window=, the samples in each window that the estimator was fitted on."
         )
     usual = size or feature_set(features.name).window
-    count = features.channel_count()
-    front = features.front_end(*window_shape(usual if window is None else window, step), count)
+    count = features._channel_count()
+    front = features._front_end(*window_shape(usual if window is None else window, step), count)
     if len(front.names) != inputs:
         raise ValueError(
             f"The estimator takes {inputs} features, but these are {len(front.names)}."

@@ -52,16 +52,16 @@ class Fitted:
     @one_thread()
     def _quantised(self, precision: Precision) -> ModelSpec:
         reference = self.float_reference()
-        rows = reference.checked_rows(self.rows)
+        rows = reference._checked_rows(self.rows)
         count = min(
-            len(rows), _TRIAL_ROWS, max(_TRIAL_SCORES // reference.scores(rows[:1]).size, 20)
+            len(rows), _TRIAL_ROWS, max(_TRIAL_SCORES // reference._scores(rows[:1]).size, 20)
         )
         trial = rows[np.linspace(0, len(rows) - 1, count).astype(np.intp)]
-        expected = reference.scores(trial)
+        expected = reference._scores(trial)
 
         def straying(spec: ModelSpec) -> float:
             # Scores matter on a scale of 1. An outlier that saturates must not outweigh the rest.
-            return float(np.minimum(np.abs(self._model(spec).scores(trial) - expected), 1).mean())
+            return float(np.minimum(np.abs(self._model(spec)._scores(trial) - expected), 1).mean())
 
         candidates = candidate_ranges(self.converter.affine.apply(rows))
         return min((self.converter.in_integers(precision, c) for c in candidates), key=straying)

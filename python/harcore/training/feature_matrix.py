@@ -143,7 +143,7 @@ class FeatureMatrix:
         """These rows as the model's own front end gives them, which may be in integers."""
         if self.windows is None or model.precision == "float32":
             return self.X[rows]
-        return model.features_of(self.windows[rows])
+        return model._features_of(self.windows[rows])
 
 
 def default_window(recordings: Recordings, features: str = "standard") -> int:
@@ -161,7 +161,7 @@ def _front_end(features: Any, size: int, step: int, layout: Layout) -> FrontEnd:
             f"The features are for {features.rate:g} Hz, but the recordings are at "
             f"{layout.rate:g} Hz. Leave out the features' rate."
         )
-    front: FrontEnd = features.front_end(size, step, len(layout.channels), layout.channels)
+    front: FrontEnd = features._front_end(size, step, len(layout.channels), layout.channels)
     return replace(
         front, rate=layout.rate, units=layout.units if any(layout.units) else front.units
     )

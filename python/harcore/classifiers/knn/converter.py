@@ -66,4 +66,6 @@ def fit_knn(recipe: KnnRecipe, X: Floats, y: Any, seed: int, *, impute: bool) ->
     else:
         affine = fit_min_max(X, impute=impute)
     empty = Learner(ModelSpec(knn_spec(recipe, affine.outputs)), seed=seed)
-    return KnnConverter(filled(empty, empty.checked_rows(affine.apply(X)), y, recipe, seed), affine)
+    return KnnConverter(
+        filled(empty, empty._checked_rows(affine.apply(X)), y, recipe, seed), affine
+    )

@@ -196,7 +196,7 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
             NotFittedError: The store is empty.
             ValueError: The shape is wrong, or a value is not finite.
         """
-        return self._learner.vote_shares(X, n_jobs=self._jobs(n_jobs))
+        return self._learner._vote_shares(X, n_jobs=self._jobs(n_jobs))
 
     def kneighbors(
         self,
@@ -323,7 +323,7 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
                 )
         spec = ModelSpec(knn_spec(settings, rows.shape[1]))
         learner = Learner(spec, feature_names=names or column_names(X), seed=seed)
-        _require_narrowing_is_harmless(learner.checked_rows(rows))
+        _require_narrowing_is_harmless(learner._checked_rows(rows))
         return learner, rows
 
     def _learn(

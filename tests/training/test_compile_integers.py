@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 import harcore
 from harcore.classifiers.knn.store import with_settings
 from tests import real_data
-from tests.conversion.test_float32 import CLASSIFIERS, blobs
 from tests.reference.knn import SCHEMES, ReferenceIntegerKNN
+from tests.training.test_compile import CLASSIFIERS, blobs
 
 ON_UCI_HAR = {
     "forest": RandomForestClassifier(81, random_state=0, n_jobs=2),
@@ -82,8 +82,8 @@ def test_results_are_close_and_the_same_on_every_instruction_set(
         monkeypatch.setenv("HARCORE_ISA", isa)
         model = harcore.Model.from_bytes(compiled.to_bytes())
         assert model.precision == precision
-        assert (model.scores(np.sign(new) * 3e38) == model.scores(np.sign(new) * 1e9)).all()
-        results.add(model.predict(extreme).tobytes() + model.scores(extreme).tobytes())
+        assert (model._scores(np.sign(new) * 3e38) == model._scores(np.sign(new) * 1e9)).all()
+        results.add(model.predict(extreme).tobytes() + model._scores(extreme).tobytes())
     assert len(results) == 1
 
 

@@ -137,7 +137,7 @@ def test_rows_on_an_svms_boundary_get_the_label_that_their_scores_give(isa, kern
     # Few enough among easy rows that the quick passes do not give up.
     rows = np.tile(X, (40, 1)).astype(np.float32)
     rows[::40][: len(near)] = near
-    wins = model.scores(rows) > 0
+    wins = model._scores(rows) > 0
     votes = wins @ np.eye(classes)[np.triu_indices(classes, 1)[0]]
     votes += ~wins @ np.eye(classes)[np.triu_indices(classes, 1)[1]]
     assert (model.predict(rows) == votes.argmax(axis=1)).all()

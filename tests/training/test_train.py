@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
+from sklearn.svm import SVC, LinearSVC
 
 import harcore
 
@@ -151,3 +151,26 @@ def test_an_axis_that_was_still_in_training_does_not_drown_the_others(watch, pre
 def test_counts_that_cannot_hold_the_data_are_refused(watch):
     with pytest.raises(ValueError, match="more than 16 bits"):
         harcore.train(watch, unit_per_count=1e-5)
+
+
+def test_the_knns_options_tune_the_default_recipe(watch):
+    default, tuned = (harcore.train(watch[:30], **o) for o in ({}, {"scheme": "ss6", "k": 3}))
+    assert (tuned.settings.scheme, tuned.settings.k, tuned.settings.weights) == (
+        "ss6",
+        3,
+        "personal",
+    )
+    assert (tuned.stored()[0] == default.stored()[0]).all()
+    own = harcore.train(watch[:30], classifier=harcore.BoundedKNN(k=1), projection=7, recall=0.9)
+    assert (own.stored()[0].shape[1], own.settings.k, own.settings.index.tables) == (7, 1, 20)
+    with pytest.raises(ValueError, match="Only the bounded kNN takes scheme="):
+        harcore.train(watch[:30], classifier="forest", scheme="fifo")
+
+
+def test_the_linear_preset_has_a_score_for_each_class(watch):
+    windows = watch[:40].windows()
+    X = harcore.Features().transform(windows.X)
+    svm = LinearSVC(C=0.1, dual=False, class_weight="balanced")
+    expected = make_pipeline(StandardScaler(), svm).fit(X, windows.y).decision_function(X)
+    model = harcore.train(watch[:40], 128, classifier="linear-svm")
+    np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-3)

@@ -5,16 +5,20 @@ import struct
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.decomposition import PCA
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, Normalizer
+from sklearn.preprocessing import MinMaxScaler, Normalizer, StandardScaler
 from sklearn.svm import SVC
 
 import harcore
 from harcore.pipeline.image import pack, unpack
-from tests.conversion.test_float32 import blobs
+from tests import real_data
+from tests.training.test_compile import blobs
 
 X, Y, NEW = blobs(0, 30, 3, 3)
 
@@ -31,6 +35,7 @@ X, Y, NEW = blobs(0, 30, 3, 3)
         (KNeighborsClassifier(weights=np.exp), "function for its weights"),
         (make_pipeline(Normalizer(), SVC()), "Normalizer: the steps before"),
         (make_pipeline(MinMaxScaler(clip=True), SVC()), "MinMaxScaler: clip=True"),
+        (make_pipeline(MinMaxScaler(clip=np.True_), SVC()), "MinMaxScaler: clip=True"),
         (make_pipeline(SimpleImputer(missing_values=0), SVC()), "SimpleImputer: it must have"),
     ],
     ids=str,
@@ -96,3 +101,81 @@ def test_features_follow_the_order_of_the_columns_that_the_estimator_was_fitted_
         harcore.compile(svc, features=features)
     labels = harcore.compile(svc, features=features, window=100).push(watch[0].samples)
     assert labels.tolist() == svc.predict(table[table.columns[::-1]][: len(labels)]).tolist()
+
+
+@pytest.fixture(scope="module")
+def rank_deficient(watch):
+    """The mean of x + y + z is the sum of three other features."""
+    windows = watch[::3].windows()
+    return harcore.Features("basic").transform(windows.X), windows.y
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("calibrated", [False, True])
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [PCA(whiten=True), SVC()],
+        [StandardScaler(), PCA(whiten=True, svd_solver="full"), LogisticRegression()],
+        [PCA(), StandardScaler(), KNeighborsClassifier()],
+        [PCA(), RandomForestClassifier(5, random_state=0)],
+    ],
+    ids=range(4),
+)
+def test_components_of_rounding_noise_are_refused_with_a_count_that_compiles(
+    rank_deficient, steps, calibrated, dtype
+):
+    rows, y = rank_deficient[0].astype(dtype), rank_deficient[1]
+    pipeline, calibration = clone(make_pipeline(*steps)), rows if calibrated else None
+    with pytest.raises(ValueError, match="only its first 18 components"):
+        harcore.compile(pipeline.fit(rows[::2], y[::2]), calibration=calibration)
+    pipeline.set_params(pca__n_components=18).fit(rows[::2], y[::2])
+    model = harcore.compile(pipeline, calibration=calibration)
+    assert np.mean(model.predict(rows) == pipeline.predict(rows)) > 0.998
+
+
+def test_components_of_rounding_noise_do_no_harm_at_their_own_size(rank_deficient):
+    rows, y = rank_deficient
+    pipeline = make_pipeline(PCA(), SVC()).fit(rows, y)
+    assert (harcore.compile(pipeline).predict(rows) == pipeline.predict(rows)).all()
+
+
+def test_whitening_wisdms_constant_and_repeated_columns_is_refused():
+    table = real_data.wisdm()
+    pipeline = make_pipeline(SimpleImputer(), PCA(whiten=True), SVC())
+    with pytest.raises(ValueError, match="vary by more than rounding"):
+        harcore.compile(pipeline.fit(table.X[::5], table.y[::5]))
+
+
+@pytest.mark.parametrize("precision", ["float32", "int16"])
+def test_a_step_that_works_in_place_leaves_the_callers_rows_alone(precision):
+    rows = X * 3 + 10
+    pipeline = make_pipeline(StandardScaler(copy=False), SVC())
+    given, table = rows.copy(), harcore.Table(rows.copy(), Y)
+    compiled = harcore.compile(pipeline.fit(rows.copy(), Y), precision, given)
+    trained = harcore.train(table, classifier=pipeline, precision=precision)
+    assert (given == rows).all()
+    assert (rows == table.X).all()
+    for model in (compiled, trained):
+        assert (model.predict(rows) == pipeline.predict(rows.copy())).all()
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_pandas_mark_for_a_missing_value_is_imputed(calibrated):
+    frame = pd.DataFrame(X, columns=list("abc")).astype("Float64")
+    frame.iloc[::4, 1] = pd.NA
+    pipeline = make_pipeline(SimpleImputer(missing_values=pd.NA), SVC()).fit(frame, Y)
+    model = harcore.compile(pipeline, calibration=frame if calibrated else None)
+    assert (model.predict(frame) == pipeline.predict(frame)).all()
+
+
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_a_knn_on_whole_numbers_is_refused_for_its_ties(calibrated):
+    random = np.random.default_rng(0)
+    rows, y = random.integers(4, size=(600, 3)), random.integers(3, size=600)
+    knn, calibration = KNeighborsClassifier().fit(rows, y), rows if calibrated else None
+    with pytest.raises(ValueError, match="Tied distances are the cause"):
+        harcore.compile(knn, calibration=calibration)
+    assert harcore.compile(knn, calibration=calibration, min_agreement=0).n_stored == 600
+    bounded = harcore.BoundedKNN().fit(rows, y)
+    assert harcore.compile(bounded, calibration=rows).agreement == 1

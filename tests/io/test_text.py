@@ -143,7 +143,7 @@ def test_one_column_is_a_log(read):
         (with_cell(9, 3, "1,2"), "line 9: the row has more cells"),
         (with_line(9, "0.14,1,2,3", replacing=1), "line 9: the row has fewer cells"),
         (HEADER + "\n" + BODY.replace(".", ","), "the header has 7 names, but the rows have 14"),
-        (gzip.compress(CLEAN.encode())[:-40], "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-40], "damaged or cut short"),
         (bytes(range(256)) * 20, "not delimited text or Parquet"),
         ("1," * 600_000, "a line of over 1 MB"),
         (text("x;y;z", ["16,384"] * 40, 250, 312, separator=";"), "thousands or decimals"),

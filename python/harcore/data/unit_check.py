@@ -66,12 +66,9 @@ class UnitCheck:
         if carried:
             signals = [np.concatenate([self._unjudged, *signals])]
         self._unjudged = signals[-1][len(signals[-1]) // BLOCK * BLOCK :]
-        rows = [np.arange(0, len(signal) // BLOCK * BLOCK, _STRIDE) for signal in signals]
-        thinned = np.concatenate([s.take(r, axis=0) for s, r in zip(signals, rows, strict=True)])
-        if not len(thinned):
+        blocks = _blocks(signals)
+        if not blocks.size:
             return None
-        # As (channels, samples in a block, blocks), so that sums run along whole rows.
-        blocks = thinned.reshape(-1, BLOCK // _STRIDE, thinned.shape[1]).T.copy()
         firsts = []
         for number, (size, telling, wrong) in enumerate(self._judge(blocks)):
             latest = np.append(self._latest[number], (size * wrong)[telling | wrong])
@@ -97,15 +94,18 @@ class UnitCheck:
     def _judge(self, blocks: Values) -> list[tuple[Values, Mask, Mask]]:
         """For each sensor: each block's size, which are telling, and which are out of scale."""
         verdicts = []
+        split = blocks.reshape(len(blocks), 2, -1, blocks.shape[2])
+        # Each channel's mean square in either half of each block, and its squared mean.
+        powers = np.einsum("chsb,chsb->chb", split, split) / split.shape[2]
+        steady = np.square(blocks.mean(axis=1))
         # How much the nearest accelerometer before this sensor moves, and moved in training.
         motion: tuple[Values, float] | None = None
         for scale in self._layout.scales:
-            own = blocks[list(scale.columns)]
-            halves = np.einsum("csb,csb->sb", own, own).reshape(2, -1, own.shape[2]).mean(axis=1)
+            halves = powers[list(scale.columns)].sum(axis=0)
             # One corrupt sample leaves the quieter half of its block as it was.
             size, quieter = np.sqrt(halves.mean(axis=0)), np.sqrt(halves.min(axis=0))
             if scale.swing is not None:
-                mean = np.sqrt(np.square(own.mean(axis=1)).sum(axis=0))
+                mean = np.sqrt(steady[list(scale.columns)].sum(axis=0))
                 spread = np.sqrt(np.maximum(1 - np.square(mean / (size + 1e-30)), 0))
                 motion = spread, scale.swing / scale.typical
                 telling, wrong = size > 0, _wrong_with_gravity(scale, size, spread)
@@ -141,6 +141,17 @@ class UnitCheck:
             f"{f' {unit}' if unit else ''} in training, so they seem to be in another unit. State "
             f"the data's unit with units={'' if unit else ', both here and in training'}."
         )
+
+
+def _blocks(signals: Sequence[Values]) -> Values:
+    """Their whole blocks, thinned, as (channels, samples, blocks): sums then run along rows."""
+    channels = signals[0].shape[1]
+    parts = [
+        s[: len(s) // BLOCK * BLOCK].reshape(-1, BLOCK, channels)[:, ::_STRIDE] for s in signals
+    ]
+    blocks = np.empty((channels, BLOCK // _STRIDE, sum(map(len, parts))), dtype=np.float32)
+    np.concatenate(parts, out=blocks.T)
+    return blocks
 
 
 def _wrong_with_gravity(scale: Scale, size: Values, spread: Values) -> Mask:

@@ -4,7 +4,7 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated, Any
@@ -118,19 +118,19 @@ def predict(
             reports.append(WindowRows(predictor, open_rows, as_json=is_json))
         if not live and (output is not None or summary):
             files.enter_context(status("Predicting"))
-        parts: Iterable[PredictedChunk] = predictor
-        # These run last to first, and each runs even if another fails. A live stream cannot be
-        # read again, so they also run after an error.
-        last_steps = (print_results, save_plot, save_learning)
-        if live:
-            list(map(finish.callback, last_steps))
-            if learn is not None and not to.is_stream(learn):
-                parts = _saving(predictor, save_learning)
-        for part in parts:
-            for report in reports:
-                report.add(part)
-        if not live:
-            list(map(finish.callback, last_steps))
+        # These run last to first, and each runs even if another fails.
+        for step in (print_results, save_plot, save_learning):
+            finish.callback(step)
+        saves_often = live and learn is not None and not to.is_stream(learn)
+        try:
+            for part in _saving(predictor, save_learning) if saves_often else predictor:
+                for report in reports:
+                    report.add(part)
+        except BaseException:
+            # A file can be read again, so an error changes no output. A live stream cannot.
+            if not live:
+                finish.pop_all()
+            raise
 
 
 def _logs(

@@ -76,7 +76,7 @@ def test_labels_are_printed_as_text(run):
         ("inspect notes.txt", "notes.txt has no rows of numbers"),
         ("inspect", "Give your logs"),
         ("inspect --dataset watch --rate 25", "do not apply to a --dataset"),
-        ("train --dataset watch -o model --classifier forest --k 3", "Only the bounded kNN takes --k"),
+        ("train --dataset watch -o model --classifier forest --k 3", "bounded kNN takes --k"),
         ("train --dataset watch -o model --features best", "Unknown feature set"),
         ("train --dataset watch -o notes.txt", "is not a model, so it is kept"),
         ("train --dataset watch -o no/folder", "no/folder"),

@@ -1,6 +1,6 @@
 """`harcore.compare`."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,17 +17,17 @@ from harcore.comparison.candidates import feature_candidates, network_candidates
 from harcore.comparison.choices import NETWORKS, TUNINGS
 from harcore.comparison.comparison import Comparison, check_folder
 from harcore.comparison.fitting import Candidate, Fitter, RawWindows
-from harcore.comparison.result import ModelResult, ranked
+from harcore.comparison.measuring import measure
+from harcore.comparison.result import ranked
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
-from harcore.evaluation.cross_validation import Experiment, Outcome, cross_validate
+from harcore.evaluation.cross_validation import Experiment
 from harcore.evaluation.splits import Protocol, require_trainable
 from harcore.evaluation.workers import Progress, Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
-from harcore.pipeline.model import Model
 from harcore.pipeline.precision import PRECISIONS
-from harcore.training.agreement import checked_min_agreement, loses_too_much, record_agreement
+from harcore.training.agreement import checked_min_agreement
 from harcore.training.feature_matrix import FeatureMatrix
 
 
@@ -153,23 +153,7 @@ def compare(
         for candidate in members:
             fit = partial(fitter.fit, candidate)
             experiments[candidate] = Experiment(fit, inputs, splits, refit=True)
-    outcomes = cross_validate("Fitting", list(experiments.values()), workers, keep_going=True)
-
-    typical: dict[ModelResult, Any] = {}
-    skipped = {}
-    for (candidate, experiment), outcome in zip(experiments.items(), outcomes, strict=True):
-        if outcome.error is not None:
-            skipped[candidate.name] = outcome.error
-            continue
-        sample = costs.typical_inputs(experiment.data)
-        wanted = ["float32"] if candidate in networks else fitter.precisions
-        typical |= dict.fromkeys(
-            _results(candidate, outcome, wanted, sample, min_agreement), sample
-        )
-    if not typical:
-        name, error = next(iter(skipped.items()))
-        raise ValueError(f"No model could be fitted. {name}: {error}")
-    results = _against_budget(typical, budget, workers, skipped)
+    results, skipped = measure(experiments, fitter.precisions, budget, min_agreement, workers)
 
     y, from_samples = groups[0][0].y, isinstance(data, Recordings)
     held_out, classes = splits[0].held_out, np.unique(y).tolist()
@@ -199,67 +183,6 @@ def _raw_windows(data: Recordings | Table, window: int | None, step: int | None)
     assert windows.y is not None
     index = WindowIndex.of_windows(data, windows)
     return RawWindows(np.asarray(windows.X), windows.y, index, data.layout)
-
-
-def _results(
-    candidate: Candidate,
-    outcome: Outcome,
-    precisions: Collection[str],
-    typical: Any,
-    min_agreement: float | None,
-) -> Iterator[ModelResult]:
-    """One for each precision, with what integers cost it as its only violations so far."""
-    assert outcome.refit is not None
-    in_floats = outcome.scores["float32"].confusion
-    for precision, model in outcome.refit.models.items():
-        if precision not in precisions:
-            continue
-        scores, agreement = outcome.scores[precision], outcome.agreement(precision)
-        violations = []
-        if precision != "float32":
-            record_agreement(model, agreement)
-            lost = in_floats.trace() - scores.confusion.trace()
-            violations += ["accuracy"] * loses_too_much(
-                int(lost), int(in_floats.sum()), PRECISIONS[precision]
-            )
-            violations += ["agreement"] * (agreement < (min_agreement or 0))
-        yield ModelResult(
-            f"{candidate.name} {precision}",
-            candidate.family,
-            candidate.description,
-            precision,
-            model,
-            outcome.refit.settings,
-            scores,
-            agreement,
-            # Timed here and one at a time, so that no fit competes for the core.
-            costs.host_latency(model, typical),
-            violations=tuple(violations),
-        )
-
-
-def _against_budget(
-    typical: dict[ModelResult, Any], budget: Budget, workers: Workers, skipped: dict[str, str]
-) -> list[ModelResult]:
-    """Adds each result's cost on the target, and the limits that it is over.
-
-    `typical` has some inputs for each. Why a model could not be emulated is added to `skipped`.
-    """
-    found: dict[ModelResult, Any] = {}
-    if budget.target is not None:
-        emulated = [result for result in typical if isinstance(result.model, Model)]
-        tasks = [partial(costs.device_cost, r.model, typical[r], budget.target) for r in emulated]
-        found = dict(zip(emulated, workers.run(f"Emulating {budget.target}", tasks), strict=True))
-    results = []
-    for result in typical:
-        cost, over = found.get(result), []
-        if isinstance(cost, str):
-            skipped[result.name], cost, over = cost, None, ["cannot run"]
-        elif not isinstance(result.model, Model) and not budget.admits_networks:
-            over = ["host only"]
-        over += budget.exceeded_by(result.nbytes, cost)
-        results.append(replace(result, device=cost, violations=(*over, *result.violations)))
-    return results
 
 
 def _some_of(

@@ -38,8 +38,8 @@ class ModelResult:
     scores: FoldScores
     agreement: float
     latency: float
-    device: DeviceCost | None = None
-    violations: tuple[str, ...] = ()
+    device: DeviceCost | None
+    violations: tuple[str, ...]
     pareto: tuple[str, ...] = ()
 
     @property

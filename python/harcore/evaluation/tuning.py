@@ -60,7 +60,7 @@ def without_fit_warnings() -> Iterator[None]:
 def fit_estimator(estimator: Any, settings: Settings, data: Any, rows: Indices) -> Fit:
     """Fits a copy with these settings. Bind the first two, and it is an `Experiment`'s `fit`."""
     copy = clone(estimator).set_params(**settings)
-    return Fit({"estimator": copy.fit(data.X[rows], data.y[rows])}, settings)
+    return Fit({"estimator": copy.fit(data.X[rows], data.y[rows])})
 
 
 @dataclass(frozen=True)

@@ -163,8 +163,8 @@ def _deploy(estimator: Any, settings: Settings, data: Arrays, rows: Indices) -> 
     """The model as harcore or onnxruntime runs it, with scikit-learn or torch as its reference."""
     trained = fit_estimator(estimator, settings, data, rows).models["estimator"]
     if isinstance(trained, WindowClassifier):
-        return Fit({"deployed": trained.network_}, settings, {"deployed": _InTorch(trained)})
-    return Fit({"deployed": compile(trained)}, settings, {"deployed": trained})
+        return Fit({"deployed": trained.network_}, references={"deployed": _InTorch(trained)})
+    return Fit({"deployed": compile(trained)}, references={"deployed": trained})
 
 
 def _deployed_model(fit: Fit, *_: object) -> Any:

@@ -72,6 +72,6 @@ def test_a_model_must_keep_up_with_the_sensor():
 
 
 def test_an_unknown_target_is_refused_before_any_fit(monkeypatch):
-    monkeypatch.delattr("harcore.comparison.compare.cross_validate")
+    monkeypatch.delattr("harcore.comparison.compare.measure")
     with pytest.raises(ValueError, match="cortex-m4"):
         harcore.compare(DATA, 32, target="z80")

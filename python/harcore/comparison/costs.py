@@ -86,10 +86,9 @@ def _emulated(model: Model, typical: NDArray[Any], target: str) -> DeviceCost:
         samples = np.concatenate([typical[0], _joined(typical, model.step * len(typical))])
         cost = profile(model, samples=samples, target=target)
     energy = cost.energy
-    estimates = (energy.seconds_per_window, energy.joules_per_window) if energy else (None, None)
-    return DeviceCost(
-        cost.flash_bytes, cost.ram_bytes, cost.instructions, *estimates, cost.exceeds_board
-    )
+    seconds, joules = energy and energy.seconds_per_window, energy and energy.joules_per_window
+    sizes = cost.flash_bytes, cost.ram_bytes
+    return DeviceCost(*sizes, cost.instructions, seconds, joules, cost.exceeds_board)
 
 
 def _joined(windows: NDArray[Any], length: int) -> NDArray[Any]:

@@ -46,8 +46,15 @@ def evaluate(
 
     Args:
         data: Labelled recordings, or a table of features.
-        window: As for `train`, as are `step`, `capacity`, `features`, `classifier`, `precision`,
-            `unit_per_count`, `random_state` and `n_jobs`.
+        window: Samples in a window. This and the next eight are as for `train`.
+        step: Samples from one window to the next.
+        capacity: The most windows that a kNN ever stores.
+        features: The feature set.
+        classifier: A family's name, or an estimator. Only a kNN learns from the wearer.
+        precision: "float32", "int16" or "int8".
+        unit_per_count: What one of the sensor's counts is worth.
+        random_state: Seeds the classifier.
+        n_jobs: Threads for features and predictions; -1 is every core.
         curve_steps: The earlier part is learned in this many equal steps, and each fold's `curve`
             has the score after each.
         progress: Called with the folds done and their total.

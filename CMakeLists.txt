@@ -25,6 +25,7 @@ add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${HARCORE_WERROR}>:-Werror>)
 find_package(Threads REQUIRED)
 add_library(harcore_host STATIC
   cpp/host/checks.cpp
+  cpp/host/classifier.cpp
   cpp/host/dispatch.cpp
   cpp/host/features/extractor.cpp
   cpp/host/features/sample_stream.cpp
@@ -35,10 +36,10 @@ add_library(harcore_host STATIC
   cpp/host/knn/search_group.cpp
   cpp/host/knn/small_store.cpp
   cpp/host/model.cpp
-  cpp/host/trees/forest.cpp
   cpp/host/svm/linear.cpp
   cpp/host/svm/rbf.cpp
-  cpp/host/transform.cpp)
+  cpp/host/transform.cpp
+  cpp/host/trees/forest.cpp)
 target_include_directories(harcore_host PUBLIC cpp)
 target_link_libraries(harcore_host PUBLIC harcore_core Threads::Threads)
 
@@ -93,6 +94,8 @@ if(HARCORE_NATIVE_TESTS)
     tests/native/knn_checks.cpp
     tests/native/numeric_checks.cpp)
   target_link_libraries(native_checks PRIVATE harcore_host)
+  add_executable(stage_checks tests/native/stage_checks.cpp)
+  target_link_libraries(stage_checks PRIVATE harcore_host)
   add_executable(thread_checks tests/native/thread_checks.cpp)
   target_link_libraries(thread_checks PRIVATE harcore_host)
   # Only Clang builds this one.

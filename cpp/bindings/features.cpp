@@ -17,14 +17,14 @@ using host::Place;
 
 template <class Feature>
 py::array extract_as(const Extractor& extractor, const std::vector<Place>& places, unsigned jobs) {
-  auto features = new_array<Feature>(places.size(), extractor.stages().program.features);
+  auto features = new_array<Feature>(places.size(), extractor.front_end().program.features);
   Feature* out = features.mutable_data();
   run_batch(jobs, [&](const host::Batch& batch) { extractor.extract(places, out, batch); });
   return std::move(features);
 }
 
 py::array extract(const Extractor& extractor, const std::vector<Place>& places, unsigned jobs) {
-  return extractor.stages().input.type == NumberType::kInt16
+  return extractor.front_end().input.type == NumberType::kInt16
              ? extract_as<double>(extractor, places, jobs)
              : extract_as<float>(extractor, places, jobs);
 }
@@ -33,13 +33,13 @@ py::array extract(const Extractor& extractor, const std::vector<Place>& places, 
 /// window, setting up and releasing the GIL would take longer than the work.
 py::object of_one(Extractor& extractor, PyObject* const* arguments) {
   const std::optional<host::Rows> window = plain_rows(arguments[0]);
-  const Input& input = extractor.stages().input;
+  const Input& input = extractor.front_end().input;
   if (!window || window->singles == nullptr || window->count < 2 || window->count != input.size ||
       window->width != input.channels || input.type != NumberType::kFloat32 ||
       input.filter != nullptr) {
     return py::none();
   }
-  auto features = new_array<float>(extractor.stages().program.features);
+  auto features = new_array<float>(extractor.front_end().program.features);
   extractor.extract_lone(window->singles, features.mutable_data());
   return std::move(features);
 }
@@ -49,7 +49,7 @@ py::array of_stack(const Extractor& extractor, const py::array& stack, unsigned 
   constexpr auto kItem = static_cast<py::ssize_t>(sizeof(float));
   if (!py::isinstance<py::array_t<float, 0>>(stack) || stack.ndim() != 3 ||
       static_cast<size_t>(stack.shape(1)) != extractor.reach() ||
-      stack.shape(2) != extractor.stages().input.channels ||
+      stack.shape(2) != extractor.front_end().input.channels ||
       (stack.shape(2) > 1 && stack.strides(2) != kItem) || stack.strides(0) % kItem != 0 ||
       (stack.shape(1) > 1 && stack.strides(1) != stack.shape(2) * kItem)) {
     throw py::type_error("expected C-ordered windows");
@@ -70,7 +70,7 @@ py::array at(const Extractor& extractor, const py::tuple& signals, const Array<i
   std::vector<Place> places(sources.size());
   for (size_t i = 0; i < places.size(); ++i) {
     const host::Rows signal =
-        require_rows(signals[sources.data()[i]], extractor.stages().input.channels);
+        require_rows(signals[sources.data()[i]], extractor.front_end().input.channels);
     const auto offset = static_cast<size_t>(offsets.data()[i]);
     if (signal.singles == nullptr || offset > signal.count ||
         extractor.reach() > signal.count - offset) {

@@ -4,14 +4,14 @@
 #include <pybind11/stl.h>
 
 #include <map>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "bindings/bindings.hpp"
-#include "harcore/features/affine_stages.hpp"
+#include "harcore/features/operations.hpp"
 #include "harcore/knn/config.hpp"
+#include "harcore/svm/multiclass.hpp"
 
 namespace harcore::bindings {
 namespace {
@@ -42,12 +42,9 @@ std::map<Section, std::pair<size_t, size_t>> find_sections(const py::bytes& imag
   if (status != ImageStatus::kOk) throw py::value_error(describe(status));
 
   std::map<Section, std::pair<size_t, size_t>> found;
-  for (uint8_t kind = 0; kind < kSectionKinds; ++kind) {
-    const auto section = static_cast<Section>(kind);
-    if (sections.has(section)) {
-      found[section] = {sections[section].data - first, sections[section].size};
-    }
-  }
+  each_section(~SectionSet{0}, [&](Section kind) {
+    if (sections.has(kind)) found[kind] = {sections[kind].data - first, sections[kind].size};
+  });
   return found;
 }
 
@@ -59,24 +56,46 @@ void bind_enum(py::module_& module, const char* name,
   bound.finalize();
 }
 
+void bind_operations(py::module_& module) {
+  using operations::Operation;
+  py::native_enum<Op> ops(module, "Op", "enum.IntEnum");
+  for (const Operation& row : operations::kTable) ops.value(row.name, row.op);
+  ops.finalize();
+  bind_enum<Operand>(module, "Operand",
+                     {{"UNUSED", Operand::kUnused},
+                      {"NUMBER", Operand::kNumber},
+                      {"CHANNEL", Operand::kChannel},
+                      {"TRIM", Operand::kTrim},
+                      {"SHIFT", Operand::kShift},
+                      {"SERIES", Operand::kSeries},
+                      {"NEW_SERIES", Operand::kNewSeries},
+                      {"REGISTER", Operand::kRegister},
+                      {"CENTRE", Operand::kCentre},
+                      {"VECTOR", Operand::kVector},
+                      {"COEFFICIENTS", Operand::kCoefficients},
+                      {"BINS", Operand::kBins}});
+  py::class_<Operation>(module, "Operation")
+      .def_property_readonly("output", [](const Operation& o) { return o.operands[0]; })
+      .def_property_readonly(
+          "inputs", [](const Operation& o) { return std::vector(o.operands + 1, o.operands + 4); })
+      .def_property_readonly("registers",
+                             [](const Operation& o) { return registers_in(o.operands[0]); })
+      .def_property_readonly("unit_factor", [](const Operation& o) { return o.unit.factor; })
+      .def_property_readonly("unit_power", [](const Operation& o) { return o.unit.power; });
+  std::map<Op, Operation> table;
+  for (const Operation& row : operations::kTable) table.emplace(row.op, row);
+  module.attr("OPERATIONS") = table;
+}
+
 }  // namespace
 
 void bind_image(py::module_& module) {
-  bind_enum<Section>(module, "Section",
-                     {{"METADATA", Section::kMetadata},
-                      {"WINDOW", Section::kWindow},
-                      {"WINDOW_STATE", Section::kWindowState},
-                      {"FEATURES", Section::kFeatures},
-                      {"AFFINE", Section::kAffine},
-                      {"KNN", Section::kKnn},
-                      {"KNN_STATE", Section::kKnnState},
-                      {"LINEAR", Section::kLinear},
-                      {"RBF", Section::kRbf},
-                      {"FOREST", Section::kForest},
-                      {"FILTER", Section::kFilter},
-                      {"FIXED_AFFINE", Section::kFixedAffine},
-                      {"LSH", Section::kLsh},
-                      {"ADWIN_STATE", Section::kAdwinState}});
+  py::native_enum<Section> sections(module, "Section", "enum.IntEnum");
+  each_section(~SectionSet{0}, [&](Section kind) {
+    sections.value(kSectionNames[static_cast<size_t>(kind)], kind);
+  });
+  sections.finalize();
+  bind_operations(module);
   bind_enum<NumberType>(module, "NumberType",
                         {{"FLOAT32", NumberType::kFloat32},
                          {"INT16", NumberType::kInt16},
@@ -112,7 +131,6 @@ void bind_image(py::module_& module) {
   module.attr("MAGIC") = py::bytes(reinterpret_cast<const char*>(kMagic), sizeof kMagic);
   module.attr("FORMAT_VERSION") = kFormatVersion;
   module.attr("SECTION_ALIGNMENT") = kSectionAlignment;
-  module.attr("OPERANDS") = std::vector<std::string>(std::begin(kOperands), std::end(kOperands));
   module.def("find_sections", find_sections);
 }
 

@@ -35,12 +35,12 @@ auto locked(Method method) {
 }
 
 Rows feature_rows(const Model& model, py::handle rows) {
-  return require_rows(rows, model.stages().inputs);
+  return require_rows(rows, model.shape().features);
 }
 
 std::optional<Rows> plain_row(const Model& model, py::handle row) {
   const std::optional<Rows> rows = plain_rows(row);
-  return rows && rows->count == 1 && rows->width == model.stages().inputs ? rows : std::nullopt;
+  return rows && rows->count == 1 && rows->width == model.shape().features ? rows : std::nullopt;
 }
 
 Label label_from(py::handle code) {
@@ -72,15 +72,28 @@ Array<Label> predict(Model& model, py::handle X, unsigned jobs) {
   const Rows rows = feature_rows(model, X);
   auto labels = new_array<Label>(rows.count);
   Label* out = labels.mutable_data();
-  run_batch(jobs, [&](const Batch& batch) { model.predict(rows, out, batch); });
+  run_batch(jobs, [&](const Batch& batch) { model.classifier().predict(rows, out, batch); });
   return labels;
 }
 
 Array<double> score(const Model& model, py::handle X, unsigned jobs) {
   const Rows rows = feature_rows(model, X);
-  auto scores = new_array<double>(rows.count, model.predictor().shape().scores);
-  double* out = scores.mutable_data();
-  run_batch(jobs, [&](const Batch& batch) { model.score(rows, out, batch); });
+  const uint32_t width = model.classifier().value_count(model.classes());
+  auto values = new_array<double>(rows.count, width);
+  double* out = values.mutable_data();
+  run_batch(jobs, [&](const Batch& batch) {
+    model.classifier().decision_values(rows, width, out, batch);
+  });
+  return values;
+}
+
+Array<float> class_scores(const Model& model, py::handle X) {
+  const Rows rows = feature_rows(model, X);
+  const uint32_t classes = model.classes();
+  auto scores = new_array<float>(rows.count, classes);
+  float* out = scores.mutable_data();
+  run_batch(
+      1, [&](const Batch& batch) { model.classifier().class_scores(rows, classes, out, batch); });
   return scores;
 }
 
@@ -117,7 +130,8 @@ Array<Label> learn(Model& model, py::handle X, const Array<Label>& labels, bool 
   auto predicted = new_array<Label>(test ? rows.count : 0);
   Label* out = test ? predicted.mutable_data() : nullptr;
   const Label* in = labels.data();
-  run_batch(1, [&](const Batch& batch) { model.knn().learn(rows, in, out, batch); });
+  model.require_labels(in, rows.count);
+  run_batch(1, [&](const Batch& batch) { model.classifier().learn_rows(rows, in, out, batch); });
   return predicted;
 }
 
@@ -125,6 +139,7 @@ void add_prototypes(Model& model, py::handle X, const Array<Label>& labels) {
   const Rows rows = feature_rows(model, X);
   if (static_cast<size_t>(labels.size()) != rows.count) throw py::value_error("lengths differ");
   const Label* in = labels.data();
+  model.require_labels(in, rows.count);
   run_batch(1, [&](const Batch& batch) { model.knn().add_prototypes(rows, in, batch); });
 }
 
@@ -144,7 +159,7 @@ py::object push_samples(Model& model, const host::Samples& samples, Label label)
   // Releasing the GIL for a few samples would cost a live stream a thread switch on every call.
   constexpr size_t kWindowsHoldingGil = 2;
   std::vector<Label> predicted;
-  if (samples.reals.count <= kWindowsHoldingGil * model.stages().front.input.step) {
+  if (samples.reals.count <= kWindowsHoldingGil * model.shape().input.step) {
     const auto lock = lock_holding_gil(model.mutex());
     model.push_locked(samples, label, predicted);
   } else {
@@ -161,16 +176,14 @@ py::object push_samples(Model& model, const host::Samples& samples, Label label)
 py::object push(Model& model, PyObject* const* arguments) {
   const std::optional<Rows> samples = plain_rows(arguments[0]);
   const Label label = label_from(arguments[1]);
-  const Stages& stages = model.stages();
-  if (!samples || !stages.has_window || samples->width != stages.front.input.channels) {
-    return py::none();
-  }
+  const uint32_t channels = model.shape().channels;
+  if (!samples || channels == 0 || samples->width != channels) return py::none();
   model.check_samples(*samples);
   return push_samples(model, {*samples, nullptr}, label);
 }
 
 py::object push_counts(Model& model, const Array<int16_t>& counts, Label label) {
-  const Input& input = model.stages().front.input;
+  const Input& input = model.shape().input;
   if (input.unit_per_count == nullptr || counts.ndim() != 2 || counts.shape(1) != input.channels) {
     throw py::type_error("expected counts for a model that knows their unit");
   }
@@ -189,21 +202,21 @@ std::pair<Array<float>, Array<Label>> stored(Model& model) {
 std::map<Section, py::bytes> state(Model& model) {
   std::map<Section, py::bytes> sections;
   const auto lock = lock_holding_gil(model.mutex());
-  for (const Section section : {Section::kWindowState, Section::kKnnState, Section::kAdwinState}) {
+  each_section(host::kStateSections, [&](Section section) {
     Writer counter;
-    model.write_section(section, counter);
-    if (counter.size() == 0) continue;
+    model.save(section, counter);
+    if (counter.size() == 0) return;
     const py::bytes bytes(nullptr, counter.size());
     Writer writer(reinterpret_cast<uint8_t*>(PyBytes_AS_STRING(bytes.ptr())));
-    model.write_section(section, writer);
+    model.save(section, writer);
     sections.emplace(section, bytes);
-  }
+  });
   return sections;
 }
 
 py::object window_shape(const Model& model) {
-  const Input& window = model.stages().front.input;
-  if (!model.stages().has_window) return py::none();
+  const Input& window = model.shape().input;
+  if (model.shape().channels == 0) return py::none();
   return py::make_tuple(window.size, window.step, window.channels);
 }
 
@@ -214,15 +227,15 @@ void bind_model(const py::module_& module) {
   py::class_<Model, std::shared_ptr<Model>>(module, "Model")
       .def(py::init(&make_model))
       .def_property_readonly("isa", [](const Model& m) { return m.kernels().name; })
-      .def_property_readonly("features", [](const Model& m) { return m.stages().inputs; })
-      .def_property_readonly("number_type", [](const Model& m) { return m.stages().type; })
+      .def_property_readonly("features", [](const Model& m) { return m.shape().features; })
+      .def_property_readonly("number_type", [](const Model& m) { return m.shape().type; })
+      .def_property_readonly("learns", [](const Model& m) { return m.shape().learns; })
       .def_property_readonly("window", window_shape)
       .def_property_readonly("size",
                              locked<uint32_t>([](Model& m) { return m.knn().store().size; }))
-      .def_property_readonly("core_bytes", locked<size_t>(&Model::core_bytes))
+      .def_property_readonly("core_bytes", &Model::core_bytes)
       .def_property_readonly("host_bytes", locked<size_t>(&Model::host_bytes))
-      .def("reserve_classes",
-           locked<void, uint32_t>([](Model& m, uint32_t count) { m.knn().reserve_classes(count); }))
+      .def("reserve_classes", locked<void, uint32_t>(&Model::reserve_classes))
       .def("reset", locked<void>(&Model::reset))
       .def("check_rows",
            [](const Model& m, py::handle X) { m.transform().check(feature_rows(m, X)); })
@@ -230,6 +243,7 @@ void bind_model(const py::module_& module) {
       .def_property_readonly("learn_one", fast_callable<learn_one, 2, Model>)
       .def("predict", predict)
       .def("score", score)
+      .def("class_scores", class_scores)
       .def("vote_shares", vote_shares)
       .def("neighbours", neighbours)
       .def("learn", learn)

@@ -9,7 +9,7 @@
 #include "harcore/label.hpp"
 #include "harcore/limits.hpp"
 #include "harcore/numeric/random.hpp"
-#include "harcore/svm/rbf.hpp"
+#include "harcore/pipeline/stages.hpp"
 #include "host/dispatch.hpp"
 
 namespace harcore::bindings {
@@ -40,7 +40,7 @@ std::vector<int64_t> adwin_widths(const std::vector<bool>& bits) {
   return widths;
 }
 
-void bind_limits(const py::module_& module) {
+void bind_constants(const py::module_& module) {
   module.attr("MAX_FEATURES") = kMaxFeatures;
   module.attr("MAX_CAPACITY") = kMaxCapacity;
   module.attr("MAX_STORED_VALUES") = kMaxStoredValues;
@@ -56,6 +56,25 @@ void bind_limits(const py::module_& module) {
   module.attr("MAX_SUPPORT_VECTORS") = kMaxSupportVectors;
   module.attr("MAX_TREES") = kMaxTrees;
   module.attr("MAX_SPLITS") = kMaxSplits;
+  module.attr("MAX_STORED_INTEGER") = kMaxStoredInteger;
+  module.attr("INNER_LIMIT") = FixedAffine::kInnerLimit;
+  module.attr("RBF_VECTOR_RADIUS") = kRbfVectorRadius;
+  module.attr("RBF_BIAS_UNIT") = Rbf<int16_t>::kBiasUnit;
+  module.attr("AFFINE_CENTRE_LOW") = AffineHeader::kHasCentreLow;
+  module.attr("AFFINE_FILL") = AffineHeader::kHasFill;
+  module.attr("AFFINE_MATRIX") = AffineHeader::kHasMatrix;
+  module.attr("FEATURES_SCALE") = Program::kHasScale;
+  module.attr("FEATURES_OFFSET") = Program::kHasOffset;
+  module.attr("FEATURES_FLAT_FLOOR") = Program::kHasFlatFloor;
+  module.attr("LARGEST_RESCALE_MULTIPLIER") = Rescale::kMaxMultiplier;
+  module.attr("LARGEST_RESCALE_SHIFT") = Rescale::kMaxShift;
+  module.attr("HISTOGRAM_BINS") = kHistogramBins;
+  module.attr("BURG_ORDER") = kBurgOrder;
+  module.attr("FILTER_INPUTS") = BodyFilter::kInputs;
+  module.attr("FILTER_PLACES") = BodyFilter::kPlaces;
+  module.attr("FILTER_SECTIONS") = BodyFilter::kSections;
+  module.attr("FINE_STEPS") = Counts::kFine;
+  module.attr("MAX_SAMPLE_MAGNITUDE") = kMaxSampleMagnitude;
   module.attr("NO_LABEL") = kNoLabel;
 }
 
@@ -65,11 +84,14 @@ void bind_limits(const py::module_& module) {
 PYBIND11_MODULE(_core, module) {
   using namespace harcore::bindings;
   module.doc() = "The C++ engine. It is private: the harcore package checks its arguments.";
-  module.def("supported_isas", supported_isas);
-  module.def("chosen_isa", [] { return harcore::host::chosen_kernels().name; });
+  module.def("supported_isas", supported_isas,
+             "The names of the instruction sets that harcore can use on this CPU, fastest first.");
+  module.def(
+      "chosen_isa", [] { return harcore::host::chosen_kernels().name; },
+      "The instruction set that a new model uses: the fastest, unless HARCORE_ISA names another.");
   module.def("random_words", random_words);
   module.def("adwin_widths", adwin_widths);
-  bind_limits(module);
+  bind_constants(module);
   bind_device(module);
   bind_image(module);
   bind_features(module);

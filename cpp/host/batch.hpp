@@ -20,7 +20,7 @@ struct Batch {
   std::function<void()> poll = [] {};
 };
 
-/// The items of one call, which workers claim a grain at a time until their slice of time is over.
+/// The items of one call, which workers take `grain` at a time until their slice of time is over.
 class WorkQueue {
  public:
   WorkQueue(size_t count, size_t grain) : count_(count), grain_(std::max<size_t>(grain, 1)) {}

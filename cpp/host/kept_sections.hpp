@@ -5,10 +5,14 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "harcore/format/image.hpp"
+#include "harcore/pipeline/stages.hpp"
 #include "host/buffer.hpp"
 
 namespace harcore::host {
+
+/// The sections that change as a model runs.
+inline constexpr SectionSet kStateSections =
+    kTotals<AnyModel>.stream_state | kTotals<AnyModel>.learned;
 
 inline void require_valid(bool valid) {
   if (!valid) throw std::invalid_argument("its contents are not a valid model");
@@ -20,7 +24,8 @@ class KeptSections {
   explicit KeptSections(const Sections& sections) {
     for (size_t kind = 0; kind < kSectionKinds; ++kind) {
       const auto section = static_cast<Section>(kind);
-      if (!sections.has(section) || section == Section::kMetadata || is_state(section)) {
+      if (!sections.has(section) ||
+          (set_of(section) & (kStateSections | set_of(Section::kMetadata))) != 0) {
         view_[section] = sections[section];
         continue;
       }

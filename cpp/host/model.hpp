@@ -1,21 +1,16 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <vector>
 
-#include "harcore/features/affine_stages.hpp"
-#include "harcore/format/image.hpp"
+#include "harcore/pipeline/pipeline.hpp"
 #include "host/batch.hpp"
-#include "host/buffer.hpp"
 #include "host/checks.hpp"
-#include "host/features/sample_stream.hpp"
 #include "host/kept_sections.hpp"
-#include "host/knn/classifier.hpp"
-#include "host/model_mutex.hpp"
-#include "host/predictor.hpp"
-#include "host/transform.hpp"
+#include "host/stage_kernels.hpp"
 
 namespace harcore::host {
 
@@ -30,7 +25,7 @@ struct Samples {
   }
 };
 
-/// A model that owns its memory and that any number of threads may use.
+/// The core's Pipeline in memory of its own, which any number of threads may use.
 ///
 /// Bad input throws std::invalid_argument before anything changes. Batch calls lock the model for a
 /// slice of time at once, so another thread's call may fall between two of their rows.
@@ -39,17 +34,45 @@ class Model {
   /// Copies the sections. Without a saved state a kNN is empty, and `seed` starts its generator.
   Model(const simd::Kernels& kernels, const Sections& sections, uint32_t classes, uint32_t seed);
 
-  [[nodiscard]] const Stages& stages() const { return stages_; }
-  [[nodiscard]] const simd::Kernels& kernels() const { return *kernels_; }
-  [[nodiscard]] const Transform& transform() const { return transform_; }
+  /// The same for the stages of any build, each started by `starter` in place of `start`.
+  template <class Build, class Starter>
+  Model(const simd::Kernels& kernels, const Sections& sections, uint32_t classes, uint32_t seed,
+        Build /*build*/, const Starter& starter)
+      : kernels_(&kernels), constants_(sections) {
+    // Memory that depends on the classes is made for as many as could ever be taught.
+    shape_.classes = kMaxClasses;
+    Context context{kernels_, &constants_.view(), &shape_, &mutex_, nullptr, seed};
+    const auto on_stage = [&](const auto& stage, uint32_t /*part*/) {
+      if (stage.kRole == Role::kClassifier) {
+        std::unique_ptr<Stage>& affine = pipeline_.at(Role::kAffine);
+        if (!affine) affine = std::make_unique<Transform>(context);
+        context.transform = transform_ = static_cast<Transform*>(affine.get());
+      }
+      starter(stage, context, pipeline_);
+      return true;
+    };
+    require_valid(read_stages<Build>(constants_.view(), shape_, on_stage) == HARCORE_OK);
+    restore(sections, classes);
+  }
 
-  /// Each throws std::invalid_argument if the model has the other kind of classifier.
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] uint32_t classes() const { return classes_; }
+  [[nodiscard]] const simd::Kernels& kernels() const { return *kernels_; }
+  [[nodiscard]] const Transform& transform() const { return *transform_; }
+  /// For its batch calls.
+  [[nodiscard]] Classifier& classifier() const { return *classifier_; }
+  /// Throws std::invalid_argument if the classifier is another.
   [[nodiscard]] KnnClassifier& knn() const;
-  [[nodiscard]] const Predictor& predictor() const;
+
+  /// Throws unless the model learns, and has room for these labels.
+  void require_labels(const Label* labels, size_t count) const;
+  void check_samples(const Rows& samples) const;
 
   /// Methods marked "locked" need the caller to hold this exclusively. The rest lock it themselves.
   ModelMutex& mutex() { return mutex_; }
 
+  /// Locked. Makes room for labels below `count`.
+  void reserve_classes(uint32_t count);
   /// Locked. `row` has a count of one, here and below.
   Label predict_one(const Rows& row);
   /// Locked.
@@ -57,40 +80,29 @@ class Model {
   /// Locked. Appends a label for each window that ends.
   void push_locked(const Samples& samples, Label label, std::vector<Label>& predicted);
   /// Locked.
-  void reset();
-  /// Locked. Writes a state section, if the model has it.
-  void write_section(Section section, Writer& out) const;
+  void reset() { pipeline_.reset(); }
+  /// Locked. Writes one of kStateSections, if the model has it.
+  void save(Section section, Writer& out) { pipeline_.save<kStateSections>(section, out); }
 
-  /// Locked. What the core needs on any machine: the constant sections and its working memory.
+  /// What the core needs on any machine: the constant sections and each stage's working memory.
   [[nodiscard]] size_t core_bytes() const;
   /// Locked. What this object holds, the host's accelerators included.
   [[nodiscard]] size_t host_bytes() const;
 
-  void check_samples(const Rows& samples) const;
-
-  void predict(const Rows& rows, Label* labels, const Batch& batch);
-  /// The predictor's scores.
-  void score(const Rows& rows, double* scores, const Batch& batch) const;
   void push(const Samples& samples, Label label, std::vector<Label>& predicted, const Batch& batch);
 
  private:
-  class Classifying;
-
-  void open_classifier(uint32_t classes, uint32_t seed);
-  Label classify(const Rows& row, Label label);
-  template <class Use>
-  void feed_predictor(const Rows& rows, const Batch& batch, const Use& use) const;
+  void restore(const Sections& sections, uint32_t classes);
+  void require_learner() const;
 
   const simd::Kernels* kernels_;
   ModelMutex mutex_;
   KeptSections constants_;
-  Stages stages_;
-  Transform transform_;
-  std::unique_ptr<KnnClassifier> knn_;
-  std::unique_ptr<Predictor> predictor_;
-  std::unique_ptr<SampleStream> stream_;
-  Buffer<float> row_;
-  Memory predictor_scratch_;
+  Shape shape_{};
+  Pipeline<OwnedStages> pipeline_;
+  Transform* transform_ = nullptr;
+  Classifier* classifier_ = nullptr;
+  std::atomic<uint32_t> classes_{0};
 };
 
 }  // namespace harcore::host

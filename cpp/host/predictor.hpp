@@ -2,64 +2,77 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 
 #include "harcore/arena.hpp"
-#include "harcore/features/affine_stages.hpp"
-#include "harcore/format/bytes.hpp"
-#include "harcore/label.hpp"
-#include "simd/kernels.hpp"
+#include "host/buffer.hpp"
+#include "host/classifier.hpp"
+#include "host/row_groups.hpp"
 
 namespace harcore::host {
 
-/// A classifier that never changes, on the host's vectors. It gives the core's labels.
-///
-/// Rows are what the affine stage gave, so an integer model's are whole numbers within its limit.
-class Predictor {
+/// The base of the vector kernel for a classifier that never changes, and so needs no lock for a
+/// batch. It gives the core's labels and scores.
+class Predictor : public Classifier {
  public:
-  struct Shape {
-    uint32_t classes;
-    uint32_t scores;
-    size_t cost;                ///< Roughly, multiply-adds for a row.
-    size_t core_scratch_bytes;  ///< What the portable core needs beside the row.
-    size_t host_bytes;
-  };
+  using Classifier::Classifier;
+  using Classifier::run;
 
-  Predictor() = default;
-  Predictor(const Predictor&) = delete;
-  Predictor& operator=(const Predictor&) = delete;
-  virtual ~Predictor() = default;
+  void run(Frame& frame) final {
+    predict_group(static_cast<const float*>(frame.row), 1, &frame.label, own_scratch());
+  }
+  void score(Frame& frame) final {
+    score_row(static_cast<const float*>(frame.row), frame, own_scratch());
+  }
 
-  [[nodiscard]] virtual Shape shape() const = 0;
+  void predict(const Rows& rows, Label* labels, const Batch& batch) final {
+    each_group(rows, batch, [&](const float* values, size_t first, uint32_t count, void* scratch) {
+      predict_group(values, count, labels + first, scratch);
+    });
+  }
 
-  /// For a call of up to `count` rows, which is at most simd::kGroupQueries.
+  void decision_values(const Rows& rows, uint32_t width, double* out, const Batch& batch) final {
+    each_group(rows, batch, [&](const float* values, size_t first, uint32_t count, void* scratch) {
+      value_group(values, count, out + (first * width), scratch);
+    });
+  }
+
+  [[nodiscard]] size_t bytes() const final { return table_bytes() + scratch_bytes(1); }
+
+ protected:
+  /// The memory of its copies of the model.
+  [[nodiscard]] virtual size_t table_bytes() const = 0;
+  /// For a group of up to `count` rows, which is at most simd::kGroupQueries.
   [[nodiscard]] virtual size_t scratch_bytes(uint32_t count) const = 0;
 
-  virtual void predict(const float* rows, uint32_t count, Label* labels, void* scratch) const = 0;
-
+  virtual void predict_group(const float* rows, uint32_t count, Label* labels,
+                             void* scratch) const = 0;
   /// An SVM's decision values, or a forest's class shares.
-  virtual void score(const float* rows, uint32_t count, double* scores, void* scratch) const = 0;
+  virtual void value_group(const float* rows, uint32_t count, double* values,
+                           void* scratch) const = 0;
+  /// As the core stage's `score`.
+  virtual void score_row(const float* row, Frame& frame, void* scratch) const = 0;
+
+  /// Ends a kernel's constructor.
+  void allocate_own_scratch() { scratch_ = Memory(scratch_bytes(1)); }
+
+ private:
+  [[nodiscard]] void* own_scratch() const { return scratch_.data(); }
+
+  template <class Use>
+  void each_group(const Rows& rows, const Batch& batch, const Use& use) const {
+    run_in_slices(batch, rows.count, grain_for(cost()), [&](WorkQueue& queue) {
+      queue.run_slice(batch.jobs, [&] {
+        const RowGroups groups(transform(), rows, simd::kGroupQueries);
+        const Memory scratch(scratch_bytes(groups.group()));
+        groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
+          use(values, first, count, scratch.data());
+        });
+      });
+    });
+  }
+
+  Memory scratch_;
 };
-
-// Each gives null if its section is malformed. The section must outlive the predictor.
-
-std::unique_ptr<Predictor> make_linear(const simd::Kernels& kernels, const Stages& stages,
-                                       Bytes section);
-std::unique_ptr<Predictor> make_rbf(const simd::Kernels& kernels, const Stages& stages,
-                                    Bytes section);
-std::unique_ptr<Predictor> make_forest(const simd::Kernels& kernels, const Stages& stages,
-                                       Bytes section);
-
-/// Reads a `Core<T>` for the model's number type, and builds a `Host<T>` on it.
-template <template <class> class Core, template <class> class Host>
-std::unique_ptr<Predictor> make_predictor(const simd::Kernels& kernels, const Stages& stages,
-                                          Bytes section) {
-  return with_number_type(stages.type, [&](auto zero) -> std::unique_ptr<Predictor> {
-    Core<decltype(zero)> core{};
-    if (!read_classifier(section, stages.limit, core)) return nullptr;
-    return std::make_unique<Host<decltype(zero)>>(kernels, core);
-  });
-}
 
 /// The bytes of a `Scratch` that is built from (owner, count, arena).
 template <class Scratch, class Owner>

@@ -24,7 +24,7 @@ class RowGroups {
 
   [[nodiscard]] uint32_t group() const { return group_; }
 
-  /// Calls `use(values, first row, count)` for the rows that it can claim.
+  /// Calls `use(values, first row, count)` for the rows that it takes from the queue.
   template <class Use>
   void run(WorkQueue& queue, const Use& use) const {
     queue.each([&](WorkQueue::Range range) {

@@ -1,42 +1,11 @@
 #include "host/transform.hpp"
 
-#include <new>
+#include "host/dispatch.hpp"
 
 namespace harcore::host {
+namespace {
 
-Transform::Transform(const simd::Kernels& kernels, const Stages& stages)
-    : kernels_(&kernels),
-      stages_(&stages),
-      accepts_(Accepts::features(stages.affine.fill != nullptr)) {
-  const Affine& affine = stages.affine;
-  if (affine.matrix == nullptr) return;
-  matrix_ = OwnedLaneMatrix<float>(kernels, affine.outputs, affine.selected);
-  for (size_t i = 0; i < affine.outputs; ++i) {
-    matrix_.set(i, affine.bias[i], affine.matrix + (i * affine.selected));
-  }
-}
-
-size_t Transform::scratch_floats(uint32_t count) const {
-  if (stages_->has_fixed_affine) return (size_t{count} * stages_->features) + stages_->inputs;
-  return count * (stages_->inputs + matrix_.width());
-}
-
-const float* Transform::apply_fixed(const Rows& rows, float* scratch) const {
-  const FixedAffine affine = stages_->fixed_affine;
-  auto* inner = new (scratch + (rows.count * affine.outputs)) int16_t[affine.selected];
-  for (size_t row = 0; row < rows.count; ++row) {
-    float* out = scratch + (row * affine.outputs);
-    if (rows.singles != nullptr) {
-      affine.apply_to_reals(rows.singles + (row * rows.width), inner, out);
-    } else {
-      affine.apply_to_reals(rows.doubles + (row * rows.width), inner, out);
-    }
-  }
-  return scratch;
-}
-
-void Transform::standardise(const Rows& rows, float* out) const {
-  const Affine affine = stages_->affine;
+void standardise(const Affine affine, const Rows& rows, float* out) {
   for (size_t row = 0; row < rows.count; ++row, out += affine.selected) {
     const auto emit = [out](uint32_t i, float value) { out[i] = value; };
     if (rows.singles != nullptr) {
@@ -47,11 +16,29 @@ void Transform::standardise(const Rows& rows, float* out) const {
   }
 }
 
+}  // namespace
+
+Transform::Transform(const Context& context, const std::optional<Affine>& affine)
+    : Stage(context),
+      // Walking trees is scalar work.
+      kernels_(context.sections->has(Section::kForest) ? at_most_256_bits(context.kernels)
+                                                       : context.kernels),
+      affine_(affine),
+      inputs_(context.shape->features),
+      accepts_(Accepts::features(context.shape->imputes)) {
+  if (affine && affine->matrix != nullptr) {
+    matrix_ = OwnedLaneMatrix<float>(*kernels_, affine->outputs, affine->selected);
+    for (size_t i = 0; i < affine->outputs; ++i) {
+      matrix_.set(i, affine->bias[i], affine->matrix + (i * affine->selected));
+    }
+  }
+  row_ = Buffer<float>(Transform::scratch_floats(1));
+}
+
 const float* Transform::apply(const Rows& rows, float* scratch) const {
-  if (stages_->has_fixed_affine) return apply_fixed(rows, scratch);
-  if (!stages_->has_affine) return rows.as_floats(scratch);
+  if (!affine_) return rows.as_floats(scratch);
   // A copy, which the compiler knows that no store can change.
-  const Affine affine = stages_->affine;
+  const Affine affine = *affine_;
   const auto count = static_cast<uint32_t>(rows.count);
   const bool projects = affine.matrix != nullptr;
   const bool rounds = affine.type != NumberType::kFloat32 && !projects;
@@ -60,7 +47,7 @@ const float* Transform::apply(const Rows& rows, float* scratch) const {
                        projects ? affine.bound : affine.limit, rounds},
                       rows.singles, count, scratch);
   } else {
-    standardise(rows, scratch);
+    standardise(affine, rows, scratch);
     for (size_t i = 0; rounds && i < rows.count * affine.outputs; ++i) {
       scratch[i] = affine.finish(scratch[i]);
     }

@@ -106,13 +106,12 @@ struct Integers : Counts {
 
   [[gnu::flatten]] static void run(const Program& program, const WindowConfig& shape,
                                    const int16_t* const* windows, uint32_t /*count*/, void* scratch,
-                                   double* out) {
+                                   int32_t* out) {
     Arena arena(scratch);
     Interpreter<Integers> interpreter;
     interpreter.attach(program, arena);
     const int32_t* registers = interpreter.run({windows[0], shape.size, shape.channels, 0});
-    for (uint32_t i = 0; i < program.features; ++i)
-      out[i] = registers[i] * double{program.scale[i]};
+    __builtin_memcpy(out, registers, program.features * sizeof *out);
   }
 };
 

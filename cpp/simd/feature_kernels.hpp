@@ -24,8 +24,7 @@ struct FeatureKernels {
   Measuring<float, float> basic;
   Measuring<float, float> floats;
   Measuring<double, float> doubles;
-  /// In their own units, which a double holds exactly.
-  Measuring<int16_t, double> counts;
+  Measuring<int16_t, int32_t> counts;
   void (*filter)(BodyFilter& filter, const float* samples, size_t count, double* out);
 };
 

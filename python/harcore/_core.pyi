@@ -1,12 +1,13 @@
 from collections.abc import Callable, Mapping, Sequence
-from enum import IntEnum
-from typing import Any
+from enum import EnumType, IntEnum
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Floats = NDArray[np.floating[Any]]
 _Codes = NDArray[np.uint16]
+_Member = TypeVar("_Member")
 
 MAGIC: bytes
 FORMAT_VERSION: int
@@ -27,23 +28,56 @@ MAX_PROJECTIONS: int
 MAX_TREES: int
 MAX_SPLITS: int
 NO_LABEL: int
-OPERANDS: list[str]
+MAX_STORED_INTEGER: int
+INNER_LIMIT: int
+RBF_VECTOR_RADIUS: float
+RBF_BIAS_UNIT: int
+AFFINE_CENTRE_LOW: int
+AFFINE_FILL: int
+AFFINE_MATRIX: int
+FEATURES_SCALE: int
+FEATURES_OFFSET: int
+FEATURES_FLAT_FLOOR: int
+LARGEST_RESCALE_MULTIPLIER: int
+LARGEST_RESCALE_SHIFT: int
+HISTOGRAM_BINS: int
+BURG_ORDER: int
+FILTER_INPUTS: int
+FILTER_PLACES: int
+FILTER_SECTIONS: int
+FINE_STEPS: int
+MAX_SAMPLE_MAGNITUDE: float
+OPERATIONS: dict[Op, Operation]
+#: The name of each role that some stage has, by its number.
+ROLES: dict[int, str]
 
-class Section(IntEnum):
-    METADATA = 0
-    WINDOW = 1
-    WINDOW_STATE = 2
-    FEATURES = 3
-    AFFINE = 4
-    KNN = 5
-    KNN_STATE = 6
-    LINEAR = 7
-    RBF = 8
-    FOREST = 9
-    FILTER = 10
-    FIXED_AFFINE = 11
-    LSH = 12
-    ADWIN_STATE = 13
+class _MembersFromCore(EnumType):
+    """The members come from a table in the core, so a new one needs no line here."""
+
+    def __getattr__(cls: type[_Member], name: str) -> _Member: ...
+
+class Section(IntEnum, metaclass=_MembersFromCore): ...  # type: ignore[misc]
+class Op(IntEnum, metaclass=_MembersFromCore): ...  # type: ignore[misc]
+class Operand(IntEnum, metaclass=_MembersFromCore): ...  # type: ignore[misc]
+
+class Operation:
+    """A row of the table in the core's features/operations.hpp."""
+
+    output: Operand
+    inputs: list[Operand]
+    #: How many the output takes; 0 for a series.
+    registers: int
+    unit_factor: float
+    unit_power: float
+
+class DeviceNeeds:
+    #: The stages and options to compile in.
+    parts: set[int]
+    #: RAM, and the image's sections, for each role by its number.
+    memory_bytes: list[int]
+    section_bytes: list[int]
+    #: The largest saved state; 0 if there is none.
+    state_bytes: int
 
 class NumberType(IntEnum):
     FLOAT32 = 0
@@ -97,6 +131,8 @@ class Model:
     @property
     def number_type(self) -> NumberType: ...
     @property
+    def learns(self) -> bool: ...
+    @property
     def window(self) -> tuple[int, int, int] | None: ...
     @property
     def size(self) -> int: ...
@@ -116,6 +152,7 @@ class Model:
     def push_counts(self, counts: NDArray[np.int16], code: int, /) -> NDArray[np.intp]: ...
     def predict(self, rows: _Floats, jobs: int, /) -> _Codes: ...
     def score(self, rows: _Floats, jobs: int, /) -> NDArray[np.float64]: ...
+    def class_scores(self, rows: _Floats, /) -> NDArray[np.float32]: ...
     def vote_shares(
         self, rows: _Floats, columns: Sequence[int], jobs: int, /
     ) -> NDArray[np.float64]: ...
@@ -148,7 +185,7 @@ def supported_isas() -> list[str]: ...
 def chosen_isa() -> str: ...
 def random_words(seed: int, count: int, /) -> NDArray[np.uint32]: ...
 def adwin_widths(bits: Sequence[bool], /) -> list[int]: ...
-def device_needs(image: bytes, classes: int, /) -> tuple[int, int, tuple[int, int, int, int]]: ...
+def device_needs(image: bytes, classes: int, /) -> DeviceNeeds: ...
 def find_sections(image: bytes, /) -> dict[Section, tuple[int, int]]: ...
 def check_samples(samples: _Floats, /) -> None: ...
 def check_features(rows: _Floats, imputed: bool, /) -> None: ...

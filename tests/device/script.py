@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 NO_LABEL = 0xFFFF
-KINDS = ["load", "push", "push_counts", "predict", "reset", "save", "restore"]
+KINDS = ["load", "push", "push_counts", "predict", "reset", "save", "restore", "scores"]
 Status = IntEnum(
     "Status",
     "OK NOT_READY CORRUPT TOO_NEW OTHER_MODEL UNSUPPORTED NO_ROOM BAD_INPUT BAD_LABEL",
@@ -15,8 +15,9 @@ Status = IntEnum(
 
 
 def call(kind, content=b"", label=NO_LABEL, *, room=None):
-    """`room` is the bytes that `load` or `save` may use."""
-    count = len(content) if isinstance(content, np.ndarray) else room or 60_000 * (kind == "save")
+    """`room` is the bytes that `load` or `save` may use, or the floats that `scores` may."""
+    room = room or {"save": 60_000, "scores": 16}.get(kind, 0)
+    count = len(content) if isinstance(content, np.ndarray) else room
     raw = content.tobytes() if isinstance(content, np.ndarray) else bytes(content)
     return (
         struct.pack("<4I", KINDS.index(kind), len(raw), count, label) + raw + bytes(-len(raw) % 8)

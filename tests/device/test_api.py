@@ -89,6 +89,25 @@ def test_bad_input_is_refused_and_changes_nothing(device, image, watch):
     assert found[-2:] == device(*before, *after)[-2:]
 
 
+def test_scores_are_of_the_latest_window_and_change_nothing(device, image, watch):
+    samples = watch[0].samples
+    first, second = call("push", samples[:128]), call("push", samples[128:600], 0)
+    early = [call("scores"), call("load", image), call("push", samples[:127]), call("scores")]
+    assert device(*early)[::3] == [Status.NOT_READY] * 2
+
+    asked = [call("scores", room=15), call("scores")]
+    _, label, refusal, scores, *after = device(
+        call("load", image), first, *asked, second, call("save")
+    )
+    model = harcore.Model.from_bytes(image)
+    shares = model.predict_proba(model._features_of(samples[None, :128]))[0]
+    numbers = [model._labels.codes[name] for name in model.classes_]
+    assert refusal == Status.NO_ROOM
+    assert np.frombuffer(scores, "<f4")[numbers] == pytest.approx(shares, abs=1e-6)
+    assert np.frombuffer(scores, "<f4").argmax() == int.from_bytes(label, "little")
+    assert after == device(call("load", image), first, second, call("save"))[2:]
+
+
 def test_a_model_that_cannot_learn_or_take_samples_says_so(device, watch):
     table = harcore.Table(np.eye(4, dtype=np.float32), np.arange(4) % 2)
     image = harcore.train(table, classifier="linear-svm").to_bytes()

@@ -16,7 +16,6 @@ from sklearn.svm import SVC
 import harcore
 from harcore._core import Section
 from harcore.device.firmware import Firmware
-from harcore.device.targets import TARGETS
 from harcore.pipeline.image import unpack
 from tests.device.machines import MACHINES
 from tests.device.script import NO_LABEL, call
@@ -83,6 +82,11 @@ def session(name):
         numbers = model._labels.codes
         calls.append(call(kind, values, numbers[label] if label else NO_LABEL))
         expected.append(np.array([numbers[each] for each in found], "<u2").tobytes())
+        if kind == "predict":
+            # A learner has room for more classes on the device, and those score nothing.
+            scores = model._engine.class_scores(values[-1:])[0]
+            calls.append(call("scores"))
+            expected.append(np.pad(scores, (0, (16 - len(scores)) * model.can_learn)).tobytes())
 
     for number, recording in enumerate(watch[:7]):
         samples, label = recording.samples[:600], recording.stretches.labels[0]
@@ -105,9 +109,9 @@ def session(name):
 
 @pytest.mark.parametrize("name", RECIPES)
 @pytest.mark.parametrize("machine", MACHINES)
-def test_labels_and_the_learned_store_are_the_hosts(firmware_for, machine, name):
+def test_labels_scores_and_the_learned_store_are_the_hosts(firmware_for, machine, name):
     image, firmware, calls, expected, sections = session(name)
-    room = sum(firmware.stage_bytes(wide=machine not in TARGETS or TARGETS[machine].wide))
+    room = firmware.memory_bytes
     *found, saved = firmware_for(machine)(call("load", image, room=room), *calls, call("save"))
     assert found == expected
     if Section.KNN in sections:

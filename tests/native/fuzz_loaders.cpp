@@ -14,7 +14,7 @@
 namespace harcore::checks {
 namespace {
 
-using Runtime = device::Runtime<device::AnyModel>;
+using Runtime = harcore::Runtime<AnyModel>;
 
 constexpr size_t kSizeAt = 16;
 constexpr size_t kHeaderBytes = 24;
@@ -53,12 +53,12 @@ struct Workload {
   std::vector<int16_t> counts;
   size_t length = 0;
 
-  explicit Workload(const Stages& stages) {
+  explicit Workload(const Shape& shape) {
     Random random = Random::seeded(1);
-    rows = random_floats(random, kRows * stages.inputs, 2, 0);
-    std::fill_n(rows.begin(), stages.inputs, -kLargestFloat);
-    if (!stages.has_window) return;
-    const Input& input = stages.front.input;
+    rows = random_floats(random, kRows * shape.features, 2, 0);
+    std::fill_n(rows.begin(), shape.features, -kLargestFloat);
+    if (shape.channels == 0) return;
+    const Input& input = shape.input;
     length = input.size + 2 + std::min(input.step, 40U);
     samples = random_floats(random, length * input.channels, 2, 0);
     samples.back() = kMaxSampleMagnitude;
@@ -67,16 +67,18 @@ struct Workload {
   }
 };
 
-void run_on_device(Runtime& runtime, const Workload& work, const Stages& stages) {
+void run_on_device(Runtime& runtime, const Workload& work, const Shape& shape) {
   std::vector<Label> labels(work.length + 1);
   size_t size = 0;
   for (const Label label : {kNoLabel, Label{0}, Label{kClasses - 1}}) {
     for (size_t row = 0; row < kRows; ++row) {
-      runtime.predict(&work.rows[row * stages.inputs], label, labels.data());
+      runtime.predict(&work.rows[row * shape.features], label, labels.data());
     }
     runtime.push(work.samples.data(), work.length, label, labels.data(), labels.size(), &size);
     runtime.push(work.counts.data(), work.length, label, labels.data(), labels.size(), &size);
   }
+  std::vector<float> scores(shape.classes);
+  require(runtime.score(scores.data(), scores.size(), &size) == HARCORE_OK, "a row is scored");
   if (runtime.save(nullptr, 0, &size) != HARCORE_NO_ROOM) return;
   Image saved(size);
   require(runtime.save(saved.data(), saved.size(), &size) == HARCORE_OK &&
@@ -85,24 +87,27 @@ void run_on_device(Runtime& runtime, const Workload& work, const Stages& stages)
 }
 
 void run_on_host(host::Model& model, const Workload& work, uint32_t classes) {
-  const Stages& stages = model.stages();
-  const auto rows = host::Rows::of(work.rows.data(), kRows, stages.inputs);
-  const bool learns = stages.classifier == Section::kKnn;
+  const Shape& shape = model.shape();
+  const auto rows = host::Rows::of(work.rows.data(), kRows, shape.features);
+  const bool learns = shape.learns;
+  host::Classifier& classifier = model.classifier();
   std::vector<Label> labels(kRows);
   if (learns) {
     std::vector<Label> predicted(kRows);
-    model.knn().learn(rows, labels.data(), predicted.data(), {});
+    classifier.learn_rows(rows, labels.data(), predicted.data(), {});
   } else {
-    std::vector<double> scores(kRows * model.predictor().shape().scores);
-    model.score(rows, scores.data(), {});
+    const uint32_t width = classifier.value_count(classes);
+    std::vector<double> values(kRows * width);
+    classifier.decision_values(rows, width, values.data(), {});
   }
-  model.predict(rows, labels.data(), {});
+  std::vector<float> scores(kRows * classes);
+  classifier.class_scores(rows, classes, scores.data(), {});
+  classifier.predict(rows, labels.data(), {});
   labels.push_back(model.predict_one(rows.part(1, 2)));
-  if (stages.has_window) {
-    const auto samples =
-        host::Rows::of(work.samples.data(), work.length, stages.front.input.channels);
+  if (shape.channels > 0) {
+    const auto samples = host::Rows::of(work.samples.data(), work.length, shape.input.channels);
     model.push({samples, nullptr}, learns ? Label{0} : kNoLabel, labels, {});
-    if (stages.front.input.unit_per_count != nullptr) {
+    if (shape.input.unit_per_count != nullptr) {
       model.push({samples, work.counts.data()}, kNoLabel, labels, {});
     }
   }
@@ -110,22 +115,26 @@ void run_on_host(host::Model& model, const Workload& work, uint32_t classes) {
 }
 
 void run(const Image& image, const Image& state) {
-  device::Footprint footprint{};
-  const bool accepted = Runtime::measure(view(image), kClasses, footprint) == HARCORE_OK;
   Sections sections{};
-  Stages stages{};
-  if (footprint.classifier > kMostMemory || open_image(view(image), sections) != ImageStatus::kOk ||
-      !read_stages(sections, stages)) {
+  Shape shape{};
+  shape.classes = kClasses;
+  const auto any = [](const auto& /*stage*/, uint32_t /*part*/) { return true; };
+  if (Runtime::open(view(image), sections) != HARCORE_OK ||
+      read_stages<AnyModel>(sections, shape, any) != HARCORE_OK)
     return;
-  }
-  const Workload work(stages);
+  Arena counter;
+  const bool accepted = Runtime::lay_out(sections, kClasses, counter, any) == HARCORE_OK;
+  if (counter.used() > kMostMemory) return;
+  // The host also takes the state of a stream, which a device leaves out.
+  open_image(view(image), sections);
+  const Workload work(shape);
   if (accepted) {
-    Image memory(footprint.classifier);
+    Image memory(counter.used());
     require(Runtime::load(memory.data(), memory.size(), view(image), kClasses) == HARCORE_OK,
             "an image loads into the memory that it was measured to need");
     auto& runtime = *reinterpret_cast<Runtime*>(memory.data());
     runtime.restore(view(state));
-    run_on_device(runtime, work, stages);
+    run_on_device(runtime, work, shape);
   }
   const auto kernels = host::supported_kernels();
   const uint32_t classes = 2 + (image[sizeof kMagic] % 2U);

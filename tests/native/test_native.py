@@ -46,6 +46,11 @@ def test_kernels_pass_under_address_and_undefined_behaviour_sanitizers(sanitized
     assert run(sanitized / "native_checks").decode().split() == harcore.supported_isas()
 
 
+def test_a_stage_with_no_host_kernel_runs_on_the_host_as_on_a_device():
+    folder = build("sanitized", f"-DCMAKE_CXX_FLAGS={SANITIZE}", target="stage_checks")
+    assert int(run(folder / "stage_checks", *SAVED)) == len(SAVED) > 0
+
+
 def test_threads_share_each_kind_of_model_with_no_race():
     folder = build("threads", "-DCMAKE_CXX_FLAGS=-O1 -fsanitize=thread", target="thread_checks")
     # GCC's race detector cannot start under the widest randomisation of addresses.

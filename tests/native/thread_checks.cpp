@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "checks.hpp"
+#include "harcore/format/image.hpp"
 #include "host/dispatch.hpp"
 #include "host/features/extractor.hpp"
 #include "host/model.hpp"
@@ -25,7 +26,7 @@ void check_extraction(const host::Extractor& extractor, const std::vector<float>
   const size_t half = samples.size() / 2;
   std::vector<host::Place> places(2000);
   for (size_t i = 0; i < places.size(); ++i) places[i] = {&samples[i % 2 * half], i};
-  std::vector<Feature> alone(places.size() * extractor.stages().program.features);
+  std::vector<Feature> alone(places.size() * extractor.front_end().program.features);
   std::vector<Feature> shared(alone.size());
   extractor.extract(places, alone.data(), {});
   extractor.extract(places, shared.data(), {3});
@@ -39,16 +40,16 @@ void check_threads(const char* path) {
   require(open_image({image.data(), image.size()}, sections) == ImageStatus::kOk, path);
   const simd::Kernels& kernels = *host::supported_kernels().front();
   host::Model model(kernels, sections, kClasses, 0);
-  const Stages& stages = model.stages();
-  const bool learns = stages.classifier == Section::kKnn;
+  const Shape& shape = model.shape();
+  const bool learns = shape.learns;
 
   Random random = Random::seeded(1);
-  const std::vector<float> values = random_floats(random, kRows * stages.inputs, 1, 0);
-  const auto rows = host::Rows::of(values.data(), kRows, stages.inputs);
-  const auto samples = host::Rows::of(values.data(), 5000, stages.front.input.channels);
+  const std::vector<float> values = random_floats(random, kRows * shape.features, 1, 0);
+  const auto rows = host::Rows::of(values.data(), kRows, shape.features);
+  const auto samples = host::Rows::of(values.data(), 5000, shape.channels);
   const auto predict = [&] {
     std::vector<Label> labels(kRows);
-    for (int round = 0; round < 3; ++round) model.predict(rows, labels.data(), {2});
+    for (int round = 0; round < 3; ++round) model.classifier().predict(rows, labels.data(), {2});
   };
   const auto stream = [&] {
     std::vector<Label> labels;
@@ -61,7 +62,7 @@ void check_threads(const char* path) {
   const auto learn = [&] {
     std::vector<Label> labels(100);
     for (size_t at = 0; learns && at < 5000; at += 100) {
-      model.knn().learn(rows.part(at, at + 100), labels.data(), nullptr, {});
+      model.classifier().learn_rows(rows.part(at, at + 100), labels.data(), nullptr, {});
     }
   };
   std::future<void> tasks[] = {
@@ -70,7 +71,7 @@ void check_threads(const char* path) {
   for (std::future<void>& task : tasks) task.get();
 
   const host::Extractor extractor(kernels, sections);
-  if (stages.has_fixed_affine) {
+  if (shape.input.type == NumberType::kInt16) {
     check_extraction<double>(extractor, values);
   } else {
     check_extraction<float>(extractor, values);

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "harcore/features/stages.hpp"
 #include "harcore/limits.hpp"
 #include "host/features/filtered_windows.hpp"
 
@@ -24,21 +25,23 @@ constexpr size_t kFilteredValuesPerThread = size_t{1} << 19;
 
 Extractor::Extractor(const simd::Kernels& kernels, const Sections& sections)
     : kernels_(&kernels), sections_(sections) {
-  require_valid(read_front(sections_.view(), stages_));
+  require_valid(
+      read_input(sections_.view(), front_end_.input) &&
+      read_program(sections_.view()[Section::kFeatures], front_end_.input, front_end_.program));
 }
 
 size_t Extractor::grain() const {
-  const size_t steps = std::max(stages_.program.step_count / 4, stages_.input.channels);
-  const size_t windows = (size_t{1} << 18) / (steps * (stages_.input.size + 32));
+  const size_t steps = std::max(front_end_.program.step_count / 4, front_end_.input.channels);
+  const size_t windows = (size_t{1} << 18) / (steps * (front_end_.input.size + 32));
   return ((windows / simd::kMaxLanes) + 1) * simd::kMaxLanes;
 }
 
 const float* Extractor::window_at(const Place& place) const {
-  return place.recording + (place.start * stages_.input.channels);
+  return place.recording + (place.start * front_end_.input.channels);
 }
 
 void Extractor::check_window(const float* window, size_t index) const {
-  const Input& input = stages_.input;
+  const Input& input = front_end_.input;
   try {
     check(*kernels_, Rows::of(window, input.size, input.channels), Accepts::samples());
   } catch (const std::invalid_argument& error) {
@@ -50,7 +53,7 @@ void Extractor::check_window(const float* window, size_t index) const {
 template <class Value, class Work>
 void Extractor::in_groups(WorkQueue& queue, size_t count, unsigned jobs, const Work& work) const {
   queue.run_slice(jobs, [&] {
-    Measurer<Value> measurer(*kernels_, stages_, count);
+    Measurer<Value> measurer(*kernels_, front_end_, count);
     queue.each([&](WorkQueue::Range range) {
       for (size_t first = range.begin; first < range.end; first += measurer.group()) {
         work(measurer, first,
@@ -69,26 +72,26 @@ void Extractor::extract_floats(Measurer<float>& measurer, const Place* places, s
   };
   if (!measurer.is_fused()) check_all();
   measurer.measure(windows.data(), count, features);
-  const size_t values = size_t{count} * stages_.program.features;
+  const size_t values = size_t{count} * front_end_.program.features;
   if (measurer.is_fused() && !kernels_->floats_within(features, values, kSurelyFine)) check_all();
 }
 
 void Extractor::extract_lone(const float* window, float* features) {
-  if (!lone_) lone_.emplace(*kernels_, stages_, 1);
+  if (!lone_) lone_.emplace(*kernels_, front_end_, 1);
   const Place place{window, 0};
   extract_floats(*lone_, &place, 0, 1, features);
 }
 
 void Extractor::extract(const std::vector<Place>& places, float* features,
                         const Batch& batch) const {
-  if (stages_.input.filter != nullptr) {
+  if (front_end_.input.filter != nullptr) {
     extract_filtered(places, features, batch);
     return;
   }
   const auto work = [&](Measurer<float>& measurer, size_t first, uint32_t count) {
     measurer.expect(window_at(places[std::min(first + count, places.size() - 1)]));
     extract_floats(measurer, &places[first], first, count,
-                   features + (first * stages_.program.features));
+                   features + (first * front_end_.program.features));
   };
   run_in_slices(batch, places.size(), grain(), [&](WorkQueue& queue) {
     in_groups<float>(queue, places.size(), batch.jobs, work);
@@ -99,15 +102,20 @@ void Extractor::extract(const std::vector<Place>& places, double* features,
                         const Batch& batch) const {
   run_in_slices(batch, places.size(), grain(), [&](WorkQueue& queue) {
     queue.run_slice(batch.jobs, [&] {
-      Measurer<int16_t> measurer(*kernels_, stages_, 1);
+      Measurer<int16_t> measurer(*kernels_, front_end_, 1);
       const Buffer<int16_t> counts(measurer.window_values());
       const int16_t* window = counts.data();
+      const Program& program = front_end_.program;
+      const Buffer<int32_t> steps(program.features);
       queue.each([&](WorkQueue::Range range) {
         for (size_t i = range.begin; i < range.end; ++i) {
           const float* samples = window_at(places[i]);
           check_window(samples, i);
-          stages_.input.convert(samples, stages_.input.size, counts.data());
-          measurer.measure(&window, 1, features + (i * stages_.program.features));
+          front_end_.input.convert(samples, front_end_.input.size, counts.data());
+          measurer.measure(&window, 1, steps.data());
+          for (size_t f = 0; f < program.features; ++f) {
+            features[(i * program.features) + f] = steps.data()[f] * double{program.scale[f]};
+          }
         }
       });
     });
@@ -123,8 +131,8 @@ void Extractor::extract_filtered(const std::vector<Place>& places, float* featur
     return std::less<>()(places[a].recording, places[b].recording);
   });
 
-  const size_t values = size_t{stages_.input.windows().size} * BodyFilter::kOutputs;
-  const size_t width = stages_.program.features;
+  const size_t values = size_t{front_end_.input.windows().size} * BodyFilter::kOutputs;
+  const size_t width = front_end_.program.features;
   const size_t wanted = batch.jobs == 1 ? 1 : batch.jobs * kFilteredValuesPerThread / values;
   const size_t run = std::min(places.size(), ((wanted / simd::kMaxLanes) + 1) * simd::kMaxLanes);
   const Buffer<double> staged(run * values);
@@ -134,7 +142,7 @@ void Extractor::extract_filtered(const std::vector<Place>& places, float* featur
     for (uint32_t i = 0; i < count; ++i) windows[i] = staged.data() + ((first + i) * values);
     measurer.measure(windows.data(), count, rows.data() + (first * width));
   };
-  FilteredWindows filtered(*kernels_, stages_.input);
+  FilteredWindows filtered(*kernels_, front_end_.input);
   run_in_slices(batch, places.size(), run, [&](WorkQueue& runs) {
     runs.run_slice(1, [&] {
       runs.each([&](WorkQueue::Range range) {

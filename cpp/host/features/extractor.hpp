@@ -5,7 +5,6 @@
 #include <optional>
 #include <vector>
 
-#include "harcore/model/front_sections.hpp"
 #include "host/batch.hpp"
 #include "host/checks.hpp"
 #include "host/features/measurer.hpp"
@@ -29,16 +28,16 @@ class Extractor {
   /// Copies the sections.
   Extractor(const simd::Kernels& kernels, const Sections& sections);
 
-  [[nodiscard]] const FrontStages& stages() const { return stages_; }
+  [[nodiscard]] const FrontEnd& front_end() const { return front_end_; }
 
   /// The samples from a window's start that its features need.
   [[nodiscard]] size_t reach() const {
-    return stages_.input.size + (stages_.input.filter != nullptr ? 2 : 0);
+    return front_end_.input.size + (front_end_.input.filter != nullptr ? 2 : 0);
   }
 
   /// For a front end in reals. A filter runs along each recording from its first sample.
   void extract(const std::vector<Place>& places, float* features, const Batch& batch) const;
-  /// For one in integers.
+  /// For one in integers. They come in their own units, which a double holds exactly.
   void extract(const std::vector<Place>& places, double* features, const Batch& batch) const;
 
   /// For a front end in float32. It keeps its working memory, so only one thread may call it.
@@ -57,7 +56,7 @@ class Extractor {
 
   const simd::Kernels* kernels_;
   KeptSections sections_;
-  FrontStages stages_{};
+  FrontEnd front_end_{};
   std::optional<Measurer<float>> lone_;
 };
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "harcore/features/basic.hpp"
-#include "harcore/model/front_sections.hpp"
+#include "harcore/features/program.hpp"
 #include "host/buffer.hpp"
 #include "host/checks.hpp"
 #include "host/features/vector_moments.hpp"
@@ -14,9 +14,14 @@
 
 namespace harcore::host {
 
-/// Integer features come out in their own units, as doubles.
+/// What the window stage and the features stage read.
+struct FrontEnd {
+  Input input;
+  Program program;
+};
+
 template <class Value>
-using FeatureOf = std::conditional_t<std::is_same_v<Value, int16_t>, double, float>;
+using FeatureOf = std::conditional_t<std::is_same_v<Value, int16_t>, int32_t, float>;
 
 /// Computes the features of contiguous windows, a group at a time, in one thread.
 template <class Value>
@@ -24,10 +29,10 @@ class Measurer {
  public:
   using Feature = FeatureOf<Value>;
 
-  /// `stages` must outlive this. No call will have more than `most` windows.
-  Measurer(const simd::Kernels& kernels, const FrontStages& stages, size_t most)
-      : program_(&stages.program),
-        shape_(stages.input.windows()),
+  /// `front_end` must outlive this. No call will have more than `most` windows.
+  Measurer(const simd::Kernels& kernels, const FrontEnd& front_end, size_t most)
+      : program_(&front_end.program),
+        shape_(front_end.input.windows()),
         narrow_(&of(simd::portable::kFeatureKernels)),
         wide_(&of(*kernels.features)) {
     if (is_fused()) {
@@ -48,7 +53,7 @@ class Measurer {
     scratch_ = Memory(wide_->scratch_bytes(*program_, shape_));
   }
 
-  [[nodiscard]] bool is_fused() const { return program_->ops == kFusedBasic; }
+  [[nodiscard]] bool is_fused() const { return program_->step_count == 0; }
   [[nodiscard]] uint32_t group() const {
     if (basic_lanes_ != nullptr) return basic_lanes_->group;
     return is_fused() ? 1 : wide_->group;

@@ -1,14 +1,12 @@
-#include "host/features/sample_stream.hpp"
-
 #include <algorithm>
 #include <array>
 #include <functional>
 #include <utility>
 
-#include "harcore/features/stages.hpp"
 #include "harcore/signal/stage.hpp"
 #include "host/buffer.hpp"
 #include "host/features/measurer.hpp"
+#include "host/stage_kernels.hpp"
 
 namespace harcore::host {
 namespace {
@@ -21,85 +19,91 @@ struct VectorFilter {
   }
 };
 
-template <class N>
-class GroupingStream final : public SampleStream {
-  using Value = typename N::Value;
-
+/// The window stage and the features stage together, so that the windows of one push are measured
+/// several at a time.
+template <class Value>
+class SampleStream final : public Stage {
  public:
-  GroupingStream(const simd::Kernels& kernels, const FrontStages& stages)
-      : stages_(&stages),
-        measurer_(kernels, stages, simd::kMaxLanes),
+  SampleStream(const Program& program, const Context& context)
+      : Stage(context),
+        front_end_{context.shape->input, program},
+        measurer_(*context.kernels, front_end_, simd::kMaxLanes),
         memory_(allocate_for([&](Arena& arena) {
-          stream_.attach(stages.input, (kValuesPerBlock / stages.input.channels) + 1, arena);
+          stream_.attach(front_end_.input, (kValuesPerBlock / front_end_.input.channels) + 1,
+                         arena);
         })),
-        staged_(measurer_.group() * measurer_.window_values()),
-        features_(size_t{measurer_.group()} * stages.program.features) {
-    stream_.filter_kernel().kernels = kernels.features;
+        copies_(measurer_.group() * measurer_.window_values()),
+        features_(size_t{measurer_.group()} * program.features) {
+    stream_.filter_kernel().kernels = context.kernels->features;
   }
 
-  void push(const float* samples, size_t count, Label label, RowSink& sink) override {
-    push_any(samples, count, label, sink);
+  void push(const Chunk<float>& chunk, const Next<Frame&>& next) override { push_any(chunk, next); }
+  void push(const Chunk<int16_t>& chunk, const Next<Frame&>& next) override {
+    push_any(chunk, next);
   }
-
-  void push(const int16_t* counts, size_t count, Label label, RowSink& sink) override {
-    push_any(counts, count, label, sink);
-  }
-
+  [[nodiscard]] size_t windows_in(size_t count) const override { return stream_.windows_in(count); }
   void reset() override { stream_.reset(); }
 
-  [[nodiscard]] size_t windows_in(size_t count) const override { return stream_.windows_in(count); }
-
-  bool load(Bytes state, uint32_t classes) override { return read_state(state, classes, stream_); }
-  void save(Writer& out) const override { write_state(stream_, out); }
-
-  [[nodiscard]] size_t core_bytes() const override {
-    Arena counter;
-    FrontEnd<N>().attach(*stages_, counter);
-    return counter.used();
+  void save(Section section, Writer& out) const override {
+    if (section == Section::kWindowState) write_state(stream_, out);
   }
 
-  [[nodiscard]] size_t host_bytes() const override {
-    return sizeof(*this) + measurer_.bytes() + memory_.bytes() + staged_.bytes() +
+  bool restore(const Sections& sections, uint32_t classes, bool apply) override {
+    return restore_state(sections, classes, apply, stream_);
+  }
+
+  [[nodiscard]] size_t bytes() const override {
+    return sizeof(*this) + measurer_.bytes() + memory_.bytes() + copies_.bytes() +
            features_.bytes();
+  }
+
+  [[nodiscard]] size_t cost() const override {
+    return size_t{front_end_.input.size} *
+           (front_end_.input.channels + front_end_.program.step_count);
   }
 
  private:
   static constexpr uint32_t kValuesPerBlock = 512;
 
   template <class Sample>
-  void push_any(const Sample* samples, size_t count, Label label, RowSink& sink) {
-    const void* begin = samples;
-    const void* end = samples + (count * stages_->input.channels);
+  void push_any(const Chunk<Sample>& chunk, const Next<Frame&>& next) {
+    const void* begin = chunk.samples;
+    const void* end = chunk.samples + (chunk.count * front_end_.input.channels);
     const std::less<> precedes;
-    stream_.push(samples, count, label, [&](const Window<Value>& window, Label covering) {
-      // Only the caller's samples stay as they are until the group is full.
-      const bool lasts = !precedes(window.values, begin) && precedes(window.values, end);
-      windows_[waiting_] = lasts ? window.values : stage(window);
-      labels_[waiting_] = covering;
-      if (++waiting_ == measurer_.group()) flush(sink);
-    });
-    if (waiting_ > 0) flush(sink);
+    stream_.push(
+        chunk.samples, chunk.count, chunk.label, [&](const Window<Value>& window, Label covering) {
+          // Only the chunk's own samples stay as they are until the group is full.
+          const bool lasts = !precedes(window.values, begin) && precedes(window.values, end);
+          windows_[waiting_] = lasts ? window.values : copy_of(window);
+          labels_[waiting_] = covering;
+          if (++waiting_ == measurer_.group()) flush(next);
+        });
+    if (waiting_ > 0) flush(next);
   }
 
-  const Value* stage(const Window<Value>& window) {
-    Value* copy = staged_.data() + (waiting_ * measurer_.window_values());
+  const Value* copy_of(const Window<Value>& window) {
+    Value* copy = copies_.data() + (waiting_ * measurer_.window_values());
     std::rotate_copy(window.values, window.sample(0), window.values + measurer_.window_values(),
                      copy);
     return copy;
   }
 
-  void flush(RowSink& sink) {
+  void flush(const Next<Frame&>& next) {
     const uint32_t count = std::exchange(waiting_, 0);
     measurer_.measure(windows_.data(), count, features_.data());
-    const Rows rows = Rows::of(features_.data(), count, stages_->program.features);
-    for (uint32_t i = 0; i < count; ++i) sink.take(rows.part(i, i + 1), labels_[i]);
+    for (size_t i = 0; i < count; ++i) {
+      Frame frame;
+      frame.row = frame.features = features_.data() + (i * front_end_.program.features);
+      frame.taught = labels_[i];
+      next(frame);
+    }
   }
 
-  const FrontStages* stages_;
+  FrontEnd front_end_;
   Measurer<Value> measurer_;
   Stream<Value, VectorFilter> stream_;
   Memory memory_;
-  Buffer<Value> staged_;
+  Buffer<Value> copies_;
   Buffer<FeatureOf<Value>> features_;
   std::array<const Value*, simd::kMaxLanes> windows_{};
   std::array<Label, simd::kMaxLanes> labels_{};
@@ -108,10 +112,12 @@ class GroupingStream final : public SampleStream {
 
 }  // namespace
 
-std::unique_ptr<SampleStream> make_stream(const simd::Kernels& kernels, const FrontStages& stages) {
-  return with_numbers(stages.input, [&](auto numbers) -> std::unique_ptr<SampleStream> {
-    return std::make_unique<GroupingStream<decltype(numbers)>>(kernels, stages);
-  });
+std::unique_ptr<Stage> make_kernel(const Program& program, const Context& context) {
+  const Input& input = context.shape->input;
+  if (input.type == NumberType::kInt16)
+    return std::make_unique<SampleStream<int16_t>>(program, context);
+  if (input.filter != nullptr) return std::make_unique<SampleStream<double>>(program, context);
+  return std::make_unique<SampleStream<float>>(program, context);
 }
 
 }  // namespace harcore::host

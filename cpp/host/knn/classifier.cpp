@@ -39,26 +39,16 @@ void write_shares(const Vote<float>& vote, Label winner, const std::vector<uint3
 
 }  // namespace
 
-KnnClassifier::KnnClassifier(const simd::Kernels& kernels, const KnnConfig& config,
-                             const Transform& transform, ModelMutex& mutex, uint32_t seed)
-    : transform_(&transform),
-      mutex_(&mutex),
+KnnClassifier::KnnClassifier(const KnnConfig& config, const Context& context)
+    : Classifier(context),
       memory_(allocate_for([&](Arena& arena) { knn_.attach(config, arena); })) {
-  knn_.search().allocate(kernels, config);
-  knn_.seed(seed);
+  knn_.search().allocate(*context.kernels, config);
+  knn_.seed(context.seed);
+  const Sections& sections = *context.sections;
+  if (sections.has(Section::kLsh)) knn_.search().use_index(config, sections[Section::kLsh]);
 }
 
 void KnnClassifier::reserve_classes(uint32_t count) {
-  const uint32_t most = std::min(knn_.config().capacity, kMaxClasses);
-  if (count > most) {
-    const bool liftable = count <= kMaxClasses;
-    throw std::invalid_argument(
-        "There would be " + std::to_string(count) + " classes, but " +
-        (liftable ? "a capacity of " + std::to_string(most) +
-                        " cannot hold a row of each. Use a larger capacity."
-                  : "at most " + std::to_string(kMaxClasses) + " are supported."));
-  }
-  if (count <= classes_.size()) return;
   classes_.resize(count);
   knn_.use_class_table(classes_.data(), count);
 }
@@ -72,42 +62,24 @@ void KnnClassifier::require_stored(uint32_t count) const {
                                         std::to_string(size) + " rows are stored.");
 }
 
-void KnnClassifier::require_class(Label label) const {
-  if (label >= classes_.size()) throw std::out_of_range("label outside the class table");
-}
-
-bool KnnClassifier::load(const Sections& sections) {
-  if (sections.has(Section::kLsh)) knn_.search().use_index(knn_.config(), sections[Section::kLsh]);
-  if (sections.has(Section::kAdwinState) && knn_.adwin() != nullptr) {
-    const Adwin* saved = read_adwin(sections[Section::kAdwinState]);
-    if (saved == nullptr) return false;
-    *knn_.adwin() = *saved;
-  }
-  return !sections.has(Section::kKnnState) || with_number_type(knn_.config().type, [&](auto zero) {
-    SavedStore<decltype(zero)> saved{};
-    const bool valid =
-        read_state(sections[Section::kKnnState], knn_.config(), knn_.class_count(), saved);
-    if (valid) restore_state(saved, knn_);
-    return valid;
-  });
+void KnnClassifier::score(Frame& frame) {
+  run(frame);
+  frame.classes = knn_.class_count();
+  knn_.class_scores(frame.scores);
 }
 
 void KnnClassifier::save(Section section, Writer& out) const {
-  if (section == Section::kAdwinState && knn_.adwin() != nullptr) write_state(*knn_.adwin(), out);
-  if (section != Section::kKnnState) return;
-  with_number_type(knn_.config().type, [&](auto zero) { write_state<decltype(zero)>(knn_, out); });
-}
-
-size_t KnnClassifier::core_bytes() const {
-  Arena counter;
   with_number_type(knn_.config().type,
-                   [&](auto zero) { BoundedKnn<decltype(zero)>().attach(knn_.config(), counter); });
-  const LshIndex* index = knn_.search().index();
-  return counter.used() + (classes_.size() * sizeof(ClassEntry)) +
-         (index != nullptr ? index->core_bytes() : 0);
+                   [&](auto zero) { write_state<decltype(zero)>(knn_, section, out); });
 }
 
-size_t KnnClassifier::host_bytes() const {
+bool KnnClassifier::restore(const Sections& sections, uint32_t /*classes*/, bool apply) {
+  return !sections.has(Section::kKnnState) || with_number_type(knn_.config().type, [&](auto zero) {
+    return restore_state<decltype(zero)>(sections, 0, apply, knn_);
+  });
+}
+
+size_t KnnClassifier::bytes() const {
   return sizeof(*this) + memory_.bytes() + knn_.search().bytes() +
          (classes_.size() * sizeof(ClassEntry));
 }
@@ -119,10 +91,10 @@ size_t KnnClassifier::cost() const {
 std::shared_lock<ModelMutex> KnnClassifier::lock_for_search() {
   QuantisedFilter& filter = knn_.search().filter();
   for (;;) {
-    std::shared_lock shared(*mutex_);
+    std::shared_lock shared(mutex());
     if (!filter.wants_refit(knn_.store())) return shared;
     shared.unlock();
-    const std::scoped_lock exclusive(*mutex_);
+    const std::scoped_lock exclusive(mutex());
     if (filter.wants_refit(knn_.store())) filter.refit(knn_.store());
   }
 }
@@ -133,7 +105,7 @@ void KnnClassifier::search_rows(const Rows& rows, uint32_t k, const Batch& batch
     const auto lock = lock_for_search();
     require_stored(1);
     queue.run_slice(batch.jobs, [&] {
-      const RowGroups groups(*transform_, rows, SearchGroup::kLargest);
+      const RowGroups groups(transform(), rows, SearchGroup::kLargest);
       SearchGroup group(knn_, groups.group(), k);
       group.expect(rows.count / batch.jobs);
       groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
@@ -175,22 +147,20 @@ void KnnClassifier::neighbours(const Rows& rows, uint32_t k, double* distances, 
   });
 }
 
-void KnnClassifier::learn(const Rows& rows, const Label* labels, Label* predicted,
-                          const Batch& batch) {
-  if (rows.count == 0) return;
-  const Label highest = *std::max_element(labels, labels + rows.count);
+void KnnClassifier::learn_rows(const Rows& rows, const Label* labels, Label* predicted,
+                               const Batch& batch) {
   const QuantisedFilter& filter = knn_.search().filter();
   // The farther the codes are from the core, the more rows should share a pass over them.
   const auto tile =
       static_cast<uint32_t>(filter.query_tile() * std::min<size_t>(1 + (filter.bytes() >> 20), 4));
   SearchGroup group(knn_, tile, knn_.config().k);
-  const Buffer<float> scratch(transform_->scratch_floats(tile));
+  const Buffer<float> scratch(transform().scratch_floats(tile));
   const auto learn_from = [&](size_t first, size_t end) -> size_t {
     const bool searches = predicted != nullptr || knn_.learning_searches();
     const bool grouped = searches && !knn_.forgets() &&
                          size_t{knn_.store().size} * knn_.store().features >= kValuesWorthGrouping;
     const Rows part = rows.part(first, std::min(end, first + (grouped ? tile : 1)));
-    const float* input = transform_->apply(part, scratch.data());
+    const float* input = transform().apply(part, scratch.data());
     if (searches) {
       group.test_then_train(input, labels + first, static_cast<uint32_t>(part.count),
                             predicted != nullptr ? predicted + first : nullptr);
@@ -200,8 +170,7 @@ void KnnClassifier::learn(const Rows& rows, const Label* labels, Label* predicte
     return part.count;
   };
   run_in_slices(batch, rows.count, grain_for(cost()), [&](WorkQueue& queue) {
-    const std::scoped_lock lock(*mutex_);
-    require_class(highest);
+    const std::scoped_lock lock(mutex());
     queue.run_slice(1, [&] {
       queue.each([&](WorkQueue::Range range) {
         for (size_t first = range.begin; first < range.end;) first += learn_from(first, range.end);
@@ -211,13 +180,12 @@ void KnnClassifier::learn(const Rows& rows, const Label* labels, Label* predicte
 }
 
 void KnnClassifier::add_prototypes(const Rows& rows, const Label* labels, const Batch& batch) {
-  const RowGroups groups(*transform_, rows, SearchGroup::kLargest);
+  const RowGroups groups(transform(), rows, SearchGroup::kLargest);
   run_in_slices(batch, rows.count, grain_for(knn_.config().features), [&](WorkQueue& queue) {
-    const std::scoped_lock lock(*mutex_);
+    const std::scoped_lock lock(mutex());
     queue.run_slice(1, [&] {
       groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
         for (size_t i = 0; i < count; ++i) {
-          require_class(labels[first + i]);
           if (knn_.store().full()) throw std::out_of_range("more prototypes than the capacity");
           knn_.add_prototype(values + (i * knn_.config().features), labels[first + i]);
         }
@@ -229,10 +197,10 @@ void KnnClassifier::add_prototypes(const Rows& rows, const Label* labels, const 
 void KnnClassifier::hash(const Rows& rows, uint32_t* keys, uint32_t* candidates,
                          const Batch& batch) {
   const LshIndex& index = *knn_.search().index();
-  const RowGroups groups(*transform_, rows, SearchGroup::kLargest);
+  const RowGroups groups(transform(), rows, SearchGroup::kLargest);
   LshIndex::Scratch scratch(index, groups.group());
   run_in_slices(batch, rows.count, SearchGroup::kLargest, [&](WorkQueue& queue) {
-    const std::shared_lock lock(*mutex_);
+    const std::shared_lock lock(mutex());
     queue.run_slice(1, [&] {
       groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
         const uint32_t* found = index.hash(values, count, scratch);

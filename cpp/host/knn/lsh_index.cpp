@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "harcore/model/classifier_sections.hpp"
+#include "harcore/knn/stage.hpp"
 #include "host/kept_sections.hpp"
 
 namespace harcore::host {

@@ -50,9 +50,6 @@ class LshIndex {
 
   [[nodiscard]] uint32_t tables() const { return reals_.tables; }
   [[nodiscard]] uint32_t count_candidates(const uint32_t* keys) const;
-  [[nodiscard]] size_t core_bytes() const {
-    return memory_.bytes() + (tables() * sizeof(uint32_t));
-  }
   [[nodiscard]] size_t bytes() const {
     return memory_.bytes() + own_.bytes() + real_matrix_.bytes() + whole_matrix_.bytes();
   }

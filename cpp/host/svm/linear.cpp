@@ -8,6 +8,7 @@
 
 #include "host/lane_matrix.hpp"
 #include "host/predictor.hpp"
+#include "host/stage_kernels.hpp"
 #include "host/svm/fused_signs.hpp"
 
 namespace harcore::host {
@@ -20,11 +21,12 @@ class LinearPredictor final : public Predictor {
   static constexpr Sum kLowest = kIsFloat<T> ? -Limits::infinity() : Limits::lowest();
 
  public:
-  LinearPredictor(const simd::Kernels& kernels, const Linear<T>& core)
-      : kernels_(&kernels),
+  LinearPredictor(const Linear<T>& core, const Context& context)
+      : Predictor(context),
+        kernels_(context.kernels),
         core_(core),
         words_((core.features + 1) / 2),
-        matrix_(kernels, core.scores(), kIsFloat<T> ? core.features : words_) {
+        matrix_(*kernels_, core.scores(), kIsFloat<T> ? core.features : words_) {
     for (size_t i = 0; i < core.scores(); ++i) {
       const T* weights = core.weights_of(i);
       if constexpr (kIsFloat<T>) {
@@ -37,21 +39,23 @@ class LinearPredictor final : public Predictor {
     if (is_one_vs_one(core.multiclass) && matrix_.width() <= 64) list_outright_wins();
     if constexpr (kIsFloat<T>) {
       if (core.multiclass == Multiclass::kOneVsOne && core.scores() > 1) {
-        fused_ = std::make_unique<FusedSigns>(kernels, core);
+        fused_ = std::make_unique<FusedSigns>(*kernels_, core);
       }
     }
+    allocate_own_scratch();
   }
 
-  [[nodiscard]] Shape shape() const override {
-    return {core_.classes, core_.scores(), matrix_.width() * core_.features, 0,
-            matrix_.bytes() + (fused_ ? fused_->bytes() : 0)};
+  [[nodiscard]] uint32_t value_count(uint32_t /*classes*/) const override { return core_.scores(); }
+  [[nodiscard]] size_t cost() const override { return matrix_.width() * core_.features; }
+  [[nodiscard]] size_t table_bytes() const override {
+    return matrix_.bytes() + (fused_ ? fused_->bytes() : 0);
   }
-
   [[nodiscard]] size_t scratch_bytes(uint32_t count) const override {
     return bytes_of<Scratch>(*this, count);
   }
 
-  void predict(const float* rows, uint32_t count, Label* labels, void* scratch) const override {
+  void predict_group(const float* rows, uint32_t count, Label* labels,
+                     void* scratch) const override {
     if constexpr (kIsFloat<T>) {
       if (core_.scores() == 1) return predict_by_one_sign(rows, count, labels);
     }
@@ -66,13 +70,20 @@ class LinearPredictor final : public Predictor {
     }
   }
 
-  void score(const float* rows, uint32_t count, double* scores, void* scratch) const override {
+  void value_group(const float* rows, uint32_t count, double* scores,
+                   void* scratch) const override {
     const Sum* sums = multiply(rows, count, scratch, false);
     for (uint32_t row = 0; row < count; ++row, sums += matrix_.width()) {
       for (uint32_t i = 0; i < core_.scores(); ++i) {
         *scores++ = static_cast<double>(sums[i]) * core_.scale[i];
       }
     }
+  }
+
+  void score_row(const float* row, Frame& frame, void* scratch) const override {
+    const Sum* sums = multiply(row, 1, scratch, false);
+    frame.classes = core_.classes;
+    frame.label = core_.class_scores([&](uint32_t i) { return sums[i]; }, frame.scores);
   }
 
  private:
@@ -169,9 +180,13 @@ class LinearPredictor final : public Predictor {
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_linear(const simd::Kernels& kernels, const Stages& stages,
-                                       Bytes section) {
-  return make_predictor<Linear, LinearPredictor>(kernels, stages, section);
+template <class T>
+std::unique_ptr<Stage> make_kernel(const Linear<T>& linear, const Context& context) {
+  return std::make_unique<LinearPredictor<T>>(linear, context);
 }
+
+template std::unique_ptr<Stage> make_kernel(const Linear<float>&, const Context&);
+template std::unique_ptr<Stage> make_kernel(const Linear<int16_t>&, const Context&);
+template std::unique_ptr<Stage> make_kernel(const Linear<int8_t>&, const Context&);
 
 }  // namespace harcore::host

@@ -5,6 +5,7 @@
 
 #include "host/lane_matrix.hpp"
 #include "host/predictor.hpp"
+#include "host/stage_kernels.hpp"
 #include "host/svm/rbf_estimate.hpp"
 
 namespace harcore::host {
@@ -16,25 +17,26 @@ class RbfPredictor final : public Predictor {
   using Kernel = typename Rbf<T>::Kernel;
 
  public:
-  RbfPredictor(const simd::Kernels& kernels, const Rbf<T>& core)
-      : kernels_(&kernels), core_(core), estimate_(kernels, core) {
+  RbfPredictor(const Rbf<T>& core, const Context& context)
+      : Predictor(context), kernels_(context.kernels), core_(core), estimate_(*kernels_, core) {
     if constexpr (kIsFloat<T>) {
-      support_ = OwnedLaneMatrix<float>(kernels, core.vectors, core.features);
+      support_ = OwnedLaneMatrix<float>(*kernels_, core.vectors, core.features);
       for (size_t i = 0; i < core.vectors; ++i) support_.set(i, 0, core.vector(i));
     }
+    allocate_own_scratch();
   }
 
-  [[nodiscard]] Shape shape() const override {
-    return {core_.classes, core_.scores(),
-            estimate_.matrix().width() * (core_.features + core_.classes),
-            core_.scores() * sizeof(Sum), estimate_.bytes() + support_.bytes()};
+  [[nodiscard]] uint32_t value_count(uint32_t /*classes*/) const override { return core_.scores(); }
+  [[nodiscard]] size_t cost() const override {
+    return estimate_.matrix().width() * (core_.features + core_.classes);
   }
-
+  [[nodiscard]] size_t table_bytes() const override { return estimate_.bytes() + support_.bytes(); }
   [[nodiscard]] size_t scratch_bytes(uint32_t count) const override {
     return bytes_of<Scratch>(*this, count);
   }
 
-  void predict(const float* rows, uint32_t count, Label* labels, void* memory) const override {
+  void predict_group(const float* rows, uint32_t count, Label* labels,
+                     void* memory) const override {
     Arena arena(memory);
     const Scratch scratch(*this, count, arena);
     for (uint32_t first = 0; first < count; first += tile()) {
@@ -54,7 +56,25 @@ class RbfPredictor final : public Predictor {
     }
   }
 
-  void score(const float* rows, uint32_t count, double* scores, void* memory) const override {
+  void value_group(const float* rows, uint32_t count, double* scores, void* memory) const override {
+    each_sums(rows, count, memory, [&](const Sum* sums) {
+      for (uint32_t i = 0; i < core_.scores(); ++i)
+        *scores++ = static_cast<double>(sums[i]) * core_.scale[i];
+    });
+  }
+
+  void score_row(const float* row, Frame& frame, void* memory) const override {
+    each_sums(row, 1, memory, [&](const Sum* sums) {
+      frame.classes = core_.classes;
+      frame.label = core_.label_of(sums);
+      core_.class_scores(sums, frame.scores);
+    });
+  }
+
+ private:
+  /// Calls `use(sums)` with each row's exact scores.
+  template <class Use>
+  void each_sums(const float* rows, uint32_t count, void* memory, const Use& use) const {
     Arena arena(memory);
     const Scratch scratch(*this, count, arena);
     for (uint32_t first = 0; first < count; first += tile()) {
@@ -62,15 +82,10 @@ class RbfPredictor final : public Predictor {
       const float* values = rows + (size_t{first} * core_.features);
       if constexpr (!kIsFloat<T>) multiply_codes(values, size, scratch);
       std::iota(scratch.chosen, scratch.chosen + size, 0);
-      each_exactly(values, size, scratch, [&](uint32_t /*row*/) {
-        for (uint32_t i = 0; i < core_.scores(); ++i) {
-          *scores++ = static_cast<double>(scratch.sums[i]) * core_.scale[i];
-        }
-      });
+      each_exactly(values, size, scratch, [&](uint32_t /*row*/) { use(scratch.sums); });
     }
   }
 
- private:
   /// Rows that share a pass over the support vectors. Few keep their products in the first cache,
   /// which matters more until the vectors outgrow the second.
   [[nodiscard]] uint32_t tile() const {
@@ -151,9 +166,13 @@ class RbfPredictor final : public Predictor {
 
 }  // namespace
 
-std::unique_ptr<Predictor> make_rbf(const simd::Kernels& kernels, const Stages& stages,
-                                    Bytes section) {
-  return make_predictor<Rbf, RbfPredictor>(kernels, stages, section);
+template <class T>
+std::unique_ptr<Stage> make_kernel(const Rbf<T>& rbf, const Context& context) {
+  return std::make_unique<RbfPredictor<T>>(rbf, context);
 }
+
+template std::unique_ptr<Stage> make_kernel(const Rbf<float>&, const Context&);
+template std::unique_ptr<Stage> make_kernel(const Rbf<int16_t>&, const Context&);
+template std::unique_ptr<Stage> make_kernel(const Rbf<int8_t>&, const Context&);
 
 }  // namespace harcore::host

@@ -21,8 +21,7 @@ namespace harcore::host {
 template <class T>
 class RbfEstimate {
  public:
-  /// A float model's codes lie within these radii, so that (16000 + 30000)^2 < 2^31.
-  static constexpr float kVectorRadius = 16000;
+  /// A row's codes lie within this radius, so that (kRbfVectorRadius + it)^2 < 2^31.
   static constexpr float kRowRadius = 30000;
 
   RbfEstimate(const simd::Kernels& kernels, const Rbf<T>& core)

@@ -20,8 +20,8 @@ _FIRST_FREE = 0x30010000
 
 
 class Emulator:
-    """A function whose name contains a key of `stages` counts towards that stage, with all that it
-    calls. The rest counts towards `outside`.
+    """A function that holds a label which begins with a key of `stages` counts towards that stage,
+    with all that it calls. The rest counts towards `outside`.
 
     Attributes:
         instructions, cycles: By stage, since they were last cleared.
@@ -40,10 +40,10 @@ class Emulator:
         self._free = _FIRST_FREE
         self._outside = self._stage = outside
         self._entries = {
-            address: stage
-            for name, (address, _) in self.functions.items()
+            self._function_at(address)[0]: stage
             for key, stage in (stages or {}).items()
-            if key in name
+            for name, address in self._labels
+            if name.startswith(key)
         }
         self._stage_ends = self._fall_through = 0
         self._blocks: dict[int, tuple[int, int, str]] = {}
@@ -85,10 +85,9 @@ class Emulator:
 
     def code_bytes_by_stage(self) -> dict[str, int]:
         """Each function that ran while counting, under the first stage that ran it."""
-        spans = sorted(set(self.functions.values()))
         owners: dict[tuple[int, int], str] = {}
         for address, (_, _, stage) in self._blocks.items():
-            owners.setdefault(spans[bisect.bisect(spans, (address, 2**32)) - 1], stage)
+            owners.setdefault(self._function_at(address), stage)
         sizes: dict[str, int] = defaultdict(int)
         for (_, size), stage in owners.items():
             sizes[stage] += size
@@ -100,6 +99,10 @@ class Emulator:
         self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
         # What has already been translated would not call the hook.
         self._cpu.ctl_flush_tb()
+
+    def _function_at(self, address: int) -> tuple[int, int]:
+        """The start and size of the function that holds this address."""
+        return self._spans[bisect.bisect(self._spans, (address, 2**32)) - 1]
 
     def _on_block(self, cpu: Any, address: int, size: int, _: object) -> None:
         if address == self._stage_ends:
@@ -166,8 +169,11 @@ class Emulator:
                 self.write(section["sh_addr"], section.data())
             self.code_bytes = sum(section["sh_size"] for section in stored)
             self.data_bytes = ends[DATA_ADDRESS] - DATA_ADDRESS
+            symbols = list(reader.get_section_by_name(".symtab").iter_symbols())
+            self._labels = [(symbol.name, symbol["st_value"]) for symbol in symbols]
             self.functions: dict[str, tuple[int, int]] = {
                 symbol.name: (symbol["st_value"] & ~1, symbol["st_size"])
-                for symbol in reader.get_section_by_name(".symtab").iter_symbols()
+                for symbol in symbols
                 if symbol["st_info"]["type"] == "STT_FUNC"
             }
+            self._spans = sorted(set(self.functions.values()))

@@ -96,7 +96,7 @@ def export(
     self_test = render("self_test.c", name=name, test=test)
     splits = sources[f"{name}.cpp"].count(" goto ")
     code = (_ANY_MODEL_CODE if any_model else _CODE) + _CODE_PER_SPLIT * splits
-    flash, ram = len(firmware.image) + code, sum(firmware.stage_bytes(wide=chosen.wide)) + _STACK
+    flash, ram = len(firmware.image) + code, firmware.memory_bytes + _STACK
     headers = {
         path.relative_to(SOURCES / "include").as_posix(): path.read_text()
         for path in sorted((SOURCES / "include").rglob("*.h*"))

@@ -16,19 +16,16 @@ from harcore.device.trees import TreeCode, trees_as_code
 from harcore.features.counts import checked_units, require_in_range
 from harcore.pipeline import image as file
 from harcore.pipeline.model import Model
-from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
-from harcore.pipeline.stages.knn import AdwinState
 from harcore.pipeline.stages.trees import ForestSpec
 
 #: The core's headers and the example's start-up code, which are installed beside the extension.
 SOURCES = Path(_core.__file__).parent / "_sources"
 
+#: In bare source, the function that runs a stage holds a label: this, its role's number and "_".
+STAGE_MARK = "harcore_role_"
+
 _SPARE_CLASSES = 8
-_STATE_OVERHEAD = 80
-#: The least that 32-bit pointers save in the runtime, a front end and a kNN. Tests load each kind
-#: of model into just the memory that this leaves.
-_NARROW_RUNTIME, _NARROW_FRONT_END, _NARROW_KNN = 120, 64, 48
 
 
 @dataclass(frozen=True)
@@ -38,16 +35,13 @@ class Firmware:
     Attributes:
         host_reference: A copy of the model as the device starts it, which gives the same labels.
         image: The model's bytes in flash.
-        footprint: The bytes of RAM in use after the input, features, affine stage and classifier,
-            with 64-bit pointers.
+        needs: The code and memory that it takes.
     """
 
     host_reference: Model
     image: bytes
     max_classes: int
-    parts: int
-    ops: int
-    footprint: tuple[int, int, int, int]
+    needs: _core.DeviceNeeds
     trees: TreeCode | None
 
     @classmethod
@@ -89,26 +83,23 @@ class Firmware:
         # Names go into the source instead, where the linker drops them unless they are used.
         image = spec.without(WindowState).image()
         return cls(
-            host_reference, image, max_classes, *_core.device_needs(image, max_classes), trees
+            host_reference, image, max_classes, _core.device_needs(image, max_classes), trees
         )
 
-    def stage_bytes(self, *, wide: bool) -> list[int]:
-        """Each stage's RAM, with 64-bit or 32-bit pointers."""
-        front_end = _NARROW_FRONT_END * (self.host_reference.window is not None)
-        saved = [_NARROW_RUNTIME + front_end, 0, 0, _NARROW_KNN * self.host_reference.can_learn]
-        return list(map(int, np.diff([0, *self.footprint]) - np.multiply(saved, not wide)))
+    @property
+    def memory_bytes(self) -> int:
+        """Its RAM, apart from the stack, on any processor."""
+        return sum(self.needs.memory_bytes)
 
     def sources(self, name: str, *, any_model: bool = False, bare: bool = False) -> dict[str, str]:
         """The header, code and data. `bare` leaves out all that the code does not depend on."""
         if any_model and self.trees is not None:
             raise ValueError('A forest as code cannot load other models: use optimize="size".')
         names = {"name": name, "NAME": name.upper()}
-        sizes = (
-            {"constants": {}, "max_classes": 1, "memory_bytes": (8, 8)} if bare else self._sizes()
-        )
+        sizes = {"constants": {}, "max_classes": 1, "memory_bytes": 8} if bare else self._sizes()
         code: dict[str, Any] = {
-            "parts": None if any_model else self.parts,
-            "ops": self.ops,
+            "parts": None if any_model else sorted(self.needs.parts),
+            "mark": STAGE_MARK if bare else None,
             "trees": [],
         }
         if self.trees is not None:
@@ -145,16 +136,12 @@ class Firmware:
         if model.unit_per_count is not None:
             units = ", ".join(_literals(np.array(model.unit_per_count, np.float32)))
             constants["UNITS_PER_COUNT"] = f"{{{units}}}"
-        if model.settings is not None:
-            width = model.stored()[0].shape[1] * np.dtype(model.precision).itemsize
-            adwin = ModelSpec(model._spec().get(AdwinState)).nbytes
-            constants["STATE_BYTES"] = (
-                _STATE_OVERHEAD + 32 + model.settings.capacity * (7 + width) + adwin
-            )
+        if self.needs.state_bytes:
+            constants["STATE_BYTES"] = self.needs.state_bytes
         return {
             "constants": constants,
             "max_classes": self.max_classes,
-            "memory_bytes": [sum(self.stage_bytes(wide=wide)) for wide in (False, True)],
+            "memory_bytes": self.memory_bytes,
         }
 
 

@@ -8,27 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore._core import NO_LABEL, Section
+from harcore._core import NO_LABEL, ROLES
 from harcore.data.labels import Codes, as_labels
 from harcore.device.emulator import Emulator
 from harcore.device.energy import BOARDS, Board, Energy, estimate_energy, excess
-from harcore.device.firmware import Firmware
+from harcore.device.firmware import STAGE_MARK, Firmware
 from harcore.device.inputs import DeviceInput
 from harcore.device.meters import Meter
 from harcore.device.targets import target_named
 from harcore.device.toolchain import build
-from harcore.pipeline import image as file
 from harcore.pipeline.model import Model
-
-#: Parts of the mangled names of the functions at which the stages begin.
-_STAGES = {"7extractE": "features", "9transformE": "affine", "8classifyE": "classifier"}
-_SECTIONS = {
-    "input": (Section.WINDOW, Section.FILTER),
-    "features": (Section.FEATURES,),
-    "affine": (Section.AFFINE, Section.FIXED_AFFINE),
-    "classifier": (Section.KNN, Section.KNN_STATE, Section.ADWIN_STATE, Section.LSH,
-                   Section.LINEAR, Section.RBF, Section.FOREST),
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -139,10 +128,10 @@ def profile(
     elf = build(
         firmware.sources("m", bare=True), [f"m_{entry}" for entry in entries], chosen, compiler
     )
-    device = Emulator(elf, chosen, _STAGES, "input")
-    ram = firmware.stage_bytes(wide=chosen.wide)
+    marks = {f"{STAGE_MARK}{role}_": stage for role, stage in ROLES.items()}
+    device = Emulator(elf, chosen, marks, "input")
     found, counts, cycles = [], [], 0
-    for label in _run(device, firmware, sum(ram), given, codes):
+    for label in _run(device, firmware, given, codes):
         found.append(label)
         counts.append(Counter(device.instructions))
         cycles += device.cycles.total()
@@ -160,14 +149,14 @@ def profile(
     period = reference.step / reference.rate if reference.step and reference.rate else None
     meter = Meter.find() if measure else None
     flash_bytes = device.code_bytes + len(firmware.image)
-    ram_bytes = sum(ram) + device.data_bytes + device.stack_bytes()
+    ram_bytes = firmware.memory_bytes + device.data_bytes + device.stack_bytes()
     exceeds = excess(board, flash_bytes, ram_bytes)
     return Profile(
         chosen.name,
         reference._labels.array[found],
         float(np.mean(totals)),
         max(totals),
-        _stage_costs(device, firmware, counts, ram),
+        _stage_costs(device, firmware, counts),
         flash_bytes,
         ram_bytes,
         device.stack_bytes(),
@@ -186,10 +175,9 @@ def _codes(reference: Model, labels: Any, count: int) -> Codes:
     return reference._encode(as_labels([labels] * count if np.ndim(labels) == 0 else labels, count))
 
 
-def _run(
-    device: Emulator, firmware: Firmware, room: int, given: DeviceInput, codes: Codes
-) -> Iterator[int]:
+def _run(device: Emulator, firmware: Firmware, given: DeviceInput, codes: Codes) -> Iterator[int]:
     """Yields each label as it is found, with the counters holding what it took."""
+    room = firmware.memory_bytes
     memory, image = device.place(room), device.place(firmware.image)
     values, label, written = device.place(given.values.tobytes()), device.place(8), device.place(8)
     sizes = room, image, len(firmware.image), firmware.max_classes
@@ -227,15 +215,18 @@ def _run(
 
 
 def _stage_costs(
-    device: Emulator, firmware: Firmware, counts: list[Counter[str]], ram: list[int]
+    device: Emulator, firmware: Firmware, counts: list[Counter[str]]
 ) -> dict[str, StageCost]:
-    sections, code = file.unpack(firmware.image), device.code_bytes_by_stage()
+    flash, ram = Counter(device.code_bytes_by_stage()), Counter[str]()
+    for role, stage in ROLES.items():
+        flash[stage] += firmware.needs.section_bytes[role]
+        ram[stage] += firmware.needs.memory_bytes[role]
     return {
         stage: StageCost(
             float(np.mean([count[stage] for count in counts])),
             max(count[stage] for count in counts),
-            code[stage] + sum(len(sections.get(kind, b"")) for kind in kinds),
-            own_ram,
+            flash[stage],
+            ram[stage],
         )
-        for (stage, kinds), own_ram in zip(_SECTIONS.items(), ram, strict=True)
+        for stage in ram
     }

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore._core import FILTER_PLACES
 from harcore.pipeline.stages.front_end import FilterSpec
 
-_PLACES = 8
 _UNCHANGED = (1.0, 0, 0, 1, 0, 0)
 
 
@@ -13,7 +13,7 @@ def filter_spec(rate: float, gains: NDArray[np.float32]) -> FilterSpec:
     """`gains` take the six channels to g and rad/s."""
     noise = _low_pass(10, 20, rate, sections=5)
     gravity, drift = (_low_pass(*design, rate, sections=2) for design in ((3, 0.3), (2, 0.1)))
-    by_channel = np.zeros((_PLACES, 7, 6))
+    by_channel = np.zeros((FILTER_PLACES, 7, 6))
     by_channel[:3] = np.vstack([noise, gravity])
     by_channel[3:6] = np.vstack([noise, drift])
     by_channel[:6, 0, :3] *= gains[:, None]

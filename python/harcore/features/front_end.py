@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
-from harcore._core import NumberType
+from harcore._core import NumberType, Op
 from harcore.data.channels import Layout
 from harcore.features.counts import shifts_to_common_unit
 from harcore.features.filters import filter_spec
-from harcore.features.measures import Node, Op
+from harcore.features.measures import Node
 from harcore.features.planning import Plan, integer_unit, plan
 from harcore.features.sets import FEATURE_SETS, FeatureSet, Source
 from harcore.pipeline.model_spec import ModelSpec

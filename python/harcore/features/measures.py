@@ -1,43 +1,9 @@
 """Signals and their measures, as a graph in which anything that is asked for twice is shared."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cache
 
-
-class Op(IntEnum):
-    """As in the core's features/program.hpp."""
-
-    CONSTANT = 0
-    ADD = 1
-    GATHER = 2
-    ROOT = 3
-    CHANNEL = 4
-    MAGNITUDE = 5
-    DIFFERENCE = 6
-    HALVE = 7
-    SHRINK = 8
-    STANDARDISE = 9
-    CENTRE = 10
-    DEVIATION = 11
-    MEAN_DISTANCE = 12
-    MINIMUM = 13
-    MAXIMUM = 14
-    ROUGHNESS = 15
-    THIRD_MOMENT = 16
-    CORRELATION = 17
-    HISTOGRAM = 18
-    PEAK_INTERVAL = 19
-    SORT = 20
-    SPECTRUM = 21
-    KURTOSIS = 22
-    ENERGY = 23
-    QUARTILE_RANGE = 24
-    ENTROPY = 25
-    BURG = 26
-    PEAK_BIN = 27
-    MEAN_BIN = 28
-    ANGLE = 29
+from harcore._core import Op
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +45,10 @@ def magnitude(*axes: Node) -> Node:
 
 def difference(x: Node) -> Node:
     return node(Op.DIFFERENCE, x)
+
+
+def shrunk(x: Node, bits: int) -> Node:
+    return node(Op.SHRINK, x, bits)
 
 
 def spectrum(x: Node) -> Node:

@@ -4,12 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from harcore import _core
-from harcore.features.measures import Node, Op, Operand, Part, total
-
-_SLOT = "w"
-#: What each kind of output takes: a slot, or this many registers.
-_WIDTHS = {_SLOT: 1, "1": 1, "2": 2, "3": 3, "4": 4, "B": 10}
+from harcore._core import OPERATIONS, Op, Operation
+from harcore._core import Operand as Kind
+from harcore.features.measures import Node, Operand, Part, total
 
 
 @dataclass(frozen=True)
@@ -39,41 +36,31 @@ def _lay_out(order: list[Node], homes: Mapping[Node, int], features: int) -> Pla
     at: dict[Node, int] = {}
     steps = []
     for current in order:
-        kinds = _core.OPERANDS[current.op]
-        at[current] = homes[current] if current in homes else places.take(kinds[0])
-        spare = [places.take(_SLOT) for kind in kinds[1:] if kind == _SLOT]
+        operation = OPERATIONS[current.op]
+        at[current] = homes[current] if current in homes else places.take(operation)
+        spare = [places.take_slot() for kind in operation.inputs if kind is Kind.NEW_SERIES]
         operands = [_number(operand, at) for operand in current.operands]
         steps.append([current.op, at[current], *operands, *spare, 0, 0][:5])
-        places.free[_SLOT] += spare
+        places.free[Kind.NEW_SERIES] += spare
         for needed in _needs(current):
             if last_use[needed] is current and needed not in homes:
-                places.free[_core.OPERANDS[needed.op][0]].append(at[needed])
+                places.free[OPERATIONS[needed.op].output].append(at[needed])
     return Plan(steps, places.registers, places.slots)
 
 
 def integer_unit(operand: Operand, channels: Sequence[float]) -> float:
-    """What one step of an integer result is worth, given that of each channel's counts.
-
-    This follows `Counts` in the core's features/numbers.hpp.
-    """
+    """What one step of an integer result is worth, given that of each channel's counts."""
     if isinstance(operand, int):
         return channels[operand]
     if isinstance(operand, Part):
         return integer_unit(operand.whole, channels)
-    match operand.op, operand.operands:
-        case Op.STANDARDISE, _:
-            return 2.0**-11
-        case Op.THIRD_MOMENT | Op.CORRELATION, _:
-            return 2.0**-22
-        case Op.HISTOGRAM | Op.PEAK_INTERVAL, _:
-            return 2.0**-16
-        case Op.ROOT, (first,):
-            return float(integer_unit(first, channels) ** 0.5) / 256
-        case Op.SHRINK, (first, int(bits)):
-            return integer_unit(first, channels) * (1 << bits)
-    same = dict.fromkeys((Op.CHANNEL, Op.DIFFERENCE, Op.HALVE, Op.ADD), 1.0)
-    factor = (same | {Op.MAGNITUDE: 2.0}).get(operand.op, 1 / 256)
-    return integer_unit(operand.operands[0], channels) * factor
+    operation = OPERATIONS[operand.op]
+    if operation.unit_power == 0:
+        return operation.unit_factor
+    given = zip(operation.inputs, operand.operands, strict=False)
+    shift = sum(_number(value, {}) for kind, value in given if kind is Kind.SHIFT)
+    first = integer_unit(operand.operands[0], channels)
+    return float(first**operation.unit_power) * operation.unit_factor * (1 << shift)
 
 
 class _Places:
@@ -81,16 +68,22 @@ class _Places:
 
     def __init__(self, features: int) -> None:
         self.registers, self.slots = features, 0
-        self.free: dict[str, list[int]] = defaultdict(list)
+        self.free: dict[Kind, list[int]] = defaultdict(list)
 
-    def take(self, kind: str) -> int:
-        if self.free[kind]:
-            return self.free[kind].pop()
-        if kind == _SLOT:
-            self.slots += 1
-            return self.slots - 1
-        self.registers += _WIDTHS[kind]
-        return self.registers - _WIDTHS[kind]
+    def take(self, operation: Operation) -> int:
+        """A place for its output."""
+        if not operation.registers:
+            return self.take_slot()
+        if self.free[operation.output]:
+            return self.free[operation.output].pop()
+        self.registers += operation.registers
+        return self.registers - operation.registers
+
+    def take_slot(self) -> int:
+        if self.free[Kind.NEW_SERIES]:
+            return self.free[Kind.NEW_SERIES].pop()
+        self.slots += 1
+        return self.slots - 1
 
 
 def _number(operand: Operand, at: Mapping[Node, int]) -> int:
@@ -132,7 +125,7 @@ def _schedule(features: list[Node], *, whole_sensors: bool) -> list[Node]:
         for user in users[order[-1]]:
             waiting[user] -= 1
             if waiting[user] == 0:
-                (series if _core.OPERANDS[user.op][0] == _SLOT else numbers).append(user)
+                (numbers if OPERATIONS[user.op].registers else series).append(user)
         # A magnitude holds on to three channels until it is taken.
         series.sort(key=lambda n: n.op is Op.MAGNITUDE)
     return order

@@ -38,7 +38,7 @@ class Source:
     def _in_common_unit(self, index: int) -> Node:
         signal, left = m.channel(index), self.shifts[index]
         for done in range(0, left, _LONGEST_SHIFT):
-            signal = m.node(m.Op.SHRINK, signal, min(left - done, _LONGEST_SHIFT))
+            signal = m.shrunk(signal, min(left - done, _LONGEST_SHIFT))
         return signal
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from harcore._core import INNER_LIMIT
 from harcore.data.arrays import Floats
 from harcore.features.affine import UNBOUNDED, Affine, Reals
 from harcore.features.counts import choose_units
@@ -13,9 +14,6 @@ from harcore.pipeline.extraction import Stack, extract, extractor_for
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.affine import AffineSpec, FixedAffineSpec
 from harcore.pipeline.stages.spec import rescales
-
-#: As the core's FixedAffine::kInnerLimit.
-_INNER_LIMIT = 8191
 
 
 def peaks_of(windows: Stack) -> Floats:
@@ -66,11 +64,11 @@ def _fixed_arrays(affine: Affine, units: Reals, rows: Floats) -> dict[str, Any]:
         lowest, low, high, highest = np.quantile(steps, [0, 0.005, 0.995, 1], axis=0)
         # Four times the usual range, for wearers unlike those met so far.
         centre, reach = (low + high) / 2, 2 * np.where(high > low, high - low, highest - lowest)
-    centre, gain = np.rint(centre), _INNER_LIMIT / np.maximum(reach, 1)
+    centre, gain = np.rint(centre), INNER_LIMIT / np.maximum(reach, 1)
     weights = (units * affine.scale / gain)[:, None] * affine.matrix
     bias = ((centre * units - affine.centre) * affine.scale) @ affine.matrix + affine.bias
     # Each weight fits 16 bits and, however they round, each sum 32.
-    budget = (2**31 - 1) // _INNER_LIMIT - len(weights)
+    budget = (2**31 - 1) // INNER_LIMIT - len(weights)
     sizes = np.abs(weights)
     quantum = np.maximum(sizes.max(axis=0) / 32767, sizes.sum(axis=0) / budget).clip(min=1e-9)
     return {

@@ -13,7 +13,6 @@ namespace harcore {
 /// classifier. The arrays stay in the model image. Output out of range saturates.
 struct Affine {
   NumberType type;  ///< Of the output.
-  uint32_t inputs;
   uint32_t selected;
   uint32_t outputs;
   float limit;              ///< The largest magnitude of an output.

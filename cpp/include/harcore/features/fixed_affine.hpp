@@ -24,9 +24,26 @@ struct FixedAffine {
   const Rescale* finishing;
   const float* units;  ///< What one step of each input is worth.
 
-  /// `feature(column)` gives an input. Only a projection uses `scratch`, for `selected` values.
+  /// Only a projection uses `scratch`, for `selected` values.
+  template <class T>
+  void apply(const int32_t* features, int16_t* scratch, T* out) const {
+    apply_to([=](uint32_t column) { return features[column]; }, scratch, out);
+  }
+
+  /// The same for finite features in their own units, as floats or doubles.
+  template <class Real, class T>
+  void apply(const Real* row, int16_t* scratch, T* out) const {
+    const auto feature = [&](uint32_t column) {
+      const Real steps = saturate(row[column] / Real{units[column]}, Real{0x1p30F});
+      return static_cast<int32_t>(steps + (steps < 0 ? Real{-0.5F} : Real{0.5F}));
+    };
+    apply_to(feature, scratch, out);
+  }
+
+ private:
+  /// `feature(column)` gives an input.
   template <class Feature, class T>
-  void apply(const Feature& feature, int16_t* scratch, T* out) const {
+  void apply_to(const Feature& feature, int16_t* scratch, T* out) const {
     const FixedAffine own = *this;  // which no store can change
     const int32_t first_limit = matrix == nullptr ? limit : kInnerLimit;
     for (uint32_t i = 0; i < own.selected; ++i) {
@@ -45,16 +62,6 @@ struct FixedAffine {
 
   [[gnu::noinline]] int32_t project(const int16_t* values, size_t output) const {
     return dot(values, matrix + (output * padded<int16_t>(selected)), selected, int32_t{0});
-  }
-
-  /// The same for finite features in their own units, as floats or doubles.
-  template <class Real, class T>
-  void apply_to_reals(const Real* row, int16_t* scratch, T* out) const {
-    const auto feature = [&](uint32_t column) {
-      const Real steps = saturate(row[column] / Real{units[column]}, Real{0x1p30F});
-      return static_cast<int32_t>(steps + (steps < 0 ? Real{-0.5F} : Real{0.5F}));
-    };
-    apply(feature, scratch, out);
   }
 };
 

@@ -17,8 +17,13 @@
 
 namespace harcore {
 
-/// Runs a checked program on windows, in the numbers N. Only the code of `Ops` is compiled in.
-template <class N, OpSet Ops = kEveryOp>
+struct EveryOp {
+  static constexpr bool has(Op /*op*/) { return true; }
+};
+
+/// Runs a checked program on windows, in the numbers N. An operation's code is compiled in only if
+/// `Ops::has` it.
+template <class N, class Ops = EveryOp>
 class Interpreter {
  public:
   using Value = typename N::Value;
@@ -28,7 +33,7 @@ class Interpreter {
   void attach(const Program& program, Arena& arena) {
     program_ = &program;
     registers_ = arena.take<Wide>(program.registers);
-    series_ = arena.take<Value>(size_t{program.slots} * program.slot_length);
+    series_ = arena.take_scratch<Value>(size_t{program.slots} * program.slot_length);
     lengths_ = arena.take<uint32_t>(program.slots);
   }
 
@@ -41,15 +46,12 @@ class Interpreter {
     return registers_;
   }
 
-  /// The slots, which anything may use between runs.
-  [[nodiscard]] void* spare() const { return series_; }
-  [[nodiscard]] size_t spare_bytes() const {
-    return program_ == nullptr ? 0 : sizeof(Value) * program_->slots * program_->slot_length;
-  }
-
  private:
-  static bool is(const Step& step, Op op) {
-    return ((Ops >> static_cast<uint32_t>(op)) & 1) != 0 && step.op == op;
+  template <Op O>
+  static bool is(const Step& step) {
+    static_assert(N::kPrecise || !signature_of(O).float64_only);
+    constexpr bool kBuilt = Ops::has(O);
+    return kBuilt && step.op == O;
   }
 
   [[nodiscard]] Value* slot(uint32_t index) const {
@@ -62,12 +64,13 @@ class Interpreter {
   }
 
   void perform(const Step& step, const Window<Value>& window) {
-    if (step.op < Op::kChannel || step.op == Op::kAngle) {
-      calculate(step, registers_ + step.out);
-    } else if (step.op == Op::kChannel) {
+    const Operand* kinds = signature_of(step.op).operands;
+    if (step.op == Op::kChannel) {
       lengths_[step.out] =
           copy_channel<N>(window, step.in[0], window.size - step.in[1], slot(step.out));
-    } else if (step.op < Op::kCentre || step.op == Op::kSort || step.op == Op::kSpectrum) {
+    } else if (kinds[1] != Operand::kSeries) {
+      calculate(step, registers_ + step.out);
+    } else if (kinds[0] == Operand::kNewSeries) {
       const Series<N> x = series(step.in[0]);
       lengths_[step.out] = x.length == 0 ? 0 : derive(step, x, slot(step.out));
     } else if (lengths_[step.in[0]] > 0) {
@@ -77,18 +80,19 @@ class Interpreter {
     }
   }
 
+  /// Registers from registers.
   void calculate(const Step& step, Wide* out) const {
     const uint16_t* in = step.in;
-    if (is(step, Op::kConstant)) {
+    if (is<Op::kConstant>(step)) {
       *out = N::constant(in[0]);
-    } else if (is(step, Op::kAdd)) {
+    } else if (is<Op::kAdd>(step)) {
       *out = N::add(registers_[in[0]], registers_[in[1]], registers_[in[2]]);
-    } else if (is(step, Op::kGather)) {
+    } else if (is<Op::kGather>(step)) {
       for (uint32_t i = 0; i < 3; ++i) out[i] = registers_[in[i]];
-    } else if (is(step, Op::kRoot)) {
+    } else if (is<Op::kRoot>(step)) {
       *out = N::root(registers_[in[0]]);
     } else if constexpr (N::kPrecise) {
-      if (is(step, Op::kAngle)) *out = angle(registers_ + in[0], registers_ + in[1]);
+      if (is<Op::kAngle>(step)) *out = angle(registers_ + in[0], registers_ + in[1]);
     }
   }
 
@@ -99,44 +103,46 @@ class Interpreter {
     return arc_cosine(N::within_one(lengths > 0 ? dot / lengths : Wide{}), N::root);
   }
 
+  /// A series from series. Returns its length.
   uint32_t derive(const Step& step, Series<N> x, Value* out) const {
     const uint16_t* in = step.in;
-    if (is(step, Op::kMagnitude)) return magnitudes(x, series(in[1]), series(in[2]), out);
-    if (is(step, Op::kDifference)) return differences(x, out);
-    if (is(step, Op::kHalve)) return halve(x, out);
-    if (is(step, Op::kShrink)) return shrink(x, in[1], out);
-    if (is(step, Op::kStandardise)) return standardise(x, centre(in[1]), registers_[in[2]], out);
+    if (is<Op::kMagnitude>(step)) return magnitudes(x, series(in[1]), series(in[2]), out);
+    if (is<Op::kDifference>(step)) return differences(x, out);
+    if (is<Op::kHalve>(step)) return halve(x, out);
+    if (is<Op::kShrink>(step)) return shrink(x, in[1], out);
+    if (is<Op::kStandardise>(step)) return standardise(x, centre(in[1]), registers_[in[2]], out);
     if constexpr (N::kPrecise) {
       const uint32_t size = program_->fft_size;
-      if (is(step, Op::kSort)) return sort(x, size, out);
-      if (is(step, Op::kSpectrum)) return spectrum(x, size, program_->twiddles, slot(in[1]), out);
+      if (is<Op::kSort>(step)) return sort(x, size, out);
+      if (is<Op::kSpectrum>(step)) return spectrum(x, size, program_->twiddles, slot(in[1]), out);
     }
     return 0;
   }
 
+  /// Registers from series.
   void measure(const Step& step, Series<N> x, Wide* out) const {
     const uint16_t* in = step.in;
-    if (is(step, Op::kCentre)) {
+    if (is<Op::kCentre>(step)) {
       const Centre<Wide> found = centre_of(x);
       out[0] = found.pivot;
       out[1] = found.shift;
-    } else if (is(step, Op::kDeviation)) {
+    } else if (is<Op::kDeviation>(step)) {
       *out = N::unless_flat(deviation(x, centre(in[1])), registers_[in[1]], program_->flat_floor);
-    } else if (is(step, Op::kMeanDistance)) {
+    } else if (is<Op::kMeanDistance>(step)) {
       *out = mean_distance(x, centre(in[1]));
-    } else if (is(step, Op::kMinimum)) {
+    } else if (is<Op::kMinimum>(step)) {
       *out = extreme<N, false>(x);
-    } else if (is(step, Op::kMaximum)) {
+    } else if (is<Op::kMaximum>(step)) {
       *out = extreme<N, true>(x);
-    } else if (is(step, Op::kRoughness)) {
+    } else if (is<Op::kRoughness>(step)) {
       *out = roughness(x);
-    } else if (is(step, Op::kThirdMoment)) {
+    } else if (is<Op::kThirdMoment>(step)) {
       *out = third_moment(x);
-    } else if (is(step, Op::kCorrelation)) {
+    } else if (is<Op::kCorrelation>(step)) {
       *out = correlation(x, series(in[1]));
-    } else if (is(step, Op::kHistogram)) {
+    } else if (is<Op::kHistogram>(step)) {
       histogram(x, bounded(in[1]), bounded(in[2]), out);
-    } else if (is(step, Op::kPeakInterval)) {
+    } else if (is<Op::kPeakInterval>(step)) {
       *out = peak_interval(x, bounded(in[1]));
     } else if constexpr (N::kPrecise) {
       measure_precisely(step, x, out);
@@ -145,13 +151,13 @@ class Interpreter {
 
   void measure_precisely(const Step& step, Series<N> x, Wide* out) const {
     const uint16_t* in = step.in;
-    if (is(step, Op::kKurtosis)) *out = kurtosis(x);
-    if (is(step, Op::kEnergy)) *out = energy(x, in[1], in[2]);
-    if (is(step, Op::kQuartileRange)) *out = quartile_range(x);
-    if (is(step, Op::kEntropy)) *out = entropy(x, slot(in[1]));
-    if (is(step, Op::kBurg)) burg(x, slot(in[1]), slot(in[2]), out);
-    if (is(step, Op::kPeakBin)) *out = peak_bin(x);
-    if (is(step, Op::kMeanBin)) *out = mean_bin(x);
+    if (is<Op::kKurtosis>(step)) *out = kurtosis(x);
+    if (is<Op::kEnergy>(step)) *out = energy(x, in[1], in[2]);
+    if (is<Op::kQuartileRange>(step)) *out = quartile_range(x);
+    if (is<Op::kEntropy>(step)) *out = entropy(x, slot(in[1]));
+    if (is<Op::kBurg>(step)) burg(x, slot(in[1]), slot(in[2]), out);
+    if (is<Op::kPeakBin>(step)) *out = peak_bin(x);
+    if (is<Op::kMeanBin>(step)) *out = mean_bin(x);
   }
 
   const Program* program_ = nullptr;

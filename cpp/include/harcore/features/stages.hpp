@@ -3,86 +3,155 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harcore/arena.hpp"
 #include "harcore/features/basic.hpp"
 #include "harcore/features/interpreter.hpp"
 #include "harcore/features/moments.hpp"
-#include "harcore/label.hpp"
-#include "harcore/model/front_sections.hpp"
-#include "harcore/signal/stream.hpp"
+#include "harcore/features/program.hpp"
+#include "harcore/pipeline/stage.hpp"
+#include "harcore/signal/stage.hpp"
 
 namespace harcore {
 
-/// Takes samples to rows of features, one window at a time, in the numbers that `with_numbers`
-/// names. Only the code of `Ops` is compiled in.
-template <class N, OpSet Ops = kEveryOp>
-class FrontEnd {
- public:
-  using Value = typename N::Value;
-  static constexpr bool kIntegers = N::kIntegers;
-  using Feature = typename Pick<kIntegers, int32_t, float>::Type;
+/// One more than the highest number that an operand of this kind may be.
+inline uint32_t end_of(Operand kind, const Program& program, const WindowConfig& window) {
+  if (is_slot(kind)) return program.slots;
+  if (kind == Operand::kChannel) return window.channels;
+  if (kind == Operand::kTrim) return window.size;
+  if (kind == Operand::kShift) return 16;
+  const uint32_t run = registers_in(kind);
+  return run == 0 ? UINT32_MAX : larger(program.registers + 1, run) - run;
+}
 
-  /// `stages` must outlive this.
-  void attach(const FrontStages& stages, Arena& arena) {
-    attach_stream(stages.input, arena);
-    attach_features(stages, arena);
-  }
-
-  void attach_stream(const Input& input, Arena& arena) { stream_.attach(input, kBlock, arena); }
-  void attach_features(const FrontStages& stages, Arena& arena) {
-    program_ = &stages.program;
-    if (is_fused()) {
-      basic_.attach(stages.input.channels, stages.program.flat_floor, arena);
-    } else {
-      interpreter_.attach(stages.program, arena);
+[[gnu::cold]] inline bool is_valid(const Step& step, const Program& program, const Input& input) {
+  if (static_cast<uint32_t>(step.op) >= kOps) return false;
+  const Operand* kinds = signature_of(step.op).operands;
+  const uint32_t operands[4] = {step.out, step.in[0], step.in[1], step.in[2]};
+  for (uint32_t i = 0; i < 4; ++i) {
+    if (operands[i] >= end_of(kinds[i], program, input.windows())) return false;
+    // A slot that is written is no other operand.
+    for (uint32_t other = 0; kinds[i] == Operand::kNewSeries && other < 4; ++other) {
+      if (other != i && is_slot(kinds[other]) && operands[other] == operands[i]) return false;
     }
-    if constexpr (!kIntegers) features_ = arena.take<float>(stages.program.features);
+  }
+  return input.filter != nullptr || !signature_of(step.op).float64_only;
+}
+
+[[gnu::cold]] inline bool read_program(Bytes bytes, const Input& input, Program& program) {
+  Reader reader(bytes);
+  const WindowConfig window = input.windows();
+  const bool integers = input.type == NumberType::kInt16;
+  program.features = reader.word_in(1, kMaxFeatures);
+  program.registers = reader.word_in(program.features, UINT16_MAX);
+  program.slots = reader.word_in(0, kMaxSlots);
+  program.step_count = reader.word_in(0, kMaxSteps);
+  const uint32_t fft_bits = reader.word_in(0, 16);
+  const uint32_t flags = reader.word_in(0, 7);
+  program.fft_size = fft_bits == 0 ? 0 : 1U << fft_bits;
+  program.slot_length = padded<int16_t>(larger(window.size, program.fft_size));
+  program.twiddles = reader.array<double>(program.fft_size);
+  program.steps = reader.array<Step>(program.step_count);
+  program.scale =
+      (flags & Program::kHasScale) != 0 ? reader.bounded<float>(program.features) : nullptr;
+  program.offset =
+      (flags & Program::kHasOffset) != 0 ? reader.bounded<float>(program.features) : nullptr;
+  program.flat_floor = (flags & Program::kHasFlatFloor) != 0 ? reader.word_in(0, UINT16_MAX) : 0;
+  if (!reader.complete() || (integers && (program.scale == nullptr || program.offset != nullptr)))
+    return false;
+
+  for (uint32_t i = 0; i < program.step_count; ++i) {
+    if (!is_valid(program.steps[i], program, input)) return false;
+  }
+  if (input.filter != nullptr) return program.step_count > 0 && program.fft_size >= 16;
+  return program.step_count > 0 ||
+         (program.scale == nullptr && program.offset == nullptr && input.channels % kAxes == 0 &&
+          program.features == BasicFeatures::count(input.channels));
+}
+
+/// What both stages of features share.
+struct ProgramStage : Stage {
+  static constexpr Role kRole = Role::kFeatures;
+  static constexpr SectionSet kConstants = set_of(Section::kFeatures);
+
+  Program program;
+
+  static bool has_no_steps(const Sections& sections) {
+    return sections.has_word(Section::kFeatures, 3, 0);
   }
 
-  /// Calls `on_row(features, label)` for each window that ends, as Stream::push.
-  template <class Sample, class OnRow>
-  void push(const Sample* samples, size_t count, Label label, const OnRow& on_row) {
-    stream_.push(samples, count, label, [&](const Window<Value>& window, Label covering) {
-      on_row(extract(window), covering);
-    });
+  bool read(const Sections& sections, Shape& shape) {
+    if (!read_program(sections[Section::kFeatures], shape.input, program)) return false;
+    const bool integers = shape.input.type == NumberType::kInt16;
+    shape.form = integers ? Shape::Form::kIntegerFeatures : Shape::Form::kRows;
+    shape.features = shape.width = program.features;
+    shape.units = program.scale;
+    return true;
+  }
+};
+
+/// The whole of the `basic` set in float32, in one pass where steps would take four.
+class BasicStage : public ProgramStage {
+ public:
+  static bool is_in(const Sections& sections) {
+    return WindowStage<float>::is_in(sections) && has_no_steps(sections);
   }
 
-  [[nodiscard]] const Stream<Value>& stream() const { return stream_; }
-  Stream<Value>& stream() { return stream_; }
-  [[nodiscard]] const Interpreter<N, Ops>& interpreter() const { return interpreter_; }
+  void attach(Arena& arena) {
+    basic_.attach(program.features / BasicFeatures::kPerSensor * kAxes, program.flat_floor, arena);
+    features_ = arena.take<float>(program.features);
+  }
+
+  void run(Frame& frame) {
+    const ScalarMoments moments;
+    basic_.extract(*static_cast<const Window<float>*>(frame.window), moments, features_);
+    frame.row = frame.features = features_;
+  }
 
  private:
-  static constexpr uint32_t kBlock = 4;
-  static constexpr bool kMayFuse = kIsFloat<Value> && (Ops & kFusedBasic) != 0;
-
-  [[nodiscard]] bool is_fused() const {
-    return kMayFuse && (Ops == kFusedBasic || program_->ops == kFusedBasic);
-  }
-
-  /// Never inlined, so that a profile can tell it from the stream.
-  [[gnu::noinline]] const Feature* extract(const Window<Value>& window) {
-    if constexpr (kMayFuse) {
-      if (is_fused()) {
-        const ScalarMoments moments;
-        basic_.extract(window, moments, features_);
-        return features_;
-      }
-    }
-    const typename N::Wide* registers = interpreter_.run(window);
-    if constexpr (kIntegers) {
-      return registers;
-    } else {
-      for (uint32_t i = 0; i < program_->features; ++i) {
-        features_[i] = static_cast<float>(finished_feature<N>(*program_, i, registers[i]));
-      }
-      return features_;
-    }
-  }
-
-  const Program* program_ = nullptr;
-  Stream<Value> stream_;
-  Interpreter<N, Ops> interpreter_;
   BasicFeatures basic_;
+  float* features_ = nullptr;
+};
+
+/// Any set of features, as steps in the numbers N. Each operation is an option of the build.
+template <class N, class Build>
+class FeatureStage : public ProgramStage {
+ public:
+  using Value = typename N::Value;
+
+  static bool is_in(const Sections& sections) {
+    return WindowStage<Value>::is_in(sections) && !has_no_steps(sections);
+  }
+
+  template <class Use>
+  void each_option(const Use& use) const {
+    for (uint32_t i = 0; i < program.step_count; ++i)
+      use(static_cast<uint32_t>(program.steps[i].op));
+  }
+
+  void attach(Arena& arena) {
+    interpreter_.attach(program, arena);
+    if constexpr (!N::kIntegers) features_ = arena.take<float>(program.features);
+  }
+
+  void run(Frame& frame) {
+    const auto* registers = interpreter_.run(*static_cast<const Window<Value>*>(frame.window));
+    if constexpr (N::kIntegers) {
+      frame.features = registers;
+    } else {
+      for (uint32_t i = 0; i < program.features; ++i) {
+        features_[i] = static_cast<float>(finished_feature<N>(program, i, registers[i]));
+      }
+      frame.row = frame.features = features_;
+    }
+  }
+
+ private:
+  struct Ops {
+    static constexpr bool has(Op op) {
+      return Build::has(option_part(kRole, static_cast<uint32_t>(op)));
+    }
+  };
+
+  Interpreter<N, Ops> interpreter_;
   float* features_ = nullptr;
 };
 

@@ -91,6 +91,9 @@ class Writer {
     size_ += count * sizeof(T);
   }
 
+  /// Counts bytes without writing them.
+  void skip(size_t bytes) { size_ += bytes; }
+
   void word(uint32_t value) { array(&value, 1); }
 
   /// Writes each value as a `Stored`, which must hold it, and pads to a whole number of words.

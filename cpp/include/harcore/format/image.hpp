@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "harcore/format/bytes.hpp"
+#include "harcore/format/sections.hpp"
 #include "harcore/numeric/crc32.hpp"
 
 // The container of a model: docs/model-format.md gives the layout.
@@ -17,40 +18,6 @@ inline constexpr uint32_t kFormatVersion = 2;
 /// The magic and the checksum itself.
 inline constexpr size_t kUncheckedBytes = 12;
 inline constexpr uint32_t kSectionAlignment = 8;
-
-/// The numbers are part of the format.
-enum class Section : uint8_t {
-  kMetadata = 0,
-  kWindow = 1,
-  kWindowState = 2,
-  kFeatures = 3,
-  kAffine = 4,
-  kKnn = 5,
-  kKnnState = 6,
-  kLinear = 7,
-  kRbf = 8,
-  kForest = 9,
-  kFilter = 10,
-  kFixedAffine = 11,
-  kLsh = 12,
-  kAdwinState = 13,
-};
-
-inline constexpr uint32_t kSectionKinds = 14;
-
-/// Whether it changes as the model runs.
-constexpr bool is_state(Section section) {
-  return section == Section::kWindowState || section == Section::kKnnState ||
-         section == Section::kAdwinState;
-}
-
-struct Sections {
-  Bytes bytes[kSectionKinds];
-
-  Bytes& operator[](Section section) { return bytes[static_cast<size_t>(section)]; }
-  Bytes operator[](Section section) const { return bytes[static_cast<size_t>(section)]; }
-  [[nodiscard]] bool has(Section section) const { return (*this)[section].data != nullptr; }
-};
 
 enum class ImageStatus : uint8_t {
   kOk,

@@ -7,31 +7,34 @@
 #include "harcore/format/image.hpp"
 #include "harcore/numeric/crc32.hpp"
 
-// What a device has learned, as an image with only the kNN's state sections. In place of metadata
-// it has a word that names the model: the checksum of the image that it started from.
+// What a device has learned, as an image with only those sections. In place of metadata it has a
+// word that names the model: the checksum of the image that it started from.
 
-namespace harcore::device {
+namespace harcore {
 
-/// Calls `write(section, out)` for the contents. With no memory it only gives the size.
+/// Calls `write(section, out)` for each of `kinds`, and leaves out those that stay empty. Returns
+/// the size, and with null `memory` does no more.
 template <class Write>
-[[gnu::cold]] size_t write_saved_state(uint32_t model, const Write& write, uint8_t* memory) {
-  constexpr Section kKinds[] = {Section::kMetadata, Section::kKnnState, Section::kAdwinState};
+[[gnu::cold]] size_t write_saved_state(uint32_t model, SectionSet kinds, const Write& write,
+                                       uint8_t* memory) {
   constexpr uint32_t kStateVersion = 1;
   constexpr size_t kHeaderBytes = 24;
-  constexpr size_t kTableEnd = 64;
+  kinds |= set_of(Section::kMetadata);
+  size_t table_end = kHeaderBytes;
+  each_section(kinds, [&](Section /*section*/) { table_end += 12; });
   Writer table(memory != nullptr ? memory + kHeaderBytes : nullptr);
   Writer out(memory);
-  while (out.size() < kTableEnd) out.word(0);
-  for (const Section section : kKinds) {
+  while (out.size() < table_end) out.word(0);
+  each_section(kinds, [&](Section section) {
     if (out.size() % kSectionAlignment != 0) out.word(0);
     const size_t start = out.size();
     if (section == Section::kMetadata) out.word(model);
     write(section, out);
-    if (out.size() == start) continue;
+    if (out.size() == start) return;
     const uint32_t entry[3] = {static_cast<uint32_t>(section), static_cast<uint32_t>(start),
                                static_cast<uint32_t>(out.size() - start)};
     table.array(entry, 3);
-  }
+  });
   if (memory == nullptr) return out.size();
   const uint32_t checked[3] = {kStateVersion, static_cast<uint32_t>(out.size()),
                                static_cast<uint32_t>(table.size() / 12)};
@@ -42,4 +45,4 @@ template <class Write>
   return out.size();
 }
 
-}  // namespace harcore::device
+}  // namespace harcore

@@ -64,6 +64,14 @@ class BoundedKnn {
     return vote_then_train(neighbours_, label).predicted;
   }
 
+  /// Predicts, and then learns the row unless the label is kNoLabel.
+  Label classify(const T* row, Label label) {
+    return label == kNoLabel ? predict(row) : test_then_train(row, label);
+  }
+
+  /// Writes each class's share of the vote for the row that was last predicted.
+  void class_scores(float* out) const { vote_.class_scores(class_count(), out); }
+
   struct Outcome {
     Label predicted;
     Slot slot;  ///< The only one that changed, unless the scheme forgets; or else kNoSlot.
@@ -91,6 +99,10 @@ class BoundedKnn {
                                               config_.eviction == Eviction::kNearest));
   }
 
+  [[nodiscard]] bool uses_adwin() const {
+    return Most == Forgetting::kAtChangesToo && config_.admission == Admission::kAlwaysWithAdwin;
+  }
+
   [[nodiscard]] bool forgets() const {
     return Most != Forgetting::kNone && config_.eviction == Eviction::kByChance;
   }
@@ -108,17 +120,13 @@ class BoundedKnn {
   [[nodiscard]] const KnnConfig& config() const { return config_; }
   [[nodiscard]] const Store<T>& store() const { return store_; }
   [[nodiscard]] const Random& random() const { return random_; }
-  /// Null unless the scheme watches its errors.
+  /// Null unless the scheme uses ADWIN.
   [[nodiscard]] Adwin* adwin() const { return adwin_; }
   [[nodiscard]] uint32_t class_count() const { return evictor_.class_count(); }
   [[nodiscard]] const Search& search() const { return search_; }
   Search& search() { return search_; }
 
  private:
-  [[nodiscard]] bool uses_adwin() const {
-    return Most == Forgetting::kAtChangesToo && config_.admission == Admission::kAlwaysWithAdwin;
-  }
-
   /// The coin is tossed only when it decides.
   bool accepts_when_right() {
     return config_.admission == Admission::kIfWrongOrCoin

@@ -16,10 +16,12 @@ namespace harcore {
 template <class T, class Exact = Scan>
 class HashedScan {
  public:
-  void attach(const Hashing<T>& hashing, uint32_t capacity, Arena& arena) {
-    hashing_ = hashing;
-    tables_.attach(hashing.tables, capacity, arena);
-    keys_ = arena.take<uint32_t>(hashing.tables);
+  /// To be filled in before `attach`.
+  Hashing<T>& hashing() { return hashing_; }
+
+  void attach(uint32_t capacity, Arena& arena) {
+    tables_.attach(hashing_.tables, capacity, arena);
+    keys_ = arena.take<uint32_t>(hashing_.tables);
   }
 
   void find(const Store<T>& store, const T* query, Neighbours<T>& found) {

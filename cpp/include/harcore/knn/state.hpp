@@ -3,79 +3,68 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harcore/format/bytes.hpp"
+#include "harcore/format/sections.hpp"
 #include "harcore/knn/bounded_knn.hpp"
-#include "harcore/label.hpp"
-#include "harcore/numeric/floats.hpp"
 
 // What a kNN has learned, as sections.
 
 namespace harcore {
 
 /// `Stored` is the model's number type. A host may hold integer rows as floats.
-template <class Stored, class T, class Search, Forgetting Most>
-[[gnu::cold]] void write_state(const BoundedKnn<T, Search, Most>& knn, Writer& out) {
-  const Store<T>& store = knn.store();
+template <class Stored, class T>
+[[gnu::cold]] void write_store(const Store<T>& store, const Random& random, Writer& out) {
   out.word(store.size);
   out.word(store.clock);
-  out.array(knn.random().state, 4);
+  out.array(random.state, 4);
   out.array(store.stamps, store.size);
   out.padded_array<Label>(store.labels, store.size);
   out.padded_array<uint8_t>(store.merged, store.size);
   out.padded_array<Stored>(store.rows, size_t{store.size} * store.features);
 }
 
-/// A state section that has been checked. The arrays stay where they are.
-template <class Stored>
-struct SavedStore {
-  uint32_t size;
-  uint32_t clock;
-  const uint32_t* random;
-  const uint32_t* stamps;
-  const Label* labels;
-  const uint8_t* merged;
-  const Stored* rows;
-};
+/// As Stage::save.
+template <class Stored, class Knn>
+void write_state(const Knn& knn, Section section, Writer& out) {
+  if (section == Section::kKnnState) write_store<Stored>(knn.store(), knn.random(), out);
+  if (section == Section::kAdwinState && knn.uses_adwin()) out.array(knn.adwin(), 1);
+}
 
-template <class Stored>
-[[gnu::cold]] bool read_state(Bytes bytes, const KnnConfig& config, uint32_t classes,
-                              SavedStore<Stored>& saved) {
-  Reader reader(bytes);
-  saved.size = reader.word_in(0, config.capacity);
-  saved.clock = reader.word_in(0, UINT32_MAX - 1);
-  saved.random = reader.array<uint32_t>(4);
-  saved.stamps = reader.array<uint32_t>(saved.size);
-  saved.labels = reader.array<Label>(saved.size);
-  saved.merged = reader.array<uint8_t>(saved.size);
-  saved.rows = reader.bounded<Stored>(saved.size * config.features);
-  for (Slot slot = 0; !reader.failed() && slot < saved.size; ++slot) {
-    reader.require(saved.labels[slot] < classes && saved.stamps[slot] < saved.clock &&
-                   saved.merged[slot] <= Store<Stored>::kMaxMerged);
+/// As Stage::restore, for a store of at least `fewest` rows.
+template <class Stored, class Knn>
+[[gnu::cold, gnu::noinline]] bool restore_state(const Sections& sections, uint32_t fewest,
+                                                bool apply, Knn& knn) {
+  Reader reader(sections[Section::kKnnState]);
+  const uint32_t size = reader.word_in(fewest, knn.config().capacity);
+  const uint32_t clock = reader.word_in(0, UINT32_MAX - 1);
+  const uint32_t values = size * knn.config().features;
+  const auto* random = reader.array<uint32_t>(4);
+  const auto* stamps = reader.array<uint32_t>(size);
+  const auto* labels = reader.array<Label>(size);
+  const auto* merged = reader.array<uint8_t>(size);
+  const auto* rows = reader.bounded<Stored>(values);
+  for (Slot slot = 0; !reader.failed() && slot < size; ++slot) {
+    reader.require(labels[slot] < knn.class_count() && stamps[slot] < clock &&
+                   merged[slot] <= Store<Stored>::kMaxMerged);
   }
-  return reader.complete();
-}
+  const Adwin* adwin = nullptr;
+  if (knn.uses_adwin() && sections.has(Section::kAdwinState)) {
+    Reader own(sections[Section::kAdwinState]);
+    adwin = own.array<Adwin>(1);
+    reader.require(own.complete() && adwin->is_valid());
+  }
+  if (!reader.complete() || !apply) return reader.complete();
 
-template <class Stored, class T, class Search, Forgetting Most>
-[[gnu::cold]] void restore_state(const SavedStore<Stored>& saved,
-                                 BoundedKnn<T, Search, Most>& knn) {
-  knn.restore([&](Store<T>& store, Random& random) {
-    store.size = saved.size;
-    store.clock = saved.clock;
-    __builtin_memcpy(random.state, saved.random, sizeof random.state);
-    __builtin_memcpy(store.stamps, saved.stamps, saved.size * sizeof(uint32_t));
-    __builtin_memcpy(store.labels, saved.labels, saved.size * sizeof(Label));
-    __builtin_memcpy(store.merged, saved.merged, saved.size);
-    for (size_t i = 0; i < size_t{saved.size} * store.features; ++i) store.rows[i] = saved.rows[i];
+  if (knn.uses_adwin()) *knn.adwin() = adwin != nullptr ? *adwin : Adwin{};
+  knn.restore([&](auto& store, Random& generator) {
+    store.size = size;
+    store.clock = clock;
+    __builtin_memcpy(generator.state, random, sizeof generator.state);
+    __builtin_memcpy(store.stamps, stamps, size * sizeof(uint32_t));
+    __builtin_memcpy(store.labels, labels, size * sizeof(Label));
+    __builtin_memcpy(store.merged, merged, size);
+    for (uint32_t i = 0; i < values; ++i) store.rows[i] = rows[i];
   });
-}
-
-inline void write_state(const Adwin& adwin, Writer& out) { out.array(&adwin, 1); }
-
-/// Null if it is malformed.
-inline const Adwin* read_adwin(Bytes bytes) {
-  Reader reader(bytes);
-  const auto* adwin = reader.array<Adwin>(1);
-  return reader.complete() && adwin->is_valid() ? adwin : nullptr;
+  return true;
 }
 
 }  // namespace harcore

@@ -44,6 +44,15 @@ class Vote {
     return best.label;
   }
 
+  /// Writes each class's share of the last count.
+  void class_scores(uint32_t classes, float* out) const {
+    Weight total = 0;
+    for (const Tally& tally : *this) total += tally.weight;
+    for (uint32_t label = 0; label < classes; ++label) out[label] = 0;
+    for (const Tally& tally : *this)
+      out[tally.label] = static_cast<float>(tally.weight) / static_cast<float>(total);
+  }
+
   /// The classes that had a neighbour in the last count.
   [[nodiscard]] const Tally* begin() const { return tallies_; }
   [[nodiscard]] const Tally* end() const { return tallies_ + size_; }

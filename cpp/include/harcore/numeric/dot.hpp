@@ -46,6 +46,14 @@ template <class T>
   for (; out != end; ++out, rows += stride) *out = dot(row, rows, features, uint32_t{0});
 }
 
+/// Whether a dot product with any row within `limit` stays in 32 bits.
+template <class T>
+[[gnu::cold]] bool dot_fits(const T* weights, uint32_t count, uint32_t limit, int32_t bias) {
+  int64_t total = 0;
+  for (uint32_t i = 0; i < count; ++i) total += magnitude<int32_t>(weights[i]);
+  return (total * limit) + magnitude<int64_t>(bias) <= INT32_MAX;
+}
+
 inline float squared_distance(const float* a, const float* b, uint32_t count) {
   float sum = 0;
   for (uint32_t i = 0; i < count; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);

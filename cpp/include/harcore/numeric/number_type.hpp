@@ -10,6 +10,13 @@ enum class NumberType : uint8_t { kFloat32 = 0, kInt16 = 1, kInt8 = 2 };
 template <class T>
 inline constexpr bool kIsFloat = sizeof(T) == sizeof(float);
 
+template <class T>
+inline constexpr NumberType kNumberTypeOf = NumberType::kFloat32;
+template <>
+inline constexpr NumberType kNumberTypeOf<int16_t> = NumberType::kInt16;
+template <>
+inline constexpr NumberType kNumberTypeOf<int8_t> = NumberType::kInt8;
+
 /// Picks `IfFloat` for float rows and `IfInteger` for int16 and int8 ones.
 template <bool Float, class IfFloat, class IfInteger>
 struct Pick {

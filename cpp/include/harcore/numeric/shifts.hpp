@@ -31,13 +31,16 @@ int32_t saturate_to_bits(int32_t value) {
 
 /// (value - centre) * multiplier / 2^shift, rounded and saturated.
 struct Rescale {
+  static constexpr int32_t kMaxMultiplier = 1 << 30;
+  static constexpr uint32_t kMaxShift = 62;
+
   int32_t centre;
   int32_t multiplier;
   uint32_t shift;
 
   /// Keeps the product within 2^32 * 2^30, and the half that rounds it within 2^61.
   [[nodiscard]] bool is_safe() const {
-    return magnitude<int64_t>(multiplier) <= (1 << 30) && shift <= 62;
+    return magnitude<int64_t>(multiplier) <= kMaxMultiplier && shift <= kMaxShift;
   }
 
   [[nodiscard]] int32_t operator()(int32_t value, int32_t limit) const {

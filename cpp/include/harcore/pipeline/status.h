@@ -15,7 +15,7 @@ typedef uint16_t harcore_label;
 /* A call that does not return HARCORE_OK has changed nothing. */
 typedef enum harcore_status {
   HARCORE_OK = 0,
-  /* No model has been loaded into this memory. */
+  /* No model has been loaded into this memory, or it has had no window or row to score. */
   HARCORE_NOT_READY = 1,
   /* The bytes are not a whole, valid image, or not aligned to 8. */
   HARCORE_CORRUPT = 2,

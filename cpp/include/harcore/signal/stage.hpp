@@ -3,15 +3,41 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "harcore/format/bytes.hpp"
-#include "harcore/label.hpp"
-#include "harcore/limits.hpp"
+#include "harcore/pipeline/stage.hpp"
+#include "harcore/signal/input.hpp"
 #include "harcore/signal/stream.hpp"
-
-// Where a stream of samples stands, as a section. A reader that returns false has changed nothing.
 
 namespace harcore {
 
+[[gnu::cold]] inline const Rescale* read_rescales(Reader& reader, uint32_t count) {
+  const auto* rescales = reader.array<Rescale>(count);
+  for (uint32_t i = 0; !reader.failed() && i < count; ++i) reader.require(rescales[i].is_safe());
+  return rescales;
+}
+
+[[gnu::cold]] inline bool read_input(const Sections& sections, Input& input) {
+  Reader reader(sections[Section::kWindow]);
+  input = {};
+  input.type = reader.choice(NumberType::kInt16);
+  const bool integers = input.type == NumberType::kInt16;
+  input.size = reader.word_in(1, integers ? kMaxIntegerWindow : kMaxWindow);
+  input.step = reader.word_in(1, kMaxStep);
+  input.channels = reader.word_in(1, kMaxChannels);
+  const uint32_t sensor_arrays = reader.word_in(0, integers ? 2 : 1);
+  if (integers) input.counts_per_unit = reader.bounded<float>(input.channels);
+  if (sensor_arrays > 0) {
+    input.unit_per_count = reader.bounded<float>(input.channels, kMaxSampleMagnitude / 32768);
+  }
+  if (sensor_arrays > 1) input.rescale = read_rescales(reader, input.channels);
+  if (sections.has(Section::kFilter)) {
+    Reader filter(sections[Section::kFilter]);
+    input.filter = filter.array<BodyFilter::Section>(BodyFilter::kSections);
+    reader.require(filter.complete() && !integers && input.channels == BodyFilter::kInputs);
+  }
+  return reader.complete();
+}
+
+/// Writes where a stream stands.
 template <class Value, class Kernel>
 void write_state(const Stream<Value, Kernel>& stream, Writer& out) {
   const Windower<Value>& windower = stream.windower();
@@ -29,12 +55,14 @@ void write_state(const Stream<Value, Kernel>& stream, Writer& out) {
   out.pad();
 }
 
-/// Only labels below `classes` may be waiting to be learned.
+/// As Stage::restore. Without the section the stream stays as it is.
 template <class Value, class Kernel>
-bool read_state(Bytes bytes, uint32_t classes, Stream<Value, Kernel>& stream) {
+bool restore_state(const Sections& sections, uint32_t classes, bool apply,
+                   Stream<Value, Kernel>& stream) {
+  if (!sections.has(Section::kWindowState)) return true;
   constexpr bool kFiltered = Stream<Value, Kernel>::kFiltered;
   const WindowConfig& config = stream.windower().config();
-  Reader reader(bytes);
+  Reader reader(sections[Section::kWindowState]);
   const auto read_label = [&] {
     const uint32_t label = reader.word();
     reader.require(label < classes || label == kNoLabel);
@@ -48,7 +76,7 @@ bool read_state(Bytes bytes, uint32_t classes, Stream<Value, Kernel>& stream) {
   const auto* delays = reader.array<uint8_t>(kFiltered ? sizeof(BodyFilter::delays) : 0);
   const size_t count = size_t{config.held(progress.due)} * config.channels;
   const auto* samples = reader.bounded<Value>(count, kMaxSampleMagnitude);
-  if (!reader.complete()) return false;
+  if (!reader.complete() || !apply) return reader.complete();
   stream.windower().restore(progress, samples);
   if constexpr (kFiltered) {
     FilterState& state = *stream.filter_state();
@@ -58,5 +86,59 @@ bool read_state(Bytes bytes, uint32_t classes, Stream<Value, Kernel>& stream) {
   }
   return true;
 }
+
+/// Converts, filters and cuts samples into windows of `Value`: see Input.
+template <class Value>
+class WindowStage : public Stage {
+ public:
+  static constexpr Role kRole = Role::kWindow;
+  static constexpr SectionSet kConstants = set_of(Section::kWindow, Section::kFilter);
+  static constexpr SectionSet kStreamState = set_of(Section::kWindowState);
+
+  static bool is_in(const Sections& sections) {
+    return sections.holds<Value>(Section::kWindow) &&
+           sections.has(Section::kFilter) == Stream<Value>::kFiltered;
+  }
+
+  bool read(const Sections& sections, Shape& shape) {
+    if (!read_input(sections, input_)) return false;
+    const bool fits = shape.channels == 0 || shape.channels == input_.channels;
+    shape.form = Shape::Form::kWindows;
+    shape.input = input_;
+    shape.channels = input_.channels;
+    shape.takes_counts = input_.unit_per_count != nullptr;
+    return fits;
+  }
+
+  void attach(Arena& arena) { stream_.attach(input_, kConvertedAtOnce, arena); }
+
+  template <class Sample, class Next>
+  void push(const Chunk<Sample>& chunk, const Next& next) {
+    stream_.push(chunk.samples, chunk.count, chunk.label,
+                 [&](const Window<Value>& window, Label covering) {
+                   Frame frame;
+                   frame.window = &window;
+                   frame.taught = covering;
+                   next(frame);
+                 });
+  }
+
+  [[nodiscard]] size_t windows_in(size_t count) const { return stream_.windows_in(count); }
+  void reset() { stream_.reset(); }
+
+  void save(Section section, Writer& out) const {
+    if (section == Section::kWindowState) write_state(stream_, out);
+  }
+
+  bool restore(const Sections& sections, uint32_t classes, bool apply) {
+    return restore_state(sections, classes, apply, stream_);
+  }
+
+ private:
+  static constexpr uint32_t kConvertedAtOnce = 4;
+
+  Input input_{};
+  Stream<Value> stream_;
+};
 
 }  // namespace harcore

@@ -38,6 +38,15 @@ struct Linear {
   [[nodiscard]] Label predict(const T* row) const {
     return decide<Total>(multiclass, classes, [&](uint32_t index) { return score(row, index); });
   }
+
+  /// Writes a score for each class, and returns the label. `sum(index)` is as `score` gives it.
+  template <class SumOf>
+  Label class_scores(const SumOf& sum, float* out) const {
+    write_class_scores(
+        multiclass, classes, [&](uint32_t i) { return static_cast<float>(sum(i)) * scale[i]; },
+        out);
+    return decide<Total>(multiclass, classes, sum);
+  }
 };
 
 }  // namespace harcore

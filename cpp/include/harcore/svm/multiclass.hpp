@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "harcore/label.hpp"
+#include "harcore/numeric/floats.hpp"
 
 namespace harcore {
 
@@ -40,43 +41,54 @@ constexpr uint32_t pair_index(uint32_t first, uint32_t second, uint32_t classes)
 template <class Beats>
 Label outright_winner(uint32_t classes, const Beats& beats) {
   uint32_t leader = 0;
-  uint32_t deposed = 0;
+  uint32_t previous = 0;
   for (uint32_t other = 1; other < classes; ++other) {
     const bool stays = beats(pair_index(leader, other, classes), true);
-    deposed = stays ? deposed : leader;
+    previous = stays ? previous : leader;
     leader = stays ? leader : other;
   }
-  // The leader has beaten every later class, and the one that it deposed.
+  // The leader has beaten every later class, and the leader before it.
   for (uint32_t other = 0; other < leader; ++other) {
-    if (other != deposed && !beats(pair_index(other, leader, classes), false)) return kNoLabel;
+    if (other != previous && !beats(pair_index(other, leader, classes), false)) return kNoLabel;
   }
   return static_cast<Label>(leader);
 }
 
-/// Counts every pair. `Total` is wide enough for a sum of scores.
+/// How a class fares against all the others. `Total` is wide enough for a sum of scores.
+template <class Total>
+struct Record {
+  uint32_t wins;
+  Total total;
+};
+
+template <class Total, class Score>
+Record<Total> record_of(uint32_t own, uint32_t classes, const Score& score) {
+  Record<Total> record{};
+  for (uint32_t other = 0; other < classes; ++other) {
+    if (other == own) continue;
+    const bool first = own < other;
+    const Total value =
+        score(first ? pair_index(own, other, classes) : pair_index(other, own, classes));
+    record.wins += (value > 0) == first ? 1 : 0;
+    record.total += first ? value : -value;
+  }
+  return record;
+}
+
+/// Counts every pair.
 template <class Total, class Score>
 Label most_wins(uint32_t classes, bool breaks_ties, const Score& score) {
-  uint32_t best = 0;
-  uint32_t best_wins = 0;
-  Total best_total = 0;
+  uint32_t winner = 0;
+  Record<Total> best{};
   for (uint32_t own = 0; own < classes; ++own) {
-    uint32_t wins = 0;
-    Total total = 0;
-    for (uint32_t other = 0; other < classes; ++other) {
-      if (other == own) continue;
-      const bool first = own < other;
-      const Total value =
-          score(first ? pair_index(own, other, classes) : pair_index(other, own, classes));
-      wins += (value > 0) == first ? 1 : 0;
-      total += first ? value : -value;
-    }
-    if (wins > best_wins || (breaks_ties && wins == best_wins && total > best_total)) {
-      best = own;
-      best_wins = wins;
-      best_total = total;
+    const Record<Total> record = record_of<Total>(own, classes, score);
+    if (record.wins > best.wins ||
+        (breaks_ties && record.wins == best.wins && record.total > best.total)) {
+      winner = own;
+      best = record;
     }
   }
-  return static_cast<Label>(best);
+  return static_cast<Label>(winner);
 }
 
 /// `score(index)` is asked only for the scores that matter, some of them more than once.
@@ -97,6 +109,24 @@ Label decide(Multiclass multiclass, uint32_t classes, const Score& score) {
       classes, [&](uint32_t pair, bool first) { return (score(pair) > 0) == first; });
   if (winner != kNoLabel) return winner;
   return most_wins<Total>(classes, multiclass == Multiclass::kOneVsOneBreakingTies, score);
+}
+
+/// Turns `score(index)`, a float, into a score for each class. Pairs give scikit-learn's
+/// one-vs-rest scores: a class's wins, plus its total score squeezed to within a third.
+template <class Score>
+void write_class_scores(Multiclass multiclass, uint32_t classes, const Score& score, float* out) {
+  if (multiclass == Multiclass::kHighest) {
+    for (uint32_t label = 0; label < classes; ++label) out[label] = score(label);
+  } else if (multiclass == Multiclass::kPositive) {
+    out[1] = score(0);
+    out[0] = -out[1];
+  } else {
+    for (uint32_t own = 0; own < classes; ++own) {
+      const Record<float> record = record_of<float>(own, classes, score);
+      const float total = saturate(record.total, 0x1p100F);
+      out[own] = static_cast<float>(record.wins) + (total / (3 * (magnitude(total) + 1)));
+    }
+  }
 }
 
 }  // namespace harcore

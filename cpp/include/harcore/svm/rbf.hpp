@@ -15,6 +15,9 @@ namespace harcore {
 /// Bounds an integer score; see Rbf::Sum.
 inline constexpr uint32_t kMaxSupportVectors = 1U << 20;
 
+/// A float model's `inverse_step` puts every support vector within this many steps of the origin.
+inline constexpr float kRbfVectorRadius = 16000;
+
 /// A one-vs-one SVM with a Gaussian kernel. The arrays stay in the model image.
 template <class T>
 struct Rbf {
@@ -108,6 +111,13 @@ struct Rbf {
 
   [[nodiscard]] Label label_of(const Sum* sums) const {
     return decide<Sum>(multiclass, classes, [&](uint32_t pair) { return sums[pair]; });
+  }
+
+  /// Writes a score for each class, from every pair's sum.
+  void class_scores(const Sum* sums, float* out) const {
+    write_class_scores(
+        multiclass, classes, [&](uint32_t i) { return static_cast<float>(sums[i]) * scale[i]; },
+        out);
   }
 
   /// `sums` has room for every score, and is left holding them.

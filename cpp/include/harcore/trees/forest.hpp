@@ -92,27 +92,37 @@ struct Forest {
                   index);
   }
 
-  /// Stops once the winner is certain. `tallies` has room for each class.
+  /// Adds the votes of the trees from `begin` to `end`.
   template <class Value>
-  Label predict(const Value* row, uint32_t* tallies) const {
-    return tally(tallies, [&](uint32_t begin, uint32_t end) {
-      if (link_words == 1) return add_votes(row, begin, end, tallies);
-      for (; begin < end; ++begin) leaves.add(leaf_of(row, roots[begin]), tallies);
-    });
+  void vote(const Value* row, uint32_t begin, uint32_t end, uint32_t* tallies) const {
+    if (link_words == 1) return add_votes(row, begin, end, tallies);
+    for (; begin < end; ++begin) leaves.add(leaf_of(row, roots[begin]), tallies);
   }
 
-  /// The same, where `add_votes(begin, end)` adds the votes of those trees.
+  struct Result {
+    Label label;
+    uint32_t trees;  ///< How many voted.
+  };
+
+  /// Calls `add(begin, end)` for the votes of those trees, until the winner is certain. `tallies`
+  /// has room for each class.
   template <class AddVotes>
-  Label tally(uint32_t* tallies, const AddVotes& add) const {
+  Result tally(uint32_t* tallies, const AddVotes& add) const {
     for (uint32_t label = 0; label < leaves.classes; ++label) tallies[label] = 0;
     Leaves::Leader leader{0, 0};
     for (uint32_t done = 0;;) {
       const uint32_t needed = leaves.trees_needed(leader, trees - done);
-      if (needed == 0) return leader.label;
+      if (needed == 0) return {leader.label, done};
       add(done, done + needed);
       done += needed;
       leader = leaves.leader_of(tallies);
     }
+  }
+
+  /// Writes each class's share of the vote, once every tree has voted.
+  void class_scores(const uint32_t* tallies, float* out) const {
+    const auto total = static_cast<float>(leaves.unit * trees);
+    for (uint32_t i = 0; i < leaves.classes; ++i) out[i] = static_cast<float>(tallies[i]) / total;
   }
 
  private:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from harcore._base.blas import one_thread
-from harcore._core import TieRule
+from harcore._core import MAX_STORED_INTEGER, TieRule
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.knn import lsh
 from harcore.classifiers.knn.store import KnnRecipe, filled
@@ -20,9 +20,6 @@ from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.precision import Precision
 from harcore.pipeline.source_estimator import SourceEstimator
 from harcore.pipeline.stages.knn import KnnSpec, KnnState, LshSpec
-
-#: As the core's kMaxStoredInteger.
-_LARGEST_STORED = 16383
 
 
 class KnnConverter(Converter):
@@ -45,7 +42,7 @@ class KnnConverter(Converter):
 
     def in_integers(self, precision: Precision, ranges: Ranges) -> ModelSpec:
         # int16 has bits to spare for the wearers that it has yet to meet.
-        limit = min(precision.largest, _LARGEST_STORED)
+        limit = min(precision.largest, MAX_STORED_INTEGER)
         scale = limit / ranges.widened(2 if limit > 127 else 1).common_radius
         knn = replace(self.store[KnnSpec], number_type=precision.number_type)
         state, hashes = self.store[KnnState], self.store.get(LshSpec)

@@ -28,8 +28,8 @@ from harcore.pipeline.precision import FLOAT32, Precision
 from harcore.pipeline.stages.spec import stored_as
 from harcore.pipeline.stages.svm import RbfSpec
 
-#: The engine's screen takes codes within 16,000 steps, and rounding adds up to 64.
-_SCREEN_RADIUS = 15900
+#: The engine's limit in steps, less room for rounding, which adds up to 64.
+_VECTOR_RADIUS = _core.RBF_VECTOR_RADIUS - 100
 #: Multiply-adds that conversion may spend on comparing support vectors with each other.
 _MOST_WORK = 4e9
 _RIDGE = 1e-3
@@ -59,7 +59,7 @@ class RbfConverter(Converter):
     def in_floats(self) -> ModelSpec:
         support = stored_as(self.support, "<f4")
         radius = float(np.linalg.norm(reals(support), axis=1).max())
-        inverse_step = np.float32(np.clip(_SCREEN_RADIUS / max(radius, 1e-30), 1e-37, 1e30))
+        inverse_step = np.float32(np.clip(_VECTOR_RADIUS / max(radius, 1e-30), 1e-37, 1e30))
         rounded = reals(np.rint(support * inverse_step)) / float(inverse_step)
         moved, norm = self._rounding_bounds(reals(support), rounded)
         # |K(a, .) - K(b, .)| <= sqrt(2 gamma) |a - b| in the kernel's own space.

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from harcore._core import Section
+from harcore._core import AFFINE_CENTRE_LOW, AFFINE_FILL, AFFINE_MATRIX, Section
 from harcore.pipeline.stages.spec import Array, Field, TypedSpec
 
 
 @dataclass(frozen=True, eq=False)
 class _Selection(TypedSpec):
-    CENTRE_LOW, FILL, MATRIX = 1, 2, 4
+    CENTRE_LOW, FILL, MATRIX = AFFINE_CENTRE_LOW, AFFINE_FILL, AFFINE_MATRIX
 
     inputs: int
     selected: int

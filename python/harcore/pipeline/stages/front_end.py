@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harcore._core import Section
+from harcore._core import FEATURES_FLAT_FLOOR, FEATURES_OFFSET, FEATURES_SCALE, Section
 from harcore.pipeline.stages.spec import REST, Array, Field, Spec, TypedSpec, rescales
 
 #: What one count of each channel is worth.
@@ -68,7 +68,7 @@ class FilterSpec(Spec):
 @dataclass(frozen=True, eq=False)
 class FeaturesSpec(Spec):
     section = Section.FEATURES
-    SCALE, OFFSET, FLAT_FLOOR = 1, 2, 4
+    SCALE, OFFSET, FLAT_FLOOR = FEATURES_SCALE, FEATURES_OFFSET, FEATURES_FLAT_FLOOR
 
     features: int
     registers: int

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore._core import NumberType, Section
+from harcore._core import LARGEST_RESCALE_MULTIPLIER, LARGEST_RESCALE_SHIFT, NumberType, Section
 from harcore.pipeline.precision import Precision, precision_of
 
 Array = NDArray[Any]
@@ -119,7 +119,8 @@ def stored_as(values: Any, dtype: str) -> Array:
 
 def rescales(centre: Any, gain: NDArray[np.float64]) -> Array:
     """A row of the core's `Rescale` for each (value - centre) * gain."""
-    shift = np.clip(30 - np.frexp(gain)[1], 0, 62)
-    multiplier = np.clip(np.rint(np.ldexp(gain, shift)), -(2**30), 2**30)
+    most = LARGEST_RESCALE_MULTIPLIER
+    shift = np.clip(most.bit_length() - 1 - np.frexp(gain)[1], 0, LARGEST_RESCALE_SHIFT)
+    multiplier = np.clip(np.rint(np.ldexp(gain, shift)), -most, most)
     whole = np.clip(np.rint(centre), -(2**31), 2**31 - 1)
     return np.column_stack(np.broadcast_arrays(whole, multiplier, shift))

@@ -14,21 +14,22 @@
 
 namespace harcore {
 
-/// The share of a series in each of kBins equal bins. A value on an edge is in the higher bin.
+/// The share of a series in each of kHistogramBins equal bins. A value on an edge is in the higher
+/// bin.
 template <class N, class Wide = typename N::Wide>
 void histogram(Series<N> x, Wide lowest, Wide highest, Wide* shares) {
   const Wide one = N::constant(1);
   const Wide total = N::constant(x.length);
   Wide at_or_above = total;
-  for (uint32_t bin = 1; bin < kBins; ++bin) {
+  for (uint32_t bin = 1; bin < kHistogramBins; ++bin) {
     const Wide edge = (highest - lowest) * N::constant(bin);
     const Wide count = sum_over<N>(x.length, [=](size_t i) {
-      return ((x[i] * N::kFine) - lowest) * N::constant(kBins) >= edge ? one : Wide{};
+      return ((x[i] * N::kFine) - lowest) * N::constant(kHistogramBins) >= edge ? one : Wide{};
     });
     shares[bin - 1] = N::ratio(at_or_above - count, total);
     at_or_above = count;
   }
-  shares[kBins - 1] = N::ratio(at_or_above, total);
+  shares[kHistogramBins - 1] = N::ratio(at_or_above, total);
 }
 
 /// The samples from the first high peak to the last, divided by the number of those peaks. A high

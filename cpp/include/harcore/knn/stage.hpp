@@ -1,0 +1,116 @@
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "harcore/knn/bounded_knn.hpp"
+#include "harcore/knn/hashed_scan.hpp"
+#include "harcore/knn/state.hpp"
+#include "harcore/pipeline/stage.hpp"
+
+namespace harcore {
+
+template <class T>
+[[gnu::cold]] bool read_hashing(Bytes bytes, const KnnConfig& config, Hashing<T>& hashing) {
+  Reader reader(bytes);
+  hashing.features = config.features;
+  hashing.tables = reader.word_in(1, smaller(kMaxTables, kMaxStoredValues / 4 / config.capacity));
+  hashing.projections = reader.word_in(1, kMaxProjections);
+  hashing.shift = reader.word_in(0, 31);
+  reader.word();  // The width, which is only for people.
+  const uint32_t rows = hashing.tables * hashing.projections;
+  hashing.offsets = reader.bounded<typename Hashing<T>::Sum>(rows);
+  hashing.weights = reader.bounded<typename Hashing<T>::Weight>(uint64_t{rows} * config.features);
+  return reader.complete();
+}
+
+/// The kNN, with an exact search or an LSH index.
+template <class T, bool Hashed, class Build>
+class KnnStage : public ClassifierStage<T, Section::kKnn> {
+ public:
+  static constexpr SectionSet kConstants = set_of(Section::kKnn, Section::kLsh);
+  static constexpr SectionSet kLearned = set_of(Section::kKnnState, Section::kAdwinState);
+
+  static bool is_in(const Sections& sections) {
+    return sections.holds<T>(Section::kKnn) && sections.has(Section::kLsh) == Hashed;
+  }
+
+  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
+    Reader reader(sections[Section::kKnn]);
+    config_.type = kNumberTypeOf<T>;
+    config_.features = this->read_features(reader, shape);
+    config_.capacity =
+        reader.word_in(1, smaller(kMaxCapacity, kMaxStoredValues / config_.features));
+    config_.k = reader.word_in(1, kMaxNeighbours);
+    config_.metric = reader.choice(Metric::kManhattan);
+    config_.weights = reader.choice(Weights::kPersonal);
+    config_.tie_rule = reader.choice(TieRule::kLowestLabel);
+    config_.admission = reader.choice(Admission::kUnlessMerged);
+    config_.eviction = reader.choice(Eviction::kFairShare);
+    reader.require(config_.admission != Admission::kAlwaysWithAdwin ||
+                   config_.eviction == Eviction::kByChance);
+    if constexpr (Hashed) {
+      reader.require(read_hashing(sections[Section::kLsh], config_, knn_.search().hashing()));
+    }
+    shape.learns = true;
+    shape.classes = classes_ = smaller(shape.classes, config_.capacity);
+    return reader.complete() && shape.limit <= kMaxStoredInteger;
+  }
+
+  template <class Use>
+  void each_option(const Use& use) const {
+    if (config_.metric == Metric::kManhattan) use(kManhattan);
+    if (config_.eviction == Eviction::kByChance) use(kPaw);
+    if (config_.admission == Admission::kAlwaysWithAdwin) use(kAdwin);
+  }
+
+  void attach(Arena& arena) {
+    knn_.attach(config_, arena);
+    if constexpr (Hashed) knn_.search().attach(config_.capacity, arena);
+    knn_.use_class_table(arena.take<ClassEntry>(classes_), classes_);
+  }
+
+  void run(Frame& frame) { frame.label = knn_.classify(this->row_of(frame), frame.taught); }
+
+  void score(Frame& frame) {
+    run(frame);
+    frame.classes = classes_;
+    knn_.class_scores(frame.scores);
+  }
+
+  void save(Section section, Writer& out) const { write_state<T>(knn_, section, out); }
+
+  [[nodiscard]] size_t most_saved(Section section) const {
+    if (section == Section::kAdwinState) return knn_.uses_adwin() ? sizeof(Adwin) : 0;
+    Store<T> full = knn_.store();
+    full.size = full.capacity;
+    Writer counter;
+    write_store<T>(full, knn_.random(), counter);
+    return counter.size();
+  }
+
+  /// An empty store would have no label to give.
+  bool restore(const Sections& sections, uint32_t /*classes*/, bool apply) {
+    return restore_state<T>(sections, 1, apply, knn_);
+  }
+
+  [[nodiscard]] const KnnConfig& config() const { return config_; }
+
+ private:
+  enum Option : uint8_t { kManhattan, kPaw, kAdwin };
+
+  template <Option O>
+  static constexpr bool kHas = Build::has(option_part(Role::kClassifier, O));
+  static constexpr Forgetting kWithoutAdwin =
+      kHas<kPaw> ? Forgetting::kByChance : Forgetting::kNone;
+
+  using Exact = ScanBy<kHas<kManhattan>>;
+
+  KnnConfig config_{};
+  uint32_t classes_ = 0;
+  BoundedKnn<T, typename Pick<Hashed, HashedScan<T, Exact>, Exact>::Type,
+             kHas<kAdwin> ? Forgetting::kAtChangesToo : kWithoutAdwin>
+      knn_;
+};
+
+}  // namespace harcore

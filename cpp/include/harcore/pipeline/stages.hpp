@@ -1,0 +1,130 @@
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "harcore/features/affine_stages.hpp"
+#include "harcore/features/stages.hpp"
+#include "harcore/knn/stage.hpp"
+#include "harcore/pipeline/stage.hpp"
+#include "harcore/pipeline/status.h"
+#include "harcore/signal/stage.hpp"
+#include "harcore/svm/stages.hpp"
+#include "harcore/trees/stage.hpp"
+
+namespace harcore {
+
+template <class... S>
+struct List {};
+
+// clang-format off
+/// Every stage, in the order of their roles. The host and a device both run this list.
+template <class Build>
+using StageList = List<
+    WindowStage<float>, WindowStage<double>, WindowStage<int16_t>,
+    BasicStage,
+    FeatureStage<Reals<float>, Build>, FeatureStage<Reals<double>, Build>, FeatureStage<Counts, Build>,
+    AffineStage<float>, AffineStage<int16_t>, AffineStage<int8_t>,
+    FixedAffineStage<int16_t>, FixedAffineStage<int8_t>,
+    KnnStage<float, false, Build>, KnnStage<int16_t, false, Build>, KnnStage<int8_t, false, Build>,
+    KnnStage<float, true, Build>, KnnStage<int16_t, true, Build>, KnnStage<int8_t, true, Build>,
+    LinearStage<float>, LinearStage<int16_t>, LinearStage<int8_t>,
+    RbfStage<float>, RbfStage<int16_t>, RbfStage<int8_t>,
+    ForestStage<float, Build>, ForestStage<int16_t, Build>, ForestStage<int8_t, Build>>;
+// clang-format on
+
+/// A build says what code is compiled in. This one has it all, and the others derive from it.
+struct AnyModel {
+  template <class Build>
+  using Stages = StageList<Build>;
+
+  static constexpr bool has(uint32_t /*part*/) { return true; }
+
+  /// Trees as code: `add_votes(leaves, row, begin, end, tallies)`, in place of the image's. Then
+  /// only the image with `kImageChecksum` can be loaded.
+  static constexpr bool kHasTrees = false;
+
+  /// Called at the top of the function that runs a role, for a profile to find it by.
+  template <Role R>
+  static void mark() {}
+};
+
+/// A build with just these parts: see option_part.
+template <uint32_t... Parts>
+struct Only : AnyModel {
+  static constexpr bool has(uint32_t part) { return ((part == Parts) || ...); }
+};
+
+/// Stands for a stage's type, and gives its number as a part.
+template <class S, uint32_t Part>
+struct Entry {
+  using Type = S;
+  static constexpr uint32_t kPart = Part;
+};
+
+template <class Build, uint32_t Part, class Use, class S, class... Rest>
+[[gnu::always_inline]] constexpr void each_entry(List<S, Rest...> /*list*/, const Use& use) {
+  if constexpr (Build::has(Part)) use(Entry<S, Part>{});
+  if constexpr (sizeof...(Rest) > 0) each_entry<Build, Part + 1>(List<Rest...>{}, use);
+}
+
+/// Calls `use(entry)` for each stage that is compiled in.
+template <class Build, class Use>
+[[gnu::always_inline]] constexpr void each_stage(const Use& use) {
+  each_entry<Build, 1>(typename Build::template Stages<Build>{}, use);
+}
+
+/// Unions over the stages of a build.
+struct Totals {
+  SectionSet stream_state;
+  SectionSet learned;
+  uint32_t roles;  ///< A bit for each.
+};
+
+template <class Build>
+inline constexpr Totals kTotals = [] {
+  Totals totals{};
+  each_stage<Build>([&](auto entry) {
+    using S = typename decltype(entry)::Type;
+    totals.stream_state |= S::kStreamState;
+    totals.learned |= S::kLearned;
+    totals.roles |= 1U << static_cast<uint32_t>(S::kRole);
+  });
+  return totals;
+}();
+
+template <class S>
+inline constexpr SectionSet kSectionsOf = S::kConstants | S::kStreamState | S::kLearned;
+
+/// Reads a model's stages in order, and calls `start(stage, part)` with each, which returns false
+/// to refuse it. `shape` begins as zeros, apart from its `classes`.
+template <class Build, class Start>
+[[gnu::cold]] harcore_status read_stages(const Sections& sections, Shape& shape,
+                                         const Start& start) {
+  SectionSet known = set_of(Section::kMetadata);
+  each_stage<Build>([&](auto entry) {
+    using S = typename decltype(entry)::Type;
+    if (S::is_in(sections)) known |= kSectionsOf<S>;
+  });
+  bool supported = true;
+  each_section(~known, [&](Section section) { supported &= !sections.has(section); });
+
+  bool valid = true;
+  uint32_t free_role = 0;
+  each_stage<Build>([&](auto entry) {
+    using S = typename decltype(entry)::Type;
+    if (!supported || !valid || !S::is_in(sections)) return;
+    S stage{};
+    valid = static_cast<uint32_t>(S::kRole) >= free_role && stage.read(sections, shape);
+    if (!valid) return;
+    free_role = static_cast<uint32_t>(S::kRole) + 1;
+    shape.learned |= S::kLearned;
+    stage.each_option(
+        [&](uint32_t option) { supported &= Build::has(option_part(S::kRole, option)); });
+    valid = supported && start(stage, decltype(entry)::kPart);
+  });
+  if (!supported) return HARCORE_UNSUPPORTED;
+  return valid && shape.form == Shape::Form::kLabels ? HARCORE_OK : HARCORE_CORRUPT;
+}
+
+}  // namespace harcore

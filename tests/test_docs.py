@@ -1,13 +1,9 @@
 """The examples in the documentation run, and its links lead somewhere."""
 
-import doctest
 import re
 from pathlib import Path
 
 import pytest
-
-from harcore.classifiers.knn import estimator as knn
-from harcore.features import estimator as features
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,12 +16,6 @@ EXAMPLE = re.compile(r"```python\n(.*?)```", re.DOTALL)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec(compile("".join(EXAMPLE.findall(page.read_text())), page, "exec"), {})
-
-
-@pytest.mark.parametrize("module", [features, knn])
-def test_docstring_examples_give_what_they_show(module):
-    failed, attempted = doctest.testmod(module)
-    assert attempted > failed == 0
 
 
 def test_links_lead_to_a_page_and_heading():

@@ -52,6 +52,9 @@ class Model(Learner):
     `push` and `predict_recordings` take samples. The other methods take rows of features. Threads
     may share a model, and a call that is refused changes nothing.
 
+    The constructor is for those three functions. It takes the stages' `spec`, the `labels`,
+    `feature_names` and `layout` of the data, the `source` estimator and a `seed` for learning.
+
     Attributes:
         window: Samples in a window; None if it takes only rows of features.
         step: Samples from one window to the next; None likewise.

@@ -86,7 +86,8 @@ def _emulated(model: Model, typical: NDArray[Any], target: str) -> DeviceCost:
         samples = np.concatenate([typical[0], _joined(typical, model.step * len(typical))])
         cost = profile(model, samples=samples, target=target)
     energy = cost.energy
-    seconds, joules = energy and energy.seconds_per_window, energy and energy.joules_per_window
+    seconds = energy.seconds_per_window if energy else None
+    joules = energy.joules_per_window if energy else None
     sizes = cost.flash_bytes, cost.ram_bytes
     return DeviceCost(*sizes, cost.instructions, seconds, joules, cost.exceeds_board)
 

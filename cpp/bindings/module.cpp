@@ -59,7 +59,6 @@ void bind_constants(const py::module_& module) {
   module.attr("MAX_STORED_INTEGER") = kMaxStoredInteger;
   module.attr("INNER_LIMIT") = FixedAffine::kInnerLimit;
   module.attr("RBF_VECTOR_RADIUS") = kRbfVectorRadius;
-  module.attr("RBF_BIAS_UNIT") = Rbf<int16_t>::kBiasUnit;
   module.attr("AFFINE_CENTRE_LOW") = AffineHeader::kHasCentreLow;
   module.attr("AFFINE_FILL") = AffineHeader::kHasFill;
   module.attr("AFFINE_MATRIX") = AffineHeader::kHasMatrix;
@@ -70,11 +69,11 @@ void bind_constants(const py::module_& module) {
   module.attr("LARGEST_RESCALE_SHIFT") = Rescale::kMaxShift;
   module.attr("HISTOGRAM_BINS") = kHistogramBins;
   module.attr("BURG_ORDER") = kBurgOrder;
-  module.attr("FILTER_INPUTS") = BodyFilter::kInputs;
   module.attr("FILTER_PLACES") = BodyFilter::kPlaces;
-  module.attr("FILTER_SECTIONS") = BodyFilter::kSections;
-  module.attr("FINE_STEPS") = Counts::kFine;
-  module.attr("MAX_SAMPLE_MAGNITUDE") = kMaxSampleMagnitude;
+  module.attr("MAX_SHIFT") = kMaxSeriesShift;
+  module.attr("SHORTEST_FFT") = kShortestFft;
+  module.attr("RBF_FRACTION_BITS") = kExp2Bits;
+  module.attr("RBF_BIAS_UNIT") = Rbf<int16_t>::kBiasUnit;
   module.attr("NO_LABEL") = kNoLabel;
 }
 

@@ -99,5 +99,5 @@ def _cache_folder() -> Path:
 
 @cache
 def _core_digest() -> str:
-    files = sorted(path for path in SOURCES.rglob("*") if path.is_file())
+    files = sorted(path for path in SOURCES.glob("*/**/*") if path.is_file())
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

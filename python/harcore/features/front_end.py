@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
-from harcore._core import NumberType, Op
+from harcore._core import SHORTEST_FFT, NumberType, Op
 from harcore.data.channels import Layout
 from harcore.features.counts import shifts_to_common_unit
 from harcore.features.filters import filter_spec
@@ -23,7 +23,6 @@ from harcore.pipeline.stages.front_end import FeaturesSpec, FilterSpec, Units, W
 
 DEFAULT_SET = "standard"
 
-_SHORTEST_FFT = 16
 #: The deviation up to which a signal is flat. Rounding three axes and then their magnitude gives
 #: up to 1.3 x 2^-24 of its level in float32, and half a count in integers, which is 128 steps.
 _FLOAT_FLOOR, _INTEGER_FLOOR = 2, 140
@@ -112,7 +111,7 @@ class FrontEnd:
 
     @property
     def _fft_bits(self) -> int:
-        return (max(self.size, _SHORTEST_FFT) - 1).bit_length() if self.filtered else 0
+        return (max(self.size, SHORTEST_FFT) - 1).bit_length() if self.filtered else 0
 
     @cached_property
     def _columns(self) -> dict[int, tuple[str, Node]]:

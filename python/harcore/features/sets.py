@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from harcore._core import BURG_ORDER, HISTOGRAM_BINS, MAX_SHIFT
 from harcore.features import measures as m
 from harcore.features.measures import Node
 
@@ -12,7 +13,6 @@ Measures = Mapping[str, Callable[[Node], Node]]
 
 _PAIRS = ((0, 1), (0, 2), (1, 2))
 _OCTAVES = 6
-_LONGEST_SHIFT = 15
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class Source:
 
     def _in_common_unit(self, index: int) -> Node:
         signal, left = m.channel(index), self.shifts[index]
-        for done in range(0, left, _LONGEST_SHIFT):
-            signal = m.shrunk(signal, min(left - done, _LONGEST_SHIFT))
+        for done in range(0, left, MAX_SHIFT):
+            signal = m.shrunk(signal, min(left - done, MAX_SHIFT))
         return signal
 
 
@@ -103,7 +103,9 @@ def standard(source: Source) -> Columns:
 def wisdm(source: Source) -> Columns:
     for axes, aligned in source.sensors():
         for name, signal in axes.items():
-            yield from ((f"bin{i}({name})", m.share_in_bin(signal, i)) for i in range(10))
+            yield from (
+                (f"bin{i}({name})", m.share_in_bin(signal, i)) for i in range(HISTOGRAM_BINS)
+            )
         measures = {"mean": m.mean, "peak_interval": m.peak_interval, "mad": m.mad, "std": m.std}
         yield from _each(measures, axes)
         yield f"mean({_magnitude_name(axes)})", m.mean(m.magnitude(*aligned))
@@ -119,7 +121,9 @@ def _uci_statistics(group: str, signals: Signals) -> Columns:
 def _uci_time(group: str, signals: Signals) -> Columns:
     yield from _uci_statistics(group, signals)
     for name, signal in signals.items():
-        yield from ((f"ar{lag}({name})", m.autoregression(signal, lag)) for lag in range(1, 5))
+        yield from (
+            (f"ar{lag}({name})", m.autoregression(signal, lag)) for lag in range(1, BURG_ORDER + 1)
+        )
     if len(signals) == 3:
         yield from _pairs({"corr": m.correlation}, signals)
 

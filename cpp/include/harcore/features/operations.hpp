@@ -46,6 +46,8 @@ enum class Op : uint8_t {
 
 inline constexpr uint32_t kHistogramBins = 10;
 inline constexpr uint32_t kBurgOrder = 4;
+inline constexpr uint32_t kMaxSeriesShift = 15;
+inline constexpr uint32_t kShortestFft = 16;
 
 namespace operations {
 
@@ -55,7 +57,7 @@ enum Operand : uint8_t {
   kNumber,        ///< Itself.
   kChannel,       ///< A channel of the window.
   kTrim,          ///< Samples to leave off the window's end.
-  kShift,         ///< A power of two, below 16. It multiplies the result's unit.
+  kShift,         ///< A power of two, to kMaxSeriesShift. It multiplies the result's unit.
   kSeries,        ///< A slot that is read.
   kNewSeries,     ///< A slot that is overwritten, as the result or as working space.
   kRegister,      ///< The rest are the first of a run of registers: see `registers_in`.

@@ -17,23 +17,24 @@ inline uint32_t end_of(Operand kind, const Program& program, const WindowConfig&
   if (is_slot(kind)) return program.slots;
   if (kind == Operand::kChannel) return window.channels;
   if (kind == Operand::kTrim) return window.size;
-  if (kind == Operand::kShift) return 16;
+  if (kind == Operand::kShift) return kMaxSeriesShift + 1;
   const uint32_t run = registers_in(kind);
   return run == 0 ? UINT32_MAX : larger(program.registers + 1, run) - run;
 }
 
-[[gnu::cold]] inline bool is_valid(const Step& step, const Program& program, const Input& input) {
+[[gnu::cold]] inline bool is_valid(const Step& step, const Program& program,
+                                   const WindowConfig& window, bool float64) {
   if (static_cast<uint32_t>(step.op) >= kOps) return false;
   const Operand* kinds = signature_of(step.op).operands;
   const uint32_t operands[4] = {step.out, step.in[0], step.in[1], step.in[2]};
   for (uint32_t i = 0; i < 4; ++i) {
-    if (operands[i] >= end_of(kinds[i], program, input.windows())) return false;
+    if (operands[i] >= end_of(kinds[i], program, window)) return false;
     // A slot that is written is no other operand.
     for (uint32_t other = 0; kinds[i] == Operand::kNewSeries && other < 4; ++other) {
       if (other != i && is_slot(kinds[other]) && operands[other] == operands[i]) return false;
     }
   }
-  return input.filter != nullptr || !signature_of(step.op).float64_only;
+  return float64 || !signature_of(step.op).float64_only;
 }
 
 [[gnu::cold]] inline bool read_program(Bytes bytes, const Input& input, Program& program) {
@@ -59,9 +60,9 @@ inline uint32_t end_of(Operand kind, const Program& program, const WindowConfig&
     return false;
 
   for (uint32_t i = 0; i < program.step_count; ++i) {
-    if (!is_valid(program.steps[i], program, input)) return false;
+    if (!is_valid(program.steps[i], program, window, input.filter != nullptr)) return false;
   }
-  if (input.filter != nullptr) return program.step_count > 0 && program.fft_size >= 16;
+  if (input.filter != nullptr) return program.step_count > 0 && program.fft_size >= kShortestFft;
   return program.step_count > 0 ||
          (program.scale == nullptr && program.offset == nullptr && input.channels % kAxes == 0 &&
           program.features == BasicFeatures::count(input.channels));

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "harcore/numeric/floats.hpp"
+#include "harcore/numeric/isa/abilities.hpp"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "model images are read in place");
 
@@ -20,10 +21,11 @@ class Reader {
  public:
   explicit Reader(Bytes bytes) : rest_(bytes) {}
 
-  /// Every array is padded to a whole number of words.
+  /// Every array is padded to a whole number of words. No image has room for 2^32 - 1 values.
   template <class T>
   const T* array(uint64_t count) {
-    return reinterpret_cast<const T*>(take(count > UINT32_MAX ? UINT64_MAX : count * sizeof(T)));
+    return reinterpret_cast<const T*>(
+        take(count > UINT32_MAX ? UINT32_MAX : static_cast<uint32_t>(count), sizeof(T)));
   }
 
   /// An array of floats in which NaN, or a magnitude above `bound`, fails the reader. Other
@@ -61,7 +63,8 @@ class Reader {
   [[nodiscard]] bool complete() const { return !failed_ && rest_.size == 0; }
 
  private:
-  [[gnu::noinline]] const uint8_t* take(uint64_t bytes) {
+  [[gnu::noinline]] const uint8_t* take(uint32_t count, uint32_t each) {
+    const uint64_t bytes = uint64_t{count} * each;
     require(bytes <= (rest_.size & ~size_t{3}));
     if (failed_) return nullptr;
     const uint8_t* first = rest_.data;
@@ -87,8 +90,7 @@ class Writer {
 
   template <class T>
   void array(const T* values, size_t count) {
-    if (memory_ != nullptr) __builtin_memcpy(memory_ + size_, values, count * sizeof(T));
-    size_ += count * sizeof(T);
+    put(values, count * sizeof(T));
   }
 
   /// Counts bytes without writing them.
@@ -118,6 +120,11 @@ class Writer {
   [[nodiscard]] size_t size() const { return size_; }
 
  private:
+  HARCORE_ONE_COPY void put(const void* bytes, size_t size) {
+    if (memory_ != nullptr) __builtin_memcpy(memory_ + size_, bytes, size);
+    size_ += size;
+  }
+
   uint8_t* memory_ = nullptr;
   size_t size_ = 0;
 };

@@ -35,7 +35,7 @@ inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectio
 
 /// A bit for each kind.
 using SectionSet = uint32_t;
-static_assert(kSectionKinds <= 8 * sizeof(SectionSet));
+static_assert(kSectionKinds < 8 * sizeof(SectionSet));
 
 template <class... Kinds>
 constexpr SectionSet set_of(Kinds... kinds) {
@@ -45,9 +45,8 @@ constexpr SectionSet set_of(Kinds... kinds) {
 /// Calls `use(section)` for each in the set, in the order of their numbers.
 template <class Use>
 void each_section(SectionSet set, const Use& use) {
-  for (uint32_t kind = 0; kind < kSectionKinds; ++kind) {
-    if (((set >> kind) & 1) != 0) use(static_cast<Section>(kind));
-  }
+  for (set &= (1U << kSectionKinds) - 1; set != 0; set &= set - 1)
+    use(static_cast<Section>(__builtin_ctz(set)));
 }
 
 /// Where each section of an image lies. One that is absent has null data.

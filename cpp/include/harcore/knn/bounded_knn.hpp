@@ -118,6 +118,8 @@ class BoundedKnn {
   void seed(uint32_t seed) { random_ = Random::seeded(seed); }
 
   [[nodiscard]] const KnnConfig& config() const { return config_; }
+  /// To be filled in before `attach`.
+  KnnConfig& config() { return config_; }
   [[nodiscard]] const Store<T>& store() const { return store_; }
   [[nodiscard]] const Random& random() const { return random_; }
   /// Null unless the scheme uses ADWIN.

@@ -103,7 +103,7 @@ class Evictor {
 
   ClassEntry& queue_of(Label label) { return classes_[eviction_ == Eviction::kOldest ? 0 : label]; }
 
-  void add_to_class(Slot slot, Label label) {
+  HARCORE_ONE_COPY void add_to_class(Slot slot, Label label) {
     classes_present_ += classes_[label].count++ == 0 ? 1 : 0;
     if (!queued()) return;
     ClassEntry& queue = queue_of(label);
@@ -123,7 +123,7 @@ class Evictor {
   }
 
   /// Among equally large classes the oldest row goes, so the choice never depends on their names.
-  [[nodiscard]] Slot first_to_evict(const SlotTable& table, Slot a, Slot b) const {
+  [[nodiscard]] HARCORE_ONE_COPY Slot first_to_evict(const SlotTable& table, Slot a, Slot b) const {
     if (a == kNoSlot || b == kNoSlot) return a == kNoSlot ? b : a;
     const uint32_t counts[2] = {classes_[table.labels[a]].count, classes_[table.labels[b]].count};
     if (counts[0] != counts[1]) return counts[0] > counts[1] ? a : b;

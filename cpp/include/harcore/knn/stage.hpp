@@ -37,44 +37,45 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
 
   [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
     Reader reader(sections[Section::kKnn]);
-    config_.type = kNumberTypeOf<T>;
-    config_.features = this->read_features(reader, shape);
-    config_.capacity =
-        reader.word_in(1, smaller(kMaxCapacity, kMaxStoredValues / config_.features));
-    config_.k = reader.word_in(1, kMaxNeighbours);
-    config_.metric = reader.choice(Metric::kManhattan);
-    config_.weights = reader.choice(Weights::kPersonal);
-    config_.tie_rule = reader.choice(TieRule::kLowestLabel);
-    config_.admission = reader.choice(Admission::kUnlessMerged);
-    config_.eviction = reader.choice(Eviction::kFairShare);
-    reader.require(config_.admission != Admission::kAlwaysWithAdwin ||
-                   config_.eviction == Eviction::kByChance);
+    KnnConfig& config = knn_.config();
+    config.type = kNumberTypeOf<T>;
+    config.features = this->read_features(reader, shape);
+    config.capacity = reader.word_in(1, smaller(kMaxCapacity, kMaxStoredValues / config.features));
+    config.k = reader.word_in(1, kMaxNeighbours);
+    config.metric = reader.choice(Metric::kManhattan);
+    config.weights = reader.choice(Weights::kPersonal);
+    config.tie_rule = reader.choice(TieRule::kLowestLabel);
+    config.admission = reader.choice(Admission::kUnlessMerged);
+    config.eviction = reader.choice(Eviction::kFairShare);
+    reader.require(config.admission != Admission::kAlwaysWithAdwin ||
+                   config.eviction == Eviction::kByChance);
     if constexpr (Hashed) {
-      reader.require(read_hashing(sections[Section::kLsh], config_, knn_.search().hashing()));
+      reader.require(read_hashing(sections[Section::kLsh], config, knn_.search().hashing()));
     }
     shape.learns = true;
-    shape.classes = classes_ = smaller(shape.classes, config_.capacity);
+    shape.classes = smaller(shape.classes, config.capacity);
+    knn_.use_class_table(nullptr, shape.classes);
     return reader.complete() && shape.limit <= kMaxStoredInteger;
   }
 
   template <class Use>
   void each_option(const Use& use) const {
-    if (config_.metric == Metric::kManhattan) use(kManhattan);
-    if (config_.eviction == Eviction::kByChance) use(kPaw);
-    if (config_.admission == Admission::kAlwaysWithAdwin) use(kAdwin);
+    if (config().metric == Metric::kManhattan) use(kManhattan);
+    if (config().eviction == Eviction::kByChance) use(kPaw);
+    if (config().admission == Admission::kAlwaysWithAdwin) use(kAdwin);
   }
 
   void attach(Arena& arena) {
-    knn_.attach(config_, arena);
-    if constexpr (Hashed) knn_.search().attach(config_.capacity, arena);
-    knn_.use_class_table(arena.take<ClassEntry>(classes_), classes_);
+    knn_.attach(config(), arena);
+    if constexpr (Hashed) knn_.search().attach(config().capacity, arena);
+    knn_.use_class_table(arena.take<ClassEntry>(knn_.class_count()), knn_.class_count());
   }
 
   void run(Frame& frame) { frame.label = knn_.classify(this->row_of(frame), frame.taught); }
 
   void score(Frame& frame) {
     run(frame);
-    frame.classes = classes_;
+    frame.classes = knn_.class_count();
     knn_.class_scores(frame.scores);
   }
 
@@ -94,7 +95,7 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
     return restore_state<T>(sections, 1, apply, knn_);
   }
 
-  [[nodiscard]] const KnnConfig& config() const { return config_; }
+  [[nodiscard]] const KnnConfig& config() const { return knn_.config(); }
 
  private:
   enum Option : uint8_t { kManhattan, kPaw, kAdwin };
@@ -106,8 +107,6 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
 
   using Exact = ScanBy<kHas<kManhattan>>;
 
-  KnnConfig config_{};
-  uint32_t classes_ = 0;
   BoundedKnn<T, typename Pick<Hashed, HashedScan<T, Exact>, Exact>::Type,
              kHas<kAdwin> ? Forgetting::kAtChangesToo : kWithoutAdwin>
       knn_;

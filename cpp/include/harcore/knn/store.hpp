@@ -79,7 +79,8 @@ struct Store : SlotTable {
   }
 
  private:
-  void write(Slot slot, const T* values, Label label, uint8_t count, uint32_t stamp) {
+  HARCORE_ONE_COPY void write(Slot slot, const T* values, Label label, uint8_t count,
+                              uint32_t stamp) {
     __builtin_memcpy(rows + (size_t{slot} * features), values, features * sizeof(T));
     labels[slot] = label;
     merged[slot] = count;

@@ -25,7 +25,7 @@ class Vote {
     weights_ = config.weights;
     type_ = config.type;
     tie_rule_ = config.tie_rule;
-    tallies_ = arena.take<Tally>(config.k);
+    tallies_ = arena.take_scratch<Tally>(config.k);
   }
 
   /// The winning class, or kNoLabel if there are no neighbours.

@@ -76,7 +76,7 @@ class Pipeline : public Stages {
 
   /// Changes nothing if it returns false.
   template <SectionSet Kinds>
-  bool restore(const Sections& sections, uint32_t classes) {
+  [[gnu::cold]] bool restore(const Sections& sections, uint32_t classes) {
     bool valid = true;
     for (int apply = 0; valid && apply < 2; ++apply) {
       each_with<Kinds>([&](auto& stage) { valid &= stage.restore(sections, classes, apply != 0); });

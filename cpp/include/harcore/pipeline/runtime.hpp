@@ -56,7 +56,7 @@ template <class Build>
 class Runtime {
  public:
   /// Checks an image, and finds where its sections are.
-  static harcore_status open(Bytes image, Sections& sections) {
+  [[gnu::cold]] static harcore_status open(Bytes image, Sections& sections) {
     if (reinterpret_cast<uintptr_t>(image.data) % kSectionAlignment != 0) return HARCORE_CORRUPT;
     const ImageStatus status = open_image<0>(image, sections);
     if (status == ImageStatus::kNewerVersion) return HARCORE_TOO_NEW;
@@ -91,8 +91,9 @@ class Runtime {
   }
 
   /// `memory` is aligned to Arena::kAlignment.
-  static harcore_status load(void* memory, size_t room, Bytes image, uint32_t classes) {
-    Sections sections{};
+  [[gnu::cold]] static harcore_status load(void* memory, size_t room, Bytes image,
+                                           uint32_t classes) {
+    Sections sections;  // NOLINT(*-member-init): filled next
     harcore_status status = open(image, sections);
     if (status != HARCORE_OK) return status;
     uint32_t checksum = 0;
@@ -102,13 +103,15 @@ class Runtime {
     }
     // The first pass only counts, so that a refusal leaves the running model as it is.
     const auto ignore = [](const auto& /*stage*/, uint32_t /*part*/) {};
-    Arena counter;
-    status = lay_out(sections, classes, counter, ignore);
-    if (status != HARCORE_OK) return status;
-    if (counter.used() > room) return HARCORE_NO_ROOM;
-    Arena arena(memory);
+    Arena arena;
     status = lay_out(sections, classes, arena, ignore);
-    static_cast<Runtime*>(memory)->checksum_ = checksum;
+    if (status != HARCORE_OK) return status;
+    if (arena.used() > room) return HARCORE_NO_ROOM;
+    arena = Arena(memory);
+    status = lay_out(sections, classes, arena, ignore);
+    auto& runtime = *static_cast<Runtime*>(memory);
+    runtime.checksum_ = checksum;
+    runtime.pipeline_.template restore<kLearned>(sections, runtime.model_.classes);
     return status;
   }
 
@@ -173,7 +176,7 @@ class Runtime {
   }
 
   /// Sets `size` even if there is too little room.
-  harcore_status save(uint8_t* bytes, size_t room, size_t* size) {
+  [[gnu::cold]] harcore_status save(uint8_t* bytes, size_t room, size_t* size) {
     if (self_ != this) return HARCORE_NOT_READY;
     if (kLearned == 0 || model_.learned == 0) return HARCORE_UNSUPPORTED;
     const auto write = [&](Section section, Writer& out) {
@@ -186,10 +189,10 @@ class Runtime {
     }
   }
 
-  harcore_status restore(Bytes saved) {
+  [[gnu::cold]] harcore_status restore(Bytes saved) {
     if (self_ != this) return HARCORE_NOT_READY;
     if (kLearned == 0 || model_.learned == 0) return HARCORE_UNSUPPORTED;
-    Sections sections{};
+    Sections sections;  // NOLINT(*-member-init): filled next
     const harcore_status status = open(saved, sections);
     if (status != HARCORE_OK) return status;
     Reader model(sections[Section::kMetadata]);
@@ -201,7 +204,7 @@ class Runtime {
  private:
   static constexpr SectionSet kLearned = kTotals<Build>.learned;
 
-  /// Moves a stage that was read into the arena, and starts it from the image's state.
+  /// Moves a stage that was read into the arena, and checks its state in the image.
   template <class S>
   bool place(S& read, uint32_t part, const Sections& sections, const Shape& shape, Arena& arena) {
     if (S::kRole == Role::kClassifier &&
@@ -213,7 +216,7 @@ class Runtime {
     stage.attach(arena);
     pipeline_.stages[static_cast<uint32_t>(S::kRole)] = own;
     pipeline_.parts[static_cast<uint32_t>(S::kRole)] = static_cast<uint8_t>(part);
-    if constexpr (S::kLearned != 0) return stage.restore(sections, shape.classes, own != nullptr);
+    if constexpr (S::kLearned != 0) return stage.restore(sections, shape.classes, false);
     return true;
   }
 

@@ -53,14 +53,15 @@ class Windower {
       progress_.due = config_.step;
       const bool covered = progress_.run_length + config_.lookahead >= config_.size;
       const Label covering = covered ? label : kNoLabel;
+      Window<Sample> window{ring_, config_.size, config_.channels, 0};
       if (taken >= config_.size) {
-        const Sample* first = samples + ((taken - config_.size) * config_.channels);
-        on_window(Window<Sample>{first, config_.size, config_.channels, 0}, covering);
+        window.values = samples + ((taken - config_.size) * config_.channels);
       } else {
         append(samples + (copied * config_.channels), taken - copied);
         copied = taken;
-        on_window(ring(), covering);
+        window.start = head_;
       }
+      on_window(window, covering);
     }
     const auto rest = static_cast<uint32_t>(count - taken);
     extend_run(rest);
@@ -94,7 +95,7 @@ class Windower {
     progress_.run_length = length < config_.size ? length : config_.size;
   }
 
-  void append(const Sample* samples, size_t count) {
+  HARCORE_ONE_COPY void append(const Sample* samples, size_t count) {
     while (count > 0) {
       const size_t room = config_.size - head_;
       const size_t piece = count < room ? count : room;

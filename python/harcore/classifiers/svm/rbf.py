@@ -88,8 +88,9 @@ class RbfConverter(Converter):
         scales = shared_if_compared(scales, self.decision)
         by_classes = np.ones((len(self.counts),) * 2)
         by_classes[self.pairs] = by_classes.T[self.pairs] = scales
+        one = 2**_core.RBF_FRACTION_BITS
         # From 32, a distance of one step already makes the kernel vanish.
-        gamma = min(self.gamma * step**2 / math.log(2), 32) * 2**24
+        gamma = min(self.gamma * step**2 / math.log(2), 32) * one
         shift = min(31 - math.frexp(gamma)[1], 63)
         multiplier = round(math.ldexp(gamma, shift))
         spec = RbfSpec(
@@ -97,10 +98,9 @@ class RbfConverter(Converter):
             **self._shape(),
             multiplier=multiplier,
             shift=shift,
-            gamma=math.ldexp(multiplier, -shift - 24),
-            # A kernel value is Q24, and a bias counts in units of 2^16.
-            bias=np.rint(self.bias / scales * 2**8),
-            units=scales / 2**24,
+            gamma=math.ldexp(multiplier, -shift - _core.RBF_FRACTION_BITS),
+            bias=np.rint(self.bias / scales * (one / _core.RBF_BIAS_UNIT)),
+            units=scales / one,
             coefficients=np.rint(against / by_classes[self.own_class])[self.is_other],
             squared_lengths=(codes**2).sum(axis=1),
             support=codes,

@@ -5,12 +5,15 @@
 namespace harcore::cpu {
 
 // On a Cortex-M a loop's own instructions are a third of its cost, and no branch is mispredicted.
-// Elsewhere the compiler vectorises.
+// Elsewhere the compiler vectorises. Flash is short too, so a function with many callers stays
+// apart.
 #if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
 #define HARCORE_UNROLL _Pragma("GCC unroll 4")
+#define HARCORE_ONE_COPY [[gnu::noinline]]
 inline constexpr bool kBranchesAreCheap = true;
 #else
 #define HARCORE_UNROLL
+#define HARCORE_ONE_COPY
 inline constexpr bool kBranchesAreCheap = false;
 #endif
 

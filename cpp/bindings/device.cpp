@@ -74,7 +74,7 @@ void bind_device(py::module_& module) {
   // Only the roles that some stage has.
   py::dict names;
   for (uint32_t role = 0; role < kRoles; ++role) {
-    if (((kTotals<AnyModel>.roles >> role) & 1) != 0) names[py::int_(role)] = kRoleNames[role];
+    if (((kSummaryOf<AnyModel>.roles >> role) & 1) != 0) names[py::int_(role)] = kRoleNames[role];
   }
   module.attr("ROLES") = names;
 }

@@ -12,7 +12,7 @@ namespace harcore::host {
 
 /// The sections that change as a model runs.
 inline constexpr SectionSet kStateSections =
-    kTotals<AnyModel>.stream_state | kTotals<AnyModel>.learned;
+    kSummaryOf<AnyModel>.stream_state | kSummaryOf<AnyModel>.learned;
 
 inline void require_valid(bool valid) {
   if (!valid) throw std::invalid_argument("its contents are not a valid model");

@@ -141,8 +141,9 @@ struct Kernels {
   uint32_t lanes;           ///< Rows in a block.
   uint32_t words_per_step;  ///< Grid::words is a multiple of this.
   uint32_t query_tile;      ///< Queries that `score` takes at once at its best.
-  float levels;
+  float levels;             ///< An 8-bit code is a whole number from -levels to levels.
 
+  /// False if any value is NaN or of greater magnitude than `bound`.
   bool (*floats_within)(const float* values, size_t count, float bound);
   bool (*doubles_within)(const double* values, size_t count, double bound);
 
@@ -181,7 +182,8 @@ struct Kernels {
   /// if there are too many to be worth it. `estimates` may be read to the end of a whole vector.
   void (*order)(const float* estimates, uint32_t count, uint16_t* order);
 
-  /// Writes 16-bit codes, and up to kMaxLanes words past them. Returns their squared norm.
+  /// Writes codes within 32767, and up to kMaxLanes words past them. Returns their squared norm,
+  /// modulo 2^32.
   int32_t (*pack_row)(const Grid& grid, const float* row, int32_t* packed);
   /// There must be more than k rows. `scratch` has (words + kMaxLanes) * kGroupQueries words.
   void (*shortlist)(const Grid& grid, const PackedRows& rows, const float* queries, uint32_t count,
@@ -191,7 +193,7 @@ struct Kernels {
   void (*rescale)(const Rescaling& rescaling, const float* rows, uint32_t count, float* out);
 
   /// For each row, `stride` values apart, writes a result for every lane of the matrix: as the
-  /// core's `dot`, as its `squared_distance`, and as `dot` on pairs of 16-bit codes.
+  /// core's `dot`, as its `squared_distance`, and as `dot` on pairs of 16-bit codes, modulo 2^32.
   Multiply<float> multiply;
   Multiply<float> squared_distances;
   Multiply<int32_t> multiply_pairs;
@@ -204,7 +206,8 @@ struct Kernels {
   uint32_t (*next_near_zero)(const float* sums, uint32_t row, uint32_t count, uint32_t width,
                              const float* bounds);
 
-  /// Whole numbers as 16 bits each, with rows `words` apart. May write kMaxLanes words past them.
+  /// Whole numbers within 32767, as 16 bits each, with rows `words` apart. May write kMaxLanes
+  /// words past them.
   void (*narrow)(const float* rows, uint32_t count, uint32_t features, uint32_t words,
                  int32_t* out);
 

@@ -12,7 +12,7 @@
 
 namespace harcore::host {
 
-/// Offers a row that may have been offered before. One that lost then loses again.
+/// Offers a row that may have been offered before. If it was refused then, it is refused again.
 inline void offer_again(Neighbours<float>& found, Slot slot, float estimate) {
   for (uint32_t rank = 0; rank < found.size(); ++rank) {
     if (found.slot(rank) == slot) return;

@@ -80,8 +80,8 @@ void QuantisedFilter::encode(const Store<float>& store, Slot slot) {
 
 void QuantisedFilter::row_changed(const Store<float>& store, Slot slot) {
   if (stale_) return;
-  // Once the store has doubled or turned over, a refit is paid for. Until a search needs it, rows
-  // are not encoded at all.
+  // Once the store has doubled or been replaced, a refit costs little beside that work. No more
+  // rows are encoded until a search makes it.
   stale_ = store.size > 2 * fitted_size_ || ++changes_ > store.size + 1024;
   if (!stale_) encode(store, slot);
 }
@@ -207,7 +207,7 @@ void QuantisedFilter::offer_older(const Store<float>& store, const simd::Scores&
   }
 }
 
-/// Takes a search through the rows above a score, when its guess was not proved.
+/// Completes a search whose guess was too low, with the rows that scored above it.
 void QuantisedFilter::finish(const Store<float>& store, const simd::Scores& scores, int32_t above,
                              const Query& query, Neighbours<float>& found, Scratch& scratch) const {
   constexpr uint32_t kSample = 256;
@@ -224,7 +224,8 @@ void QuantisedFilter::finish(const Store<float>& store, const simd::Scores& scor
   }
 }
 
-/// Each step waits on the one before, so it is taken for all the queries before the next begins.
+/// Guesses each query's k-th distance, measures the rows within it, and checks the guess. Each step
+/// is taken for all the queries before the next, so that their waits for memory overlap.
 void QuantisedFilter::measure_candidates(const Store<float>& store, const Query* queries,
                                          Neighbours<float>* searches, uint32_t count,
                                          Scratch& scratch) const {

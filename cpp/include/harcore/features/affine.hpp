@@ -29,7 +29,7 @@ struct Affine {
   /// `out` is of `type`. Only a projection uses `scratch`, for `selected` floats.
   template <class Input, class T>
   void apply(const Input* row, float* scratch, T* out) const {
-    const Affine own = *this;  // which no store can change
+    const Affine own = *this;  // A copy can stay in registers while `out` is written.
     if (matrix == nullptr) {
       own.standardise(row,
                       [&](uint32_t i, float value) { out[i] = static_cast<T>(own.finish(value)); });

@@ -44,7 +44,7 @@ struct FixedAffine {
   /// `feature(column)` gives an input.
   template <class Feature, class T>
   void apply_to(const Feature& feature, int16_t* scratch, T* out) const {
-    const FixedAffine own = *this;  // which no store can change
+    const FixedAffine own = *this;  // A copy can stay in registers while `out` is written.
     const int32_t first_limit = matrix == nullptr ? limit : kInnerLimit;
     for (uint32_t i = 0; i < own.selected; ++i) {
       const int32_t value =

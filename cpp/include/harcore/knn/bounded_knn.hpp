@@ -129,14 +129,15 @@ class BoundedKnn {
   Search& search() { return search_; }
 
  private:
-  /// The coin is tossed only when it decides.
+  /// Whether a full store takes a row that it predicted correctly. Only one scheme draws a number.
   bool accepts_when_right() {
     return config_.admission == Admission::kIfWrongOrCoin
                ? random_.coin()
                : config_.admission != Admission::kIfWrong;
   }
 
-  /// The nearest neighbour of the class, if it is the wearer's and the class has its share.
+  /// The row to average a new one into: its nearest neighbour of the same class, if that is the
+  /// wearer's and the class holds an equal share of the store. Otherwise kNoSlot.
   [[nodiscard]] Slot prototype_to_merge(const Neighbours<T>& found, Label label) const {
     if (config_.admission != Admission::kUnlessMerged || evictor_.is_under_share(label))
       return kNoSlot;
@@ -171,7 +172,7 @@ class BoundedKnn {
     }
   }
 
-  /// The row that is about to be stored is the newest in ADWIN's window.
+  /// Removes the rows older than ADWIN's window, whose newest entry is the row about to be stored.
   void forget_before_change() {
     const uint32_t width = adwin_->width();
     for (Slot slot = store_.size; slot-- > 0;) {
@@ -179,7 +180,7 @@ class BoundedKnn {
     }
   }
 
-  /// The last row takes the slot.
+  /// Removes a row, and moves the last row into its slot.
   void remove(Slot slot) {
     evictor_.release(store_.labels[slot]);
     store_.remove(slot);

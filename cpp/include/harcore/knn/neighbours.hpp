@@ -32,7 +32,7 @@ class Neighbours {
     tables_ = nullptr;
   }
 
-  /// Starts again, but knowing that k rows are within the bound.
+  /// Forgets the rows found so far but keeps their bound, which a full search is sure to meet.
   void keep_only_bound() { size_ = 0; }
 
   /// Until the next `begin`, turns away rows that are not candidates for these keys.
@@ -111,7 +111,7 @@ class Neighbours {
     return store_->stamps[slot] < store_->stamps[other.slot];
   }
 
-  /// Fills in `known` the first time.
+  /// A row's precise distance, which is computed once and then kept in `known`.
   Precise measure(Slot slot, Precise& known) const {
     // An integer estimate is exact, so it is known from the start.
     if (kIsFloat<T> && known == kUnknown) {

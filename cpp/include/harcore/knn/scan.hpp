@@ -11,7 +11,7 @@
 namespace harcore {
 
 /// A device's search: visits every row, and leaves each as soon as its partial
-/// distance rules it out. It keeps no state, so it ignores the news that a search is given.
+/// distance rules it out. It keeps no index, so a change to the store needs no work.
 template <bool WithManhattan>
 struct ScanBy {
   template <class T>
@@ -55,8 +55,9 @@ struct ScanBy {
     visit_by<Metric::kEuclidean, false>(store, begin, end, found);
   }
 
-  /// The first row whose whole groups come within `distance`, which becomes their own; or `end`.
-  /// Integers count up from below zero, so that a sign tells when to leave a row.
+  /// Finds the first row whose distance, over whole groups of features, is at most `distance`, and
+  /// sets `distance` to that; or gives `end`. Integer sums start at -1 - distance, so a sum that is
+  /// no longer negative rules its row out.
   template <Metric M, bool Aligned, class T, class Estimate>
   [[gnu::noinline]] static const T* next_within(const T* query, const T* rows, const T* end,
                                                 uint32_t features, Estimate& distance) {

@@ -53,7 +53,7 @@ struct Store : SlotTable {
     if (slot == size) ++size;
   }
 
-  /// The last row takes the slot.
+  /// Removes a row, and moves the last row into its slot.
   void remove(Slot slot) {
     if (slot < --size) write(slot, row(size), labels[size], merged[size], stamps[size]);
   }

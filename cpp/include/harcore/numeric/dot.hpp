@@ -15,6 +15,7 @@ constexpr uint32_t padded(uint32_t count) {
   return (count + kPerWord - 1) / kPerWord * kPerWord;
 }
 
+/// Returns start + a . b, for `count` floats, int16 or int8 values.
 /// Floats add their terms in order; a vector kernel keeps to that by giving each sum its own lane.
 /// Integers add into 64 bits, or wrap in 32. `Aligned` promises that both begin on a word.
 template <bool Aligned = true, class Sum, class A, class B>
@@ -36,7 +37,7 @@ HARCORE_PRIMITIVE Sum dot(const A* a, const B* b, uint32_t count, Sum start) {
   }
 }
 
-/// The dot products of `row` with each of some padded rows of integers, all aligned.
+/// The dot products, modulo 2^32, of `row` with `count` padded rows of int16 or int8, all aligned.
 template <class T>
 [[gnu::noinline]] void dots(const T* row, const T* rows, uint32_t features, uint32_t count,
                             uint32_t* out) {

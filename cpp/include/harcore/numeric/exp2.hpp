@@ -42,7 +42,7 @@ inline constexpr uint32_t kFixedExp2Terms[6] = {fixed_exp2_term(0), fixed_exp2_t
                                                 fixed_exp2_term(2), fixed_exp2_term(3),
                                                 fixed_exp2_term(4), fixed_exp2_term(5)};
 
-/// The same in integers, to within 2 in the last place.
+/// The same in integers: any t in Q24, to a result from 0 to 2^24, within 2 in the last place.
 HARCORE_PRIMITIVE int32_t negative_exp2_fixed(uint32_t t, const uint32_t* terms = kFixedExp2Terms) {
   if (t >> kExp2Bits > kExp2Bits) return 0;
   // The terms alternate in sign and fall, so each partial sum's magnitude is in [0, 1), in Q32.

@@ -43,6 +43,7 @@ struct Rescale {
     return magnitude<int64_t>(multiplier) <= kMaxMultiplier && shift <= kMaxShift;
   }
 
+  /// Takes any value to [-limit, limit]. Needs `is_safe`.
   [[nodiscard]] int32_t operator()(int32_t value, int32_t limit) const {
     const int64_t product = (int64_t{value} * multiplier) - (int64_t{centre} * multiplier);
     if (shift > 32) {

@@ -20,7 +20,7 @@ struct PlacedStages {
   uint8_t parts[kRoles];  ///< Which stage of the list each is, or zero for none.
 
   template <Role R>
-  static constexpr bool kMayHave = ((kTotals<Build>.roles >> static_cast<uint32_t>(R)) & 1) != 0;
+  static constexpr bool kMayHave = ((kSummaryOf<Build>.roles >> static_cast<uint32_t>(R)) & 1) != 0;
 
   template <Role R>
   [[gnu::always_inline]] static void mark() {
@@ -62,7 +62,8 @@ class Runtime {
     if (status == ImageStatus::kNewerVersion) return HARCORE_TOO_NEW;
     if (status != ImageStatus::kOk) return HARCORE_CORRUPT;
     // A device always begins a new stream.
-    each_section(kTotals<AnyModel>.stream_state, [&](Section section) { sections[section] = {}; });
+    each_section(kSummaryOf<AnyModel>.stream_state,
+                 [&](Section section) { sections[section] = {}; });
     return HARCORE_OK;
   }
 
@@ -202,7 +203,7 @@ class Runtime {
   }
 
  private:
-  static constexpr SectionSet kLearned = kTotals<Build>.learned;
+  static constexpr SectionSet kLearned = kSummaryOf<Build>.learned;
 
   /// Moves a stage that was read into the arena, and checks its state in the image.
   template <class S>

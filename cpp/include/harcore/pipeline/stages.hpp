@@ -75,22 +75,22 @@ template <class Build, class Use>
 }
 
 /// Unions over the stages of a build.
-struct Totals {
+struct ListSummary {
   SectionSet stream_state;
   SectionSet learned;
   uint32_t roles;  ///< A bit for each.
 };
 
 template <class Build>
-inline constexpr Totals kTotals = [] {
-  Totals totals{};
+inline constexpr ListSummary kSummaryOf = [] {
+  ListSummary summary{};
   each_stage<Build>([&](auto entry) {
     using S = typename decltype(entry)::Type;
-    totals.stream_state |= S::kStreamState;
-    totals.learned |= S::kLearned;
-    totals.roles |= 1U << static_cast<uint32_t>(S::kRole);
+    summary.stream_state |= S::kStreamState;
+    summary.learned |= S::kLearned;
+    summary.roles |= 1U << static_cast<uint32_t>(S::kRole);
   });
-  return totals;
+  return summary;
 }();
 
 template <class S>

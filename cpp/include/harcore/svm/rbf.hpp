@@ -147,7 +147,7 @@ struct Rbf {
     return sum;
   }
 
-  /// Integer distances come from dot products.
+  /// Writes the kernels of `count` vectors. In integers |a - b|^2 is |a|^2 + |b|^2 - 2 a . b.
   [[gnu::noinline]] void measure(const T* row, Distance norm, uint32_t first, uint32_t count,
                                  Kernel* kernels) const {
     if constexpr (kIsFloat<T>) {
@@ -157,14 +157,14 @@ struct Rbf {
     } else {
       auto* words = reinterpret_cast<uint32_t*>(kernels);
       dots(row, vector(first), features, count, words);
-      const Rbf own = *this;  // which no store can change
+      const Rbf own = *this;  // A copy can stay in registers while `words` is written.
       const uint32_t* const lengths = norms + first;
       const auto to_exponents = [&] {
         for (size_t i = 0; i < count; ++i)
           words[i] = own.exponent(norm + lengths[i] - (2 * words[i]));
       };
-      // Told the usual case, a compiler leaves the test out of the loop.
-      // NOLINTNEXTLINE(bugprone-branch-clone, misc-redundant-expression)
+      // The same call twice, so that the compiler moves `exponent`'s test of the shift out of the
+      // loop. NOLINTNEXTLINE(bugprone-branch-clone, misc-redundant-expression)
       own.shift >= 32 ? to_exponents() : to_exponents();
       negative_exp2_in_place(words, count);
     }

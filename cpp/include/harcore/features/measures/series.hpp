@@ -6,7 +6,8 @@
 #include "harcore/features/numbers.hpp"
 #include "harcore/signal/window.hpp"
 
-// Signals derived from a window. Each function writes a series and returns its length.
+// Signals derived from a window. Each function writes a series and returns its length. In integers
+// a series is int16, and saturates; operations.hpp gives the unit of each result.
 
 namespace harcore {
 
@@ -67,7 +68,7 @@ uint32_t shrink(Series<N> x, uint32_t bits, Value* out) {
                       [=](size_t i) { return static_cast<Value>(N::shrunk(x[i], bits)); });
 }
 
-/// A flat series becomes zeros.
+/// Writes (x - centre) / deviation, in Q11 for integers. A flat series becomes zeros.
 template <class N, class Wide = typename N::Wide>
 uint32_t standardise(Series<N> x, Centre<Wide> centre, Wide deviation, typename N::Value* out) {
   const auto scale = N::standardiser(centre, deviation);

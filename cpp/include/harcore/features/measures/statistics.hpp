@@ -7,7 +7,8 @@
 #include "harcore/features/numbers.hpp"
 #include "harcore/numeric/floats.hpp"
 
-// Moments and extremes of a series, which is never empty.
+// Moments and extremes of a series, which is never empty. In integers it is 1 to 2^14 int16 values,
+// and a result is an int32 in Q8 of their unit, or in Q22 if they are standardised.
 
 namespace harcore {
 

@@ -16,6 +16,7 @@ namespace harcore::plain {
 
 inline constexpr uint32_t kGroup = 8;
 
+/// Returns sum + a . b. A and B are int8 or int16. Sum is uint32_t, which wraps, or int64_t.
 template <bool Aligned, class Sum, class A, class B>
 HARCORE_PRIMITIVE Sum add_products(const A*& a, const B*& b, Sum sum) {
 #pragma GCC unroll 8
@@ -25,7 +26,8 @@ HARCORE_PRIMITIVE Sum add_products(const A*& a, const B*& b, Sum sum) {
   return sum;
 }
 
-/// No two values differ by more than 32767, so four squares fit a word.
+/// Returns sum + |a - b|^2. T is int8, or int16 within kMaxStoredInteger: no two values then differ
+/// by more than 32767, so four squares fit a word.
 template <bool Aligned, class T>
 HARCORE_PRIMITIVE int64_t add_squared_differences(const T*& a, const T*& b, int64_t sum) {
 #pragma GCC unroll 2
@@ -46,8 +48,8 @@ HARCORE_PRIMITIVE int64_t add_squared_differences(const T*& a, const T*& b, int6
 // The next three take a whole series, of 1 to 2^15 values, which begins on a word.
 
 struct Totals {
-  int32_t sum;
-  uint64_t squares;
+  int32_t sum;       ///< Within 2^30.
+  uint64_t squares;  ///< Within 2^45.
 };
 
 inline Totals totals(const int16_t* values, size_t count) {
@@ -68,7 +70,7 @@ int16_t extreme(const int16_t* values, size_t count) {
   return best;
 }
 
-/// Writes one value fewer, saturated.
+/// Writes values[i + 1] - values[i], saturated to 16 bits: one value fewer than `count`.
 inline void differences(const int16_t* values, size_t count, int16_t* __restrict out) {
   HARCORE_UNROLL
   for (size_t i = 0; i + 1 < count; ++i) {

@@ -42,6 +42,31 @@ def uci_har_split(features=91):
 
 
 @cache
+def sphere():
+    """The wrist's x, y and z, as the first annotator labelled them. A sequence is a subject."""
+    folder = f"{find('sphere.zip')}/train/{{subject}}"
+    labels = f"{folder}/annotations_0.csv"
+    return harcore.read(f"{folder}/acceleration.csv", 20, units="g", annotations=labels)
+
+
+@cache
+def tug():
+    return harcore.read(f"{find('tug.zip')}/{{subject}}/*.csv", units=["m/s^2", "rad/s"])
+
+
+@cache
+def actrectut():
+    return harcore.read(f"{find('actrectut.zip')}/{{subject}}.csv", 32)
+
+
+@cache
+def wand(part="train"):
+    """The takes of "train" or "test"."""
+    pattern = f"{find('wand.zip')}/{part}/{{label}}.csv"
+    return harcore.read(pattern, 119, take=119, units=["g", "deg/s"])
+
+
+@cache
 def wisdm():
     return harcore.datasets.load_wisdm(find("WISDM_ar_v1.1"))
 

@@ -157,3 +157,18 @@ def test_the_first_of_some_unnamed_channels_can_be_selected():
     signal = np.arange(30.0).reshape(10, 3)
     chosen = Recordings.from_arrays(signal, rate=50).select(channels=["ch0", "ch1"])
     np.testing.assert_array_equal(chosen[0].samples, signal[:, :2])
+
+
+def test_relabel_renames_merges_and_unlabels():
+    labels = [["jog", "run", "0", "sit"], ["0"] * 4]
+    before = harcore.Recordings.from_arrays(np.zeros((2, 4, 3)), labels, rate=50)
+    after = before.relabel({"jog": "run", 0: None, "swim": "run"})
+    assert [r.labels.tolist() for r in after] == [["run", "run", None, "sit"], [None] * 4]
+    assert (after.stretches.end.tolist(), len(before.classes)) == ([2, 4], 4)
+    assert after.notes == ("No such label to rename: swim.",)
+    assert before.relabel({"jog": "sit", "sit": "jog"})[0].labels[0] == "sit"
+    numbered = harcore.Recordings.from_arrays(np.zeros((2, 3)), [1, 2], rate=50)
+    assert numbered.relabel({1: "walk"}).classes.tolist() == ["2", "walk"]
+    assert numbered.relabel({1: None, 2: None}).classes.tolist() == []
+    with pytest.raises(ValueError, match="no label 'Jog'"):
+        before.relabel({"Jog": "run"})

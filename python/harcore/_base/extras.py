@@ -7,6 +7,7 @@ _EXTRAS = {
     '".[arm]"': ("capstone", "elftools", "unicorn", "ziglang"),
     '".[cluster]"': ("distributed",),
     '".[deep]"': ("onnx", "onnxruntime", "optuna", "torch"),
+    '".[formats]"': ("actfast", "cbor2", "fastexcel"),
     "seglearn": ("seglearn",),
 }
 

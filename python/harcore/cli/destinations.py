@@ -18,6 +18,7 @@ from typer import Option
 
 from harcore._base.files import drafted
 from harcore._core import MAGIC
+from harcore.io.options import ReadOptions
 from harcore.io.paths import find_files
 from harcore.io.read_report import ReadReport
 
@@ -55,6 +56,7 @@ class Destinations:
         data: The DATA arguments.
         dataset: The --dataset that they are, or None for logs.
         model: The model that the command reads.
+        reading: Its options for logs, which may name more inputs.
     """
 
     def __init__(
@@ -64,8 +66,10 @@ class Destinations:
         *,
         dataset: object = None,
         model: Path | None = None,
+        reading: ReadOptions | None = None,
     ) -> None:
         self._data = ["/dev/stdin" if name == "-" else str(name) for name in data or ()]
+        self._data += reading.other_inputs if reading else []
         self._overwrite, self._dataset, self._model = overwrite, dataset, model
         self._taken: set[object] = set()
 

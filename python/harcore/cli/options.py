@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from enum import StrEnum
 from functools import wraps
 from pathlib import Path
@@ -136,11 +136,29 @@ def reading_options(
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Count what cannot be read as missing, and go on.")
     ] = False,
+    take: Annotated[int | None, _text("N", "The samples in each back-to-back take.")] = None,
+    annotations: Annotated[
+        list[str] | None, _text("FILES", "Labelled time ranges: tables or ELAN; may be a pattern.")
+    ] = None,
+    annotation_offset: Annotated[float, _text("SECONDS", "Add this to their times.")] = 0.0,
+    annotation_tier: Annotated[str | None, _text("NAME", "The one ELAN tier to read.")] = None,
+    relabel: Annotated[
+        list[str] | None, _text("OLD=NEW,...", "Rename or merge labels; OLD= unlabels.")
+    ] = None,
 ) -> ReadOptions:
     return ReadOptions(
         rate, _listed(channels), time, label_column, subject, _listed(units), time_unit,
-        date_order, max_gap, encoding, skip_bad_rows,
+        date_order, max_gap, encoding, skip_bad_rows, take, annotations or None, annotation_offset,
+        annotation_tier, _renames(relabel),
     )  # fmt: skip
+
+
+def _renames(given_names: list[str] | None) -> dict[str, str | None] | None:
+    pairs = [item.partition("=") for text in given_names or () for item in text.split(",")]
+    for old, equals, _ in pairs:
+        if not (old.strip() and equals):
+            raise ValueError(f"--relabel takes OLD=NEW, or OLD= for no label, not {old!r}.")
+    return {old.strip(): new.strip() or None for old, _, new in pairs} or None
 
 
 def _listed(text: str | None) -> list[str] | dict[str, str] | None:
@@ -232,7 +250,7 @@ def load_data(
     if dataset is None:
         rate = model.rate if model and reading.rate is None else reading.rate
         return _load_logs(paths, labels, replace(reading, rate=rate))
-    if reading != ReadOptions():
+    if reading != ReadOptions(relabel=reading.relabel):
         raise ValueError("The options for reading logs do not apply to a --dataset.")
     if len(paths) != (dataset is not Dataset.WATCH):
         raise ValueError(
@@ -243,6 +261,8 @@ def load_data(
     loader = getattr(datasets, f"load_{dataset.name.lower()}")
     with status(f"Reading {dataset}"):
         data: Recordings | Table = loader(*paths)
+    if reading.relabel:
+        data = data.relabel(reading.relabel)
     return data.select(labels=labels) if labels else data
 
 
@@ -251,10 +271,10 @@ def _load_logs(
 ) -> Recordings:
     if not paths:
         raise ValueError("Give your logs, or name a public dataset with --dataset NAME PATH.")
-    from harcore.io.reader import read
+    from harcore.io.reader import read_logs
 
     with status("Reading") as progress:
-        data = read(paths, **asdict(reading), progress=progress)
+        data = read_logs(paths, reading, progress)
     known = {str(label): label for label in data.classes.tolist()}
     for label in labels or ():
         if label not in known:

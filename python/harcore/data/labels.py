@@ -1,6 +1,7 @@
 """Class labels: their checks, and their numbering for the engine."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -82,6 +83,39 @@ def distinct_labels(labels: NDArray[Any]) -> NDArray[Any]:
                 "Unknown label type: continuous. Labels must be text or whole numbers."
             )
     return classes
+
+
+def case_key(word: str) -> str:
+    """The same for spellings that differ only in case. Single letters, as gestures, stay apart."""
+    return word if len(word) == 1 else word.lower()
+
+
+def are_whole_numbers(words: Iterable[Any]) -> bool:
+    return all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(word)) for word in words)
+
+
+def relabelled(
+    labels: NDArray[Any], names: Mapping[Any, Any]
+) -> tuple[NDArray[Any], NDArray[np.bool_], list[Any]]:
+    """The new labels of those that keep one, which those are, and the `names` that do not occur."""
+    if not isinstance(names, Mapping):
+        raise ValueError('Give a mapping from old labels to new ones, such as {"jog": "run"}.')
+    classes, places = np.unique(labels, return_inverse=True)
+    old = classes.tolist()
+    # A log's 0 is text if any other label is.
+    by_text = {str(key): value for key, value in names.items()}
+    absent = [key for key in names if key not in old and str(key) not in map(str, old)]
+    if names and len(absent) == len(names):
+        raise ValueError(f"There is no label {absent[0]!r}. The data has: {old}.")
+    new = [names.get(label, by_text.get(str(label), label)) for label in old]
+    left = [label for label in new if label is not None]
+    if left and are_whole_numbers(left) and not are_whole_numbers(old):
+        left = list(map(int, left))
+    elif any(isinstance(label, str) for label in left):
+        left = list(map(str, left))
+    has_label = np.array([label is not None for label in new], dtype=bool)
+    kept = has_label[places]
+    return label_array(left)[(np.cumsum(has_label) - 1)[places[kept]]], kept, absent
 
 
 def rank_in_class(codes: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -49,7 +49,13 @@ class Stretches:
         # Objects were needed only to hold the gaps.
         return cls(begin[kept], end[kept], found if known.all() else label_array(found.tolist()))
 
-    def only(self, kept: NDArray[np.bool_]) -> "Stretches":
+    def joined(self) -> "Stretches":
+        """The same, with runs of one label that touch made one."""
+        goes_on = (self.begin[1:] == self.end[:-1]) & (self.labels[1:] == self.labels[:-1])
+        first = np.append(True, ~goes_on)[: len(self.begin)]
+        return Stretches(self.begin[first], self.end[np.roll(first, -1)], self.labels[first])
+
+    def only(self, kept: NDArray[np.bool_] | slice) -> "Stretches":
         return Stretches(self.begin[kept], self.end[kept], self.labels[kept])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, overload
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from harcore._base.arguments import among, window_shape
 from harcore.data.arrays import column_names, with_columns
 from harcore.data.channels import Layout
-from harcore.data.labels import distinct_labels, label_array, require_one_family
+from harcore.data.labels import distinct_labels, label_array, relabelled, require_one_family
 from harcore.data.recording import Recording, Stretches, checked_recording
 from harcore.data.resampling import SampleRate
 from harcore.data.subjects import as_subjects
@@ -200,6 +201,36 @@ class Recordings(Sequence[Recording]):
             picked = (replace(r, samples=r.samples.take(columns, axis=1)) for r in chosen)
             chosen = Recordings(picked, layout, self.notes, self.tally)
         return chosen
+
+    def relabel(self, names: Mapping[Any, Any]) -> "Recordings":
+        """Renames activities, merges them, or leaves their samples unlabelled.
+
+        Args:
+            names: From old labels to new ones, or to None for no label. Labels that are given one
+                name become one class, and those not given stay. If the last label that is a word
+                goes, the others are numbers again; beside a new word, numbers become text.
+
+        Returns:
+            New recordings, which share their samples with these. Their `notes` name any old label
+            that does not occur.
+
+        Raises:
+            ValueError: If none of the old labels occurs.
+
+        Examples:
+            >>> three = Recordings.from_arrays(np.zeros((3, 9, 3)), ["jog", "run", "null"], rate=50)
+            >>> three.relabel({"jog": "run", "null": None}).classes.tolist()
+            ['run']
+        """
+        labels, kept, absent = relabelled(self.stretches.labels, names)
+        every = Stretches(self.stretches.begin[kept], self.stretches.end[kept], labels)
+        edges = self.stretch_recording[kept].searchsorted(np.arange(len(self) + 1))
+        recordings = (
+            replace(r, stretches=every.only(slice(begin, end)).joined())
+            for r, (begin, end) in zip(self._recordings, pairwise(edges), strict=True)
+        )
+        notes = [f"No such label to rename: {', '.join(map(str, absent))}."] * bool(absent)
+        return Recordings(recordings, self._layout, [*self.notes, *notes], self.tally)
 
     def converted_to(self, layout: Layout) -> "Recordings":
         """Brings the recordings into line with a model, or with other recordings.

@@ -1,6 +1,6 @@
 """Features that are already extracted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from harcore._base.arguments import among, whole_number
 from harcore._core import MAX_WINDOW, check_features
 from harcore.data.arrays import as_names, as_rows, column_names
-from harcore.data.labels import as_labels, distinct_labels
+from harcore.data.labels import as_labels, distinct_labels, relabelled
 from harcore.data.subjects import as_subjects
 
 
@@ -97,6 +97,13 @@ class Table:
         if labels is not None:
             kept &= np.isin(self.y, among("label", labels, self.classes))
         return self[kept]
+
+    def relabel(self, names: Mapping[Any, Any]) -> "Table":
+        """As `Recordings.relabel`, with the same `names`. Rows left with no label go."""
+        y, kept, _ = relabelled(self.y, names)
+        table = self[kept]
+        table.y, table.classes = y, distinct_labels(y)
+        return table
 
     def __repr__(self) -> str:
         return f"Table({len(self):,} rows, {self.X.shape[1]} features, {len(self.classes)} classes)"

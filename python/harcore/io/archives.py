@@ -25,6 +25,7 @@ class InputFile:
         path: The ordinary file that it is or, if `is_member`, that holds it. None for a pipe.
         fields: The parts of its path that a pattern marked as {label}, {subject} or {sensor}.
         is_named: Whether the user named this very file, so that it must not be passed over.
+        is_matched: Whether a pattern named it, and not its folder, so that any ending will do.
         live_rows: For a stream that may keep us waiting, the rows from which to learn its layout.
     """
 
@@ -35,6 +36,7 @@ class InputFile:
     fields: dict[str, str] = field(default_factory=dict)
     is_named: bool = False
     live_rows: int | None = None
+    is_matched: bool = False
 
 
 def on_disk(path: Path, *, is_named: bool = False) -> InputFile:

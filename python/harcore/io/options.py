@@ -1,9 +1,11 @@
 """What a user may state about their logs, where the files do not say."""
 
 import codecs
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from numbers import Integral, Real
+from typing import Any, Literal
 
 from harcore._base.arguments import one_of
 from harcore.data.channels import positive_number
@@ -32,6 +34,17 @@ class ReadOptions:
     max_gap: float = 0.25
     encoding: str | None = None
     skip_bad_rows: bool = False
+    take: int | None = None
+    annotations: Any = None
+    annotation_offset: float = 0.0
+    annotation_tier: str | None = None
+    #: The command line's form of `Recordings.relabel`, which also serves a stream.
+    relabel: Mapping[str, str | None] | None = None
+
+    @property
+    def other_inputs(self) -> list[str]:
+        """The files and patterns that a command's options name."""
+        return list(self.annotations or ())
 
     def __post_init__(self) -> None:
         if self.rate is not None:
@@ -42,6 +55,15 @@ class ReadOptions:
                 )
         if self.max_gap != 0 and positive_number("max_gap", self.max_gap, "seconds") > _LONGEST_GAP:
             raise ValueError(f"max_gap is at most {_LONGEST_GAP} seconds, not {self.max_gap:g}.")
+        if self.take is not None and not (isinstance(self.take, Integral) and self.take > 1):
+            raise ValueError(f"take= counts the samples in a take, so it cannot be {self.take!r}.")
+        offset = self.annotation_offset
+        if not (isinstance(offset, Real) and math.isfinite(offset)):
+            raise ValueError(f"annotation_offset= must be a number of seconds, not {offset!r}.")
+        if self.annotations is None and (offset or self.annotation_tier):
+            raise ValueError("An offset or a tier needs annotations= too.")
+        if self.annotations is not None and self.label is not None:
+            raise ValueError("Give either annotations= or label=, but not both.")
         if self.time_unit is not None:
             one_of("time unit", self.time_unit, ("s", "ms", "us", "ns"))
         if self.date_order is not None:

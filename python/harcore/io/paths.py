@@ -12,7 +12,7 @@ from harcore.io.archives import InputFile, is_hidden, members, on_disk
 from harcore.io.read_report import ReadReport
 
 _FIELDS = ("label", "subject", "sensor")
-_LOG_NAME = re.compile(r"\.(csv|tsv|tab|txt|dat|log|parquet|pq)(\.gz)?$", re.IGNORECASE)
+_LOGS = "csv|tsv|tab|txt|dat|log|parquet|pq"
 _WILDCARD = re.compile(r"(\{\w*\}|\*\*/|\*|\?)")
 _LETTER = r"[^\W\d_]"
 #: In "stairs_up_01" a label goes on to "up", but in "walk_trial_2" or "walk_gyro_1" it ends.
@@ -22,14 +22,18 @@ _MORE_WORDS = (
 )
 
 
-def find_files(source: str, report: ReadReport) -> list[InputFile]:
+def find_files(source: str, report: ReadReport, endings: str = _LOGS) -> list[InputFile]:
     source = os.path.expanduser(source)  # noqa: PTH111 (Path would tidy the pattern)
     if Path(source).exists():
-        files = list(_within(Path(source), report, is_named=True))
+        files = list(_within(Path(source), is_named=True))
     elif not _WILDCARD.search(source) and ".zip/" not in source.lower():
         raise ValueError(f"{source} does not exist.")
     else:
         files = list(_matching(Path(source).as_posix(), report))
+    known = re.compile(rf"\.({endings})(\.gz)?$", re.IGNORECASE)
+    others = [f.name for f in files if not (f.is_named or f.is_matched or known.search(f.name))]
+    report.mention("Files passed over", others)
+    files = [f for f in files if f.is_named or f.is_matched or known.search(f.name)]
     if not files:
         raise ValueError(
             f"{source} holds no log: no file ends in .csv, .tsv, .txt, .dat, .log or .parquet."
@@ -39,26 +43,16 @@ def find_files(source: str, report: ReadReport) -> list[InputFile]:
     return sorted(files, key=lambda file: natural(file.name))
 
 
-def _within(path: Path, report: ReadReport, *, is_named: bool) -> Iterator[InputFile]:
+def _within(path: Path, *, is_named: bool) -> Iterator[InputFile]:
     if path.is_dir():
         for inner in path.iterdir():
-            if inner.is_dir() or inner.suffix.lower() == ".zip":
-                if not is_hidden(inner.name) and not path.resolve().is_relative_to(inner.resolve()):
-                    yield from _within(inner, report, is_named=False)
-            elif _is_log(inner.as_posix(), report):
-                yield from _within(inner, report, is_named=False)
+            is_loop = inner.is_dir() and path.resolve().is_relative_to(inner.resolve())
+            if not is_hidden(inner.name) and not is_loop:
+                yield from _within(inner, is_named=False)
     elif path.suffix.lower() == ".zip":
-        yield from (member for member in members(on_disk(path)) if _is_log(member.name, report))
+        yield from members(on_disk(path))
     else:
         yield on_disk(path, is_named=is_named)
-
-
-def _is_log(name: str, report: ReadReport) -> bool:
-    if is_hidden(Path(name).name):
-        return False
-    if not _LOG_NAME.search(name):
-        report.mention("Files passed over", [name])
-    return bool(_LOG_NAME.search(name))
 
 
 def _matching(pattern: str, report: ReadReport) -> Iterator[InputFile]:
@@ -75,13 +69,13 @@ def _matching(pattern: str, report: ReadReport) -> Iterator[InputFile]:
     for found in glob.iglob(wild, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
         path = Path(found)
         is_archive = outer != pattern and path.is_file()
-        for file in members(on_disk(path)) if is_archive else _within(path, report, is_named=False):
+        for file in members(on_disk(path)) if is_archive else _within(path, is_named=False):
             if (match := expression.fullmatch(file.name)) and file.name not in seen:
                 seen.add(file.name)
                 fields = {k: v for k, v in match.groupdict().items() if k in _FIELDS}
                 if match.groupdict().get("more") and re.search(r"\{label\}[_ -]\*", pattern):
                     report.mention("Labels of several words in file names", [fields["label"]])
-                yield replace(file, fields=fields)
+                yield replace(file, fields=fields, is_matched=match["inside"] is None)
 
 
 def _either_case(letter: re.Match[str]) -> str:
@@ -110,4 +104,4 @@ def _expression(pattern: str) -> re.Pattern[str]:
             open_ended = parts[index + 1] == "" and index + 2 < len(parts)
             end = rf"(?!{_LETTER})(?!(?<=\d)\d)" if open_ended else ""
             pieces.append(f"(?P<{name}>[^/]+?{end}{_MORE_WORDS if name == 'label' else ''})")
-    return re.compile("".join(pieces) + "(?:/.*)?", re.IGNORECASE)
+    return re.compile("".join(pieces) + "(?P<inside>/.*)?", re.IGNORECASE)

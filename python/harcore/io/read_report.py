@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from typing import SupportsInt
 
 #: Each count's name, what it counts, and what was done.
 _COUNTS = {
@@ -27,7 +28,7 @@ class ReadReport:
         self.counts: Counter[str] = Counter()
         self._lists: dict[str, dict[str, None]] = {}
 
-    def count(self, name: str, amount: int = 1) -> None:
+    def count(self, name: str, amount: SupportsInt = 1) -> None:
         assert name in _COUNTS
         if amount:
             self.counts[name] += int(amount)

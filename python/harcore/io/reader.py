@@ -33,6 +33,10 @@ def read(
     max_gap: float = ReadOptions.max_gap,
     encoding: str | None = None,
     skip_bad_rows: bool = False,
+    take: int | None = None,
+    annotations: Any = None,
+    annotation_offset: float = 0.0,
+    annotation_tier: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Recordings:
     """Reads sensor logs: delimited text, gzipped or not, Parquet, or DataFrames.
@@ -57,6 +61,12 @@ def read(
         max_gap: The longest drop-out to interpolate, in seconds. A longer one ends a recording.
         encoding: The text's encoding, if it is not Unicode or Windows-1252.
         skip_bad_rows: Treats what cannot be read as missing, and counts it, rather than stopping.
+        take: The samples in each of a log's back-to-back takes. Each becomes a recording.
+        annotations: Labelled ranges of time, in place of a column of labels: tables with a start,
+            an end and a label, or ELAN files. Give them as for `source`; `{subject}`, or else
+            their names and folders, pair them with the logs.
+        annotation_offset: The seconds to add to the annotations' times.
+        annotation_tier: The one tier of an ELAN file to read.
         progress: Called with the sessions read and their total.
 
     Returns:
@@ -76,16 +86,23 @@ def read(
     """
     options = ReadOptions(
         rate, channels, time, label, subject, units, time_unit, date_order, max_gap, encoding,
-        skip_bad_rows,
+        skip_bad_rows, take, annotations, annotation_offset, annotation_tier,
     )  # fmt: skip
+    return read_logs(source, options, progress)
+
+
+def read_logs(
+    source: Any, options: ReadOptions, progress: Callable[[int, int], object] | None = None
+) -> Recordings:
     state = ReadState()
-    first, *others = find_sessions(source, options, state.report)
+    state.prepare(options)
+    first, *others = find_sessions(source, options, state)
     sessions = [Session(first, options)]
     sessions += [Session(schemas, options, sessions[0].channels) for schemas in others]
     known = [
         next(filter(None, own), None) for own in zip(*(s.units for s in sessions), strict=True)
     ]
-    rate = rate or median_low(session.sample_rate.hz for session in sessions)
+    rate = options.rate or median_low(session.sample_rate.hz for session in sessions)
     layout = Layout.checked(len(known), sessions[0].channels, known, rate)
 
     found = []
@@ -93,6 +110,7 @@ def read(
         found.append([_as_recording(run, session.name) for run in session.runs(layout, state)])
         if progress is not None:
             progress(len(found), len(sessions))
+    state.finish()
     _require_one_scale(layout.channels, [max(own, key=len) for own in found])
     recordings = _decoded([recording for own in found for recording in own], state)
     return Recordings(recordings, layout, state.report.notes, state.report.counts)

@@ -1,19 +1,22 @@
 """Reads a log's rows by its schema, and hands each channel group its own."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from harcore.data.resampling import Chunk, Times
+from harcore.io.annotations import Annotations
 from harcore.io.cells import BAD_CODE, NO_CODE, Vocabulary, as_numbers, as_words
 from harcore.io.channel_groups import ChannelGroup, Mask
 from harcore.io.columns import Column
 from harcore.io.delimited import SKIP_ADVICE
+from harcore.io.options import ReadOptions
 from harcore.io.raw_log import Batch
 from harcore.io.read_report import ReadReport
 from harcore.io.repairs import Segment, Stream
@@ -31,6 +34,20 @@ class ReadState:
     report: ReadReport = field(default_factory=ReadReport)
     labels: Vocabulary = field(default_factory=lambda: Vocabulary("label"))
     subjects: Vocabulary = field(default_factory=lambda: Vocabulary("subject"))
+    annotations: Annotations | None = None
+
+    def prepare(self, options: ReadOptions, known: Iterable[Any] = ()) -> None:
+        """Before any log is opened. `known` are a model's labels."""
+        self.labels.expect(known, options.relabel)
+        if options.annotations is not None:
+            self.annotations = Annotations(options, self.report)
+
+    def finish(self) -> None:
+        """After the last sample."""
+        if self.annotations is not None:
+            self.annotations.finish()
+        self.report.mention("Labels merged from spellings that differ in case", self.labels.merged)
+        self.report.mention("No such label to rename", self.labels.renames_unused)
 
 
 class Rows:
@@ -56,7 +73,7 @@ class Rows:
             types[schema.clock.column.index] = pl.Float64
         self._batches = schema.log.batches(types, state.report)
         self._trial_breaks = TrialBreaks(schema.blank, trial)
-        self._count = self._section = 0
+        self._count = self._section = self._taken = 0
         self._ticks = -1.0
         self._subject = state.subjects.code_of(schema.fields.get("subject"))
         self._last_trial: str | None = None
@@ -71,6 +88,13 @@ class Rows:
                 yield queue.popleft()
             elif batch is not None:
                 self._distribute(batch)
+        take, schema = self._schema.options.take, self._schema
+        if take and self._taken % take and not schema.options.skip_bad_rows:
+            raise ValueError(
+                f"{schema.log.name} has {self._taken:,} samples, which is not a whole number of "
+                f"takes of {take}. Check take=. To keep a last take that is short, give "
+                "skip_bad_rows=True."
+            )
 
     def _distribute(self, batch: Batch) -> None:
         schema, report = self._schema, self._state.report
@@ -85,7 +109,7 @@ class Rows:
         subjects = self._subjects(cells)
         if subjects is not None:
             starts += np.flatnonzero(np.diff(subjects, prepend=self._subject)).tolist()
-        starts += self._trial_changes(cells)
+        starts += self._trial_changes(cells) + self._take_starts(cells)
 
         untimed = None
         if len(time) and not np.isfinite(time.sum()):
@@ -122,11 +146,19 @@ class Rows:
 
     def _trial_starts(self, batch: Batch) -> list[int]:
         """With no clock, only blank lines and repeated headers show where logging stopped."""
-        if self._schema.clock is not None or batch.blank is None:
+        if self._schema.clock is not None or batch.blank is None or self._schema.options.take:
             return []
         ends = self._trial_breaks.ends_among(self._count + rows_before(batch.blank))
         before: list[int] = np.cumsum(~batch.blank)[list(batch.restarts)].tolist()
         return [end - self._count for end in ends] + before
+
+    def _take_starts(self, cells: pl.DataFrame) -> list[int]:
+        if (take := self._schema.options.take) is None or cells.is_empty():
+            return []
+        ticks = self._taken + self._schema.ticks_in(cells)
+        begins = (np.diff(ticks, prepend=self._taken) > 0) & (ticks % take == 1) & (ticks > 1)
+        self._taken = int(ticks[-1])
+        return np.flatnonzero(begins).tolist()
 
     def _trial_changes(self, cells: pl.DataFrame) -> list[int]:
         if self._schema.trial is None or cells.is_empty():

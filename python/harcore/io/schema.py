@@ -126,6 +126,10 @@ class LogSchema:
         wanted = getattr(self.options, role)
         if wanted is not None and role in self.fields:
             raise ValueError(f"Give either {{{role}}} in the path or {role}=, but not both.")
+        if role == "label" and self.options.annotations is not None:
+            if role in self.fields:
+                raise ValueError("Give either {label} in the path or annotations=, but not both.")
+            return None
         if wanted is None:
             return None if role in self.fields else usual_column(self.columns, usual)
         # Of several files that are joined, only one need have it.

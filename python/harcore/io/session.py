@@ -7,6 +7,7 @@ from functools import reduce
 from harcore.data.channels import Layout, are_numbered
 from harcore.data.resampling import Chunk, SampleRate, band_limited, resampled
 from harcore.data.sensors import tidy
+from harcore.io.annotations import Labeller
 from harcore.io.channel_groups import ChannelGroup
 from harcore.io.columns import no_such_column
 from harcore.io.joining import Runs, joined, numbered
@@ -85,6 +86,8 @@ class Session:
 
     @property
     def has_labels(self) -> bool:
+        if self._lead[0].options.annotations is not None:
+            return True
         return any(schema.label or "label" in schema.fields for schema, _ in self._sample_rates)
 
     def runs(self, layout: Layout, state: ReadState, trial: int | None = None) -> Iterator[Run]:
@@ -114,6 +117,7 @@ class Session:
 
         as_it_is = order == sorted(order) and (factors == 1).all()
         last: Segment | None = None
+        labellers: dict[int, Labeller] = {}
         for (segment, _), chunks in grouped(reduce(lambda a, b: joined(a, b, report), streams)):
             if last is not None and segment.subject == last.subject:
                 same_trial = segment.section == last.section
@@ -121,6 +125,13 @@ class Session:
                     "gaps" if segment == last else "clock_resets" if same_trial else "takes"
                 )
             last = segment
+            if state.annotations is not None:
+                if segment.subject not in labellers:
+                    subject = state.subjects.word_of(segment.subject)
+                    labellers[segment.subject] = state.annotations.labeller(
+                        self.files[0], subject, state.labels
+                    )
+                chunks = labellers[segment.subject].labelled(chunks)
             yield Run(segment.subject, chunks if as_it_is else map(converted, chunks))
         if last is None:
             empty = [pick.name for pick in self._picks if pick.channel.column.is_empty]

@@ -17,6 +17,7 @@ from harcore.io.options import ReadOptions
 from harcore.io.paths import find_files
 from harcore.io.raw_log import RawLog
 from harcore.io.read_report import ReadReport
+from harcore.io.rows import ReadState
 from harcore.io.schema import LogSchema
 from harcore.io.text import NotALogError
 
@@ -25,7 +26,7 @@ _READERS: set[int] = set()
 
 
 def find_sessions(
-    source: Any, options: ReadOptions, report: ReadReport, likely_rate: float | None = None
+    source: Any, options: ReadOptions, state: ReadState, likely_rate: float | None = None
 ) -> list[list[LogSchema]]:
     """Each session's logs. `likely_rate` stands in for a rate that nothing else gives."""
     if _READERS - {os.getpid()}:
@@ -34,6 +35,7 @@ def find_sessions(
             'Start it with multiprocessing.get_context("spawn"), or read before forking.'
         )
     _READERS.add(os.getpid())
+    report = state.report
     sessions: list[list[LogSchema]] = []
     files: dict[str, InputFile] = {}
     sources = source if isinstance(source, list | tuple) else [source]
@@ -51,6 +53,8 @@ def find_sessions(
                 "arrays with Recordings.from_arrays."
             )
     schemas, faults = [], []
+    for name in state.annotations.files if state.annotations else ():
+        files.pop(name, None)
     for file in files.values():
         # A live stream cannot be corrected and run again.
         own = replace(options, skip_bad_rows=True) if file.live_rows else options
@@ -63,7 +67,10 @@ def find_sessions(
             report.mention("Files with no samples", [file.name])
     if not schemas and not sessions:
         raise faults[0] if faults else ValueError("There are no logs to read.")
-    return sessions + _by_session(_without_side_files(schemas, files, options, report))
+    sessions += _by_session(_without_side_files(schemas, files, options, report))
+    if state.annotations is not None:
+        state.annotations.assign([(own[0].log.name, own[0].fields) for own in sessions])
+    return sessions
 
 
 def _raw_log(file: InputFile, options: ReadOptions) -> RawLog:

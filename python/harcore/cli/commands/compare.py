@@ -72,7 +72,9 @@ def compare(
 
     folder = output or _default_folder(overwrite)
     for name in FILE_NAMES:
-        to.Destinations(paths, overwrite, dataset=dataset).refuse_input(folder / name)
+        to.Destinations(paths, overwrite, dataset=dataset, reading=reading).refuse_input(
+            folder / name
+        )
     data = o.load_data(dataset, paths, labels, reading)
     recipe = o.given(window=window, step=step, features=features[0] if features else None)
     print_notes(data, *training_notes(data, recipe))

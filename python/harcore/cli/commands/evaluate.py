@@ -33,7 +33,7 @@ def evaluate(
     """Score each unseen subject, and each activity, before and after personalising."""
     from harcore.evaluation.evaluate import evaluate as evaluate_model
 
-    to.Destinations(paths, overwrite, dataset=dataset).check_plot(plot)
+    to.Destinations(paths, overwrite, dataset=dataset, reading=reading).check_plot(plot)
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
     with status("Evaluating") as progress:

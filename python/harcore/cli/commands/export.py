@@ -50,7 +50,9 @@ def export(
         warnings.simplefilter("always", exporting.ExceedsBoardWarning)
         if overwrite:
             # A trial export shows which files would be replaced.
-            inputs = to.Destinations(paths, overwrite, dataset=dataset, model=model_path)
+            inputs = to.Destinations(
+                paths, overwrite, dataset=dataset, model=model_path, reading=reading
+            )
             with TemporaryDirectory() as trial:
                 for path in exporting.export(model, trial, target, **options):
                     inputs.refuse_input(output / path.relative_to(trial))

@@ -67,7 +67,7 @@ def predict(
     from harcore.cli.predictions.window_rows import WindowRows
     from harcore.io.rows import ReadState
 
-    destinations = to.Destinations(paths, overwrite, model=model_path)
+    destinations = to.Destinations(paths, overwrite, model=model_path, reading=reading)
     if output is not None or not summary:
         destinations.check(output or to.STANDARD_OUTPUT, _ROWS)
     destinations.check_plot(plot)

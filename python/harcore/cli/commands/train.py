@@ -27,7 +27,7 @@ def train(
     as_json: o.Json = False,
 ) -> None:
     """Train a model on all of the data and save it."""
-    to.Destinations(paths, overwrite, dataset=dataset).check(output, to.MODEL)
+    to.Destinations(paths, overwrite, dataset=dataset, reading=reading).check(output, to.MODEL)
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
     model = train_model(data, **recipe)

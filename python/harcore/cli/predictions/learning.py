@@ -22,6 +22,8 @@ class LogLearner:
     def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
         self.model, self._vocabulary = model, vocabulary
         self._classes = {tidy_label(str(label)): label for label in model.classes_.tolist()}
+        #: The labels that were new, by their codes, because a word's case may change.
+        self._added: dict[int, Any] = {}
         self._before, self._since = b"", list[Chunk]()
 
     def push(self, chunk: Chunk) -> NDArray[Any]:
@@ -41,7 +43,7 @@ class LogLearner:
         predictions, which a new class may have changed.
         """
         if self._since and (new := self._new_among(covering)):
-            self._classes |= {word: self._as_label(word) for word in new}
+            self._added |= {code: self._as_label(code) for code in new}
             self.model = Model.from_bytes(self._before)
             for chunk in self._since[:-1]:
                 self._push(chunk)
@@ -59,22 +61,30 @@ class LogLearner:
         if chunk.labels is None:
             return self.model.push(chunk.samples)
         edges = [0, *(np.flatnonzero(np.diff(chunk.labels)) + 1).tolist(), len(chunk)]
-        words = (self._vocabulary.word_of(code) for code in chunk.labels[edges[:-1]].tolist())
+        codes = chunk.labels[edges[:-1]].tolist()
         return np.concatenate(
             [
-                self.model.push(chunk.samples[begin:end], word and self._classes.get(word))
-                for (begin, end), word in zip(pairwise(edges), words, strict=True)
+                self.model.push(chunk.samples[begin:end], self._label_of(code))
+                for (begin, end), code in zip(pairwise(edges), codes, strict=True)
             ]
         )
 
-    def _new_among(self, codes: NDArray[np.int32]) -> list[str]:
-        words = map(self._vocabulary.word_of, np.unique(codes[codes != NO_CODE]).tolist())
-        return [word for word in words if word and word not in self._classes]
+    def _new_among(self, codes: NDArray[np.int32]) -> list[int]:
+        found = np.unique(codes[codes != NO_CODE]).tolist()
+        return [code for code in found if self._label_of(code) is None]
 
-    def _as_label(self, word: str) -> Any:
+    def _label_of(self, code: int) -> Any:
+        word = self._vocabulary.word_of(code)
+        return word and self._added.get(code, self._classes.get(word))
+
+    def _as_label(self, code: int) -> Any:
         """The log's word, in the type of the model's own labels."""
+        word = self._vocabulary.word_of(code) or ""
         if isinstance(self.model.classes_.tolist()[0], str):
             return word
         if not word.removeprefix("-").isdecimal():
-            raise ValueError(f"The model's labels are numbers, so it cannot learn {word!r}.")
+            raise ValueError(
+                f"The model's labels are numbers, so it cannot learn {word!r}. "
+                f"To leave it unlabelled, give --relabel {word}= as well."
+            )
         return int(word)

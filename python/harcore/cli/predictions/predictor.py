@@ -64,20 +64,21 @@ class LogPredictor:
         self._learn, self._live = learn, live
         self.window, self.step = model.window, model.step
         self.state = state or ReadState()
+        self.state.prepare(options, model.classes_.tolist())
         self._learner = LogLearner(model, self.state.labels)
         # A compiled model may not know its rate, and then takes the first log's.
         rate = model.layout.rate or None
         self.sessions = [
             Session(schemas, options, model.layout.channels)
-            for schemas in find_sessions(source, options, self.state.report, rate)
+            for schemas in find_sessions(source, options, self.state, rate)
         ]
         rate = rate or options.rate or self.sessions[0].sample_rate.hz
         self.layout = replace(model.layout, rate=rate)
         self._units = UnitCheck(self.layout if check_units else replace(self.layout, scales=()), ())
         if learn and not any(session.has_labels for session in self.sessions):
             raise ValueError(
-                "There are no labels to learn from. Name their column with --label-column, or "
-                "mark their place in the path with {label}."
+                "There are no labels to learn from. Name their column with --label-column, "
+                "mark their place in the path with {label}, or give --annotations."
             )
         for session in self.sessions:
             if session.assumes_rate:
@@ -113,6 +114,7 @@ class LogPredictor:
                 raise UnitError(
                     f"{session.name}: {error} If the unit is right, add --any-scale."
                 ) from None
+        self.state.finish()
         if self.too_short == self._recordings:
             raise ValueError(
                 f"{self.sessions[0].name} is too short: a window takes {self.window:,} samples at "

@@ -60,7 +60,7 @@ def substitution(
     if output.exists() and not output.is_dir():
         raise ValueError(f"{output} is a file. Give a folder for the results.")
     if output.exists():
-        destinations = to.Destinations(paths, overwrite, dataset=dataset)
+        destinations = to.Destinations(paths, overwrite, dataset=dataset, reading=reading)
         destinations.check(output / "substitution.csv", _RUNS)
         for name in _PLOTS:
             destinations.check_plot(output / f"{name}.png")

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 
 #include "harcore/pipeline/stage.hpp"
 #include "host/checks.hpp"
@@ -23,8 +22,21 @@ struct Context {
   uint32_t seed;
 };
 
+/// Refers to a function of the caller's. A std::function is too slow to make for each sample.
 template <class T>
-using Next = std::function<void(T)>;
+class Next {
+ public:
+  template <class Use>
+  Next(const Use& use)  // NOLINT(*-explicit-*): it stands in for a lambda
+      : use_(&use),
+        call_([](const void* own, T value) { (*static_cast<const Use*>(own))(value); }) {}
+
+  void operator()(T value) const { call_(use_, value); }
+
+ private:
+  const void* use_;
+  void (*call_)(const void*, T);
+};
 
 /// A core stage behind virtual calls, as the host's Pipeline sees it. It owns its memory, and
 /// overrides the calls of its Role. The caller holds the model's mutex exclusively.

@@ -13,7 +13,8 @@
 namespace harcore {
 
 /// One more than the highest number that an operand of this kind may be.
-inline uint32_t end_of(Operand kind, const Program& program, const WindowConfig& window) {
+[[gnu::cold]] inline uint32_t end_of(Operand kind, const Program& program,
+                                     const WindowConfig& window) {
   if (is_slot(kind)) return program.slots;
   if (kind == Operand::kChannel) return window.channels;
   if (kind == Operand::kTrim) return window.size;

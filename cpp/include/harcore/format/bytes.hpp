@@ -96,7 +96,7 @@ class Writer {
   /// Counts bytes without writing them.
   void skip(size_t bytes) { size_ += bytes; }
 
-  void word(uint32_t value) { array(&value, 1); }
+  HARCORE_ONE_COPY void word(uint32_t value) { array(&value, 1); }
 
   /// Writes each value as a `Stored`, which must hold it, and pads to a whole number of words.
   template <class Stored, class T>
@@ -112,7 +112,7 @@ class Writer {
     pad();
   }
 
-  void pad() {
+  HARCORE_ONE_COPY void pad() {
     const uint8_t zeros[4] = {};
     array(zeros, (4 - (size_ % 4)) % 4);
   }

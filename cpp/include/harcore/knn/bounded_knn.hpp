@@ -109,7 +109,7 @@ class BoundedKnn {
 
   /// Calls `fill(store, random)` to overwrite all that was learned, as when loading.
   template <class Fill>
-  void restore(const Fill& fill) {
+  [[gnu::cold]] void restore(const Fill& fill) {
     fill(store_, random_);
     evictor_.rebuild(store_);
     search_.store_changed(store_);

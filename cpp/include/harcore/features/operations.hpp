@@ -141,17 +141,21 @@ struct Signature {
   bool float64_only;
 };
 
-inline constexpr auto kSignatures = [] {
-  struct {
-    Signature of[kOps];
-  } all{};
+struct Signatures {
+  Signature of[kOps];
+};
+
+constexpr Signatures signatures() {
+  Signatures all{};
   for (const operations::Operation& row : operations::kTable) {
     Signature& own = all.of[static_cast<uint32_t>(row.op)];
     for (uint32_t i = 0; i < 4; ++i) own.operands[i] = row.operands[i];
     own.float64_only = row.unit.factor == 0;
   }
   return all;
-}();
+}
+
+inline constexpr Signatures kSignatures = signatures();
 
 constexpr const Signature& signature_of(Op op) { return kSignatures.of[static_cast<uint32_t>(op)]; }
 

@@ -63,14 +63,14 @@ struct Entry {
 };
 
 template <class Build, uint32_t Part, class Use, class S, class... Rest>
-[[gnu::always_inline]] constexpr void each_entry(List<S, Rest...> /*list*/, const Use& use) {
+[[gnu::always_inline]] inline void each_entry(List<S, Rest...> /*list*/, const Use& use) {
   if constexpr (Build::has(Part)) use(Entry<S, Part>{});
   if constexpr (sizeof...(Rest) > 0) each_entry<Build, Part + 1>(List<Rest...>{}, use);
 }
 
 /// Calls `use(entry)` for each stage that is compiled in.
 template <class Build, class Use>
-[[gnu::always_inline]] constexpr void each_stage(const Use& use) {
+[[gnu::always_inline]] inline void each_stage(const Use& use) {
   each_entry<Build, 1>(typename Build::template Stages<Build>{}, use);
 }
 
@@ -81,17 +81,23 @@ struct ListSummary {
   uint32_t roles;  ///< A bit for each.
 };
 
+// No lambda here, since Arduino's cores build as C++14, where none is constexpr.
+template <class Build, class... S>
+constexpr ListSummary summarise(List<S...> /*list*/) {
+  const ListSummary each[] = {
+      {S::kStreamState, S::kLearned, 1U << static_cast<uint32_t>(S::kRole)}...};
+  ListSummary all{};
+  for (uint32_t i = 0; i < sizeof...(S); ++i) {
+    if (!Build::has(i + 1)) continue;
+    all = {all.stream_state | each[i].stream_state, all.learned | each[i].learned,
+           all.roles | each[i].roles};
+  }
+  return all;
+}
+
 template <class Build>
-inline constexpr ListSummary kSummaryOf = [] {
-  ListSummary summary{};
-  each_stage<Build>([&](auto entry) {
-    using S = typename decltype(entry)::Type;
-    summary.stream_state |= S::kStreamState;
-    summary.learned |= S::kLearned;
-    summary.roles |= 1U << static_cast<uint32_t>(S::kRole);
-  });
-  return summary;
-}();
+inline constexpr ListSummary kSummaryOf =
+    summarise<Build>(typename Build::template Stages<Build>{});
 
 template <class S>
 inline constexpr SectionSet kSectionsOf = S::kConstants | S::kStreamState | S::kLearned;

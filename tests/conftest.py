@@ -37,7 +37,7 @@ def watch():
 
 @pytest.fixture
 def watch_model(watch):
-    return harcore.train(watch, capacity=100)
+    return harcore.train(watch, 128, capacity=100)
 
 
 @pytest.hookimpl(wrapper=True)

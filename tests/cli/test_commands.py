@@ -44,7 +44,9 @@ def test_evaluate_prints_what_python_finds(run, watch):
 
 
 def test_inspect_counts_every_window(run, watch):
-    facts = json.loads(run("inspect", "--dataset", "watch", "--label", "pendulum", "--json"))
+    facts = json.loads(
+        run("inspect", "--dataset", "watch", "--label", "pendulum", "--window", "2.56s", "--json")
+    )
     assert facts["labelled_windows"] + facts["other_windows"] == len(watch.windows())
     assert facts["windows_per_label"] == {"pendulum": (watch.windows().y == "pendulum").sum()}
 

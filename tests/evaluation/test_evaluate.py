@@ -148,7 +148,9 @@ def test_labels_that_carry_no_signal_score_at_chance():
 )
 def test_personalising_helps_on_real_data(data, before, after):
     papers = harcore.BoundedKNN(100, scheme="ss6")
-    result = harcore.evaluate(data(), features="basic", classifier=papers)
+    data = data()
+    window = min(128, max(map(len, data))) if isinstance(data, Recordings) else None
+    result = harcore.evaluate(data, window, features="basic", classifier=papers)
     assert result.split == "subject"
     assert before < result.before < result.after - 0.03
     assert after < result.after

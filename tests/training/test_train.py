@@ -10,7 +10,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def test_defaults_and_a_classifiers_parameters_reach_the_model(watch):
-    model = harcore.train(watch)
+    model = harcore.train(watch, 128)
     assert (model.window, model.step, model.n_stored, model.settings.scheme) == (
         128,
         64,
@@ -71,10 +71,6 @@ def recordings(labels, length=300, channels=3):
     return harcore.Recordings.from_arrays(RANDOM.random((2, length, channels)), labels, rate=50)
 
 
-def test_short_recordings_set_the_default_window():
-    assert harcore.train(recordings(["a", "b"], length=119)).window == 119
-
-
 @pytest.mark.parametrize(
     ("data", "options", "message"),
     [
@@ -100,7 +96,9 @@ def test_what_cannot_be_trained_on_is_explained(data, options, message):
 @pytest.mark.parametrize("classifier", ["knn", "linear-svm", "rbf-svm", "forest"])
 def test_every_classifier_and_precision_streams_and_saves(watch, classifier, precision):
     known, new = watch[watch.subjects > 2], watch[watch.subjects <= 2]
-    trained = harcore.train(known, classifier=classifier, precision=precision, min_agreement=0.95)
+    trained = harcore.train(
+        known, 128, classifier=classifier, precision=precision, min_agreement=0.95
+    )
     model = harcore.Model.from_bytes(trained.to_bytes())
     predictions = model.predict_recordings(new)
     assert np.mean(predictions.labels == new.windows().y) > 0.6
@@ -111,7 +109,7 @@ def test_every_classifier_and_precision_streams_and_saves(watch, classifier, pre
 
 def test_an_estimator_is_copied_and_fitted_behind_a_scaler(watch):
     windows, svc = watch[:40].windows(), SVC(C=5)
-    model = harcore.train(watch[:40], classifier=svc)
+    model = harcore.train(watch[:40], 128, classifier=svc)
     X = harcore.Features().transform(watch.windows().X)
     expected = make_pipeline(StandardScaler(), SVC(C=5)).fit(X[: len(windows)], windows.y)
     assert (model.predict(X) == expected.predict(X)).all()

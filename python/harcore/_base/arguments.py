@@ -1,6 +1,7 @@
 """Checks of scalar arguments, with messages that say what to do."""
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from numbers import Integral
 from typing import Any
@@ -25,12 +26,29 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     return value
 
 
-def window_shape(size: object, step: object) -> tuple[int, int]:
-    """A window's size and step in samples. The step defaults to half the size."""
-    checked = whole_number("The window size", size, 1, MAX_WINDOW)
+def window_shape(size: object, step: object, rate: float | None = None) -> tuple[int, int]:
+    """A window's size and step in samples. The step defaults to half the size. If the rate is
+    known, either may be a time such as "2s" or "250ms"."""
+    checked = whole_number("The window size", _in_samples("window", size, rate), 1, MAX_WINDOW)
     if step is None:
         return checked, max(checked // 2, 1)
-    return checked, whole_number("step", step, 1, MAX_STEP)
+    return checked, whole_number("step", _in_samples("step", step, rate), 1, MAX_STEP)
+
+
+def _in_samples(name: str, length: object, rate: float | None) -> object:
+    if not isinstance(length, str):
+        return length
+    time = re.fullmatch(r"\s*([0-9]{1,9}\.?[0-9]*|\.[0-9]+)\s*(s|ms)\s*", length)
+    if time is None:
+        raise ValueError(
+            f"{name} must be a whole number of samples, or a time such as 2s, not {length!r}."
+        )
+    if not rate:
+        raise ValueError(f"The rate is not known, so {name} must be in samples, not {length!r}.")
+    samples = round(float(time[1]) * rate / (1000 if time[2] == "ms" else 1))
+    if samples < 1:
+        raise ValueError(f"At {rate:g} Hz, a {name} of {length} is less than one sample.")
+    return samples
 
 
 def thread_count(n_jobs: int | None) -> int:

@@ -49,11 +49,13 @@ class Family:
         sizes: Takes the numbers of rows and features, and gives what `compare` tries.
         converters: For each scikit-learn class, what takes a fitted one and the `Preprocessing`
             before it, and gives its `Converter`.
+        most_rows: The most windows that `train` fits the preset to.
     """
 
     preset: Callable[[], Any]
     sizes: Callable[[int, int], Iterable[Size]]
     converters: Mapping[type, Callable[[Any, Any], Converter]]
+    most_rows: int = Size.most_rows
 
 
 def family(name: object) -> Family:

@@ -37,11 +37,16 @@ DEFAULTS = KnnRecipe()
 _SHORTEST_WINDOW = 8
 
 
-def _enough_samples(window: int | None) -> int | None:
-    if window is not None and window < _SHORTEST_WINDOW:
+def _samples_or_time(length: str | None) -> int | str | None:
+    return int(length) if length is not None and length.lstrip("-").isdecimal() else length
+
+
+def _enough_samples(length: str | None) -> int | str | None:
+    window = _samples_or_time(length)
+    if isinstance(window, int) and window < _SHORTEST_WINDOW:
         raise ValueError(
             f"--window counts samples, not seconds, and must be at least {_SHORTEST_WINDOW}, not "
-            f"{window}. At 50 Hz, 2 seconds is --window 100."
+            f"{window}. For 2 seconds, give --window 2s."
         )
     return window
 
@@ -60,13 +65,23 @@ Labels = Annotated[
     list[str] | None, Option("--label", help="Keep only this activity; may be repeated.")
 ]
 Window = Annotated[
-    int | None,
+    Any,
     Option(
-        help="Samples in a window.  [default: 128; wisdm features: 200; or the longest recording]",
+        metavar="LENGTH",
+        help="Samples in a window, or a time such as 2s.  [default: to suit the data's bouts]",
+        parser=str,
         callback=_enough_samples,
     ),
 ]
-Step = Annotated[int | None, Option(help="Samples between windows.  [default: half a window]")]
+Step = Annotated[
+    Any,
+    Option(
+        metavar="LENGTH",
+        help="The same between windows.  [default: half a given window, or a quarter]",
+        parser=str,
+        callback=_samples_or_time,
+    ),
+]
 Classifier = Annotated[str, Option(help=f"{', '.join(CLASSIFIERS)}. Only knn keeps learning.")]
 Precision = Annotated[str, Option(help=f"The classifier's numbers: {', '.join(PRECISIONS)}.")]
 Capacity = Annotated[int, Option(help="The most windows that the model ever stores.")]

@@ -8,7 +8,7 @@ from harcore.data.table import Table
 from harcore.data.windows import Windows
 from harcore.features.front_end import DEFAULT_SET
 from harcore.io.read_report import counted
-from harcore.training.feature_matrix import default_window
+from harcore.training.windows import choose_window, labelled_windows
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class WindowCounts:
     """The windows that training would use.
 
     Attributes:
-        others: The windows that no one label covers.
+        others: The windows whose centre has no label.
         too_short: The recordings that have no window.
     """
 
@@ -29,14 +29,13 @@ class WindowCounts:
     def of(
         cls,
         recordings: Recordings,
-        window: int | None,
-        step: int | None,
+        window: int | str | None,
+        step: int | str | None,
         features: str = DEFAULT_SET,
     ) -> "WindowCounts":
-        size = default_window(recordings, features) if window is None else window
-        windows = recordings.windows(size, step)
+        windows = labelled_windows(recordings, *choose_window(recordings, features, window, step))
         every = recordings.windows(windows.size, windows.step, labelled=False)
-        labelled = 0 if windows.y is None else len(windows)
+        labelled = len(windows)
         too_short = sum(len(recording) < windows.size for recording in recordings)
         return cls(windows, labelled, len(every) - labelled, too_short)
 
@@ -53,7 +52,7 @@ def training_notes(data: Recordings | Table, recipe: dict[str, Any]) -> list[str
     counts = WindowCounts.of(
         data, recipe.get("window"), recipe.get("step"), recipe.get("features", DEFAULT_SET)
     )
-    unlabelled = f"{counted(counts.others, 'window')} without one label left out."
+    unlabelled = f"{counted(counts.others, 'window')} with no label at the centre left out."
     return too_short_note(counts.too_short) + [unlabelled] * (counts.others > 0)
 
 

@@ -29,6 +29,7 @@ from harcore.features.front_end import DEFAULT_SET
 from harcore.pipeline.precision import PRECISIONS
 from harcore.training.agreement import checked_min_agreement
 from harcore.training.feature_matrix import FeatureMatrix
+from harcore.training.windows import choose_window, labelled_windows
 
 
 def compare(
@@ -179,7 +180,7 @@ def _feature_sets(data: object, features: Any) -> dict[str, Any]:
 def _raw_windows(data: Recordings | Table, window: int | None, step: int | None) -> RawWindows:
     if not isinstance(data, Recordings) or window is None:
         raise ValueError("Networks need raw samples, and a table has none: leave them out.")
-    windows = data.windows(window, step)
+    windows = labelled_windows(data, *choose_window(data, DEFAULT_SET, window, step))
     assert windows.y is not None
     index = WindowIndex.of_windows(data, windows)
     return RawWindows(np.asarray(windows.X), windows.y, index, data.layout)

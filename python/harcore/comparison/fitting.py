@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest
 from sklearn.model_selection import ParameterGrid
@@ -17,7 +16,6 @@ from harcore.classifiers.family import Grid
 from harcore.classifiers.knn.store import KnnRecipe, with_settings
 from harcore.comparison.elimination import elimination_order
 from harcore.data.channels import Layout
-from harcore.data.labels import rank_in_class
 from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Indices
 from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, Settings, cross_validate
@@ -27,6 +25,7 @@ from harcore.evaluation.workers import Workers
 from harcore.pipeline.precision import PRECISIONS
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
+from harcore.training.windows import thinned
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,16 +138,3 @@ def configured(classifier: Any, settings: Any) -> Any:
     if isinstance(classifier, KnnRecipe):
         return replace(classifier, **settings)
     return clone(classifier).set_params(**settings)
-
-
-def thinned(rows: Indices, classes: Indices, most: int) -> Indices:
-    """About `most` of the rows, evenly spaced within each class. Rare classes keep all theirs."""
-    if len(rows) <= most:
-        return rows
-    # The largest quota for which the classes below it, whole, and the rest, cut to it, still fit.
-    sizes = np.sort(np.unique(classes, return_counts=True)[1])
-    quotas = (most - np.cumsum(sizes) + sizes) // np.arange(len(sizes), 0, -1)
-    quota = max(int(quotas.max()), 1)
-    rank, total = rank_in_class(classes)
-    kept: Indices = rows[rank * quota % total < quota]
-    return kept

@@ -260,12 +260,12 @@ class Recordings(Sequence[Recording]):
         return Recordings(recordings, replace(layout, rate=rate), self.notes, self.tally)
 
     def windows(
-        self, size: int = 128, step: int | None = None, *, labelled: bool = True
+        self, size: int | str = 128, step: int | str | None = None, *, labelled: bool = True
     ) -> Windows:
         """Cuts the recordings into windows, as `Model.push` would, without copying them.
 
         Args:
-            size: Samples in a window.
+            size: Samples in a window, or a time such as "2s".
             step: Samples from the start of one to the next. By default half a window.
             labelled: Whether to keep only the windows that one label covers. Recordings with no
                 labels at all give every window.
@@ -282,7 +282,7 @@ class Recordings(Sequence[Recording]):
             >>> windows.X.shape, windows.starts.tolist()
             ((6, 100, 3), [0, 50, 100, 200, 250, 300])
         """
-        size, step = window_shape(size, step)
+        size, step = window_shape(size, step, self.rate)
         y = None
         if labelled and len(self.classes):
             spans, starts = grid_starts(self.stretches.begin, self.stretches.end, size, step)

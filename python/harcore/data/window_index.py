@@ -46,7 +46,7 @@ class WindowIndex:
         position = origins[windows.recording] + windows.starts
         begin = origins[recordings.stretch_recording] + recordings.stretches.begin
         end = origins[recordings.stretch_recording] + recordings.stretches.end
-        stretch = begin.searchsorted(position, side="right") - 1
+        stretch = begin.searchsorted(position + windows.size // 2, side="right") - 1
         classes = recordings.classes.searchsorted(recordings.stretches.labels)[stretch]
 
         # Short recordings may be overlapping cuts of one signal. Each is moved to its place in that

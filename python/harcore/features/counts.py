@@ -1,10 +1,12 @@
 """Samples as 16-bit counts: the sensor's, and those that an integer model works in."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore.features.grouping import Group
 from harcore.pipeline.stages.front_end import Units
 
 _FULL_SCALE = 32768
@@ -43,7 +45,7 @@ def require_in_range(highest: NDArray[Any], sensor: Units) -> None:
         )
 
 
-def choose_units(peaks: NDArray[Any], sensor: Units | None) -> Units:
+def choose_units(peaks: NDArray[Any], sensor: Units | None, groups: Sequence[Group]) -> Units:
     """From each window's largest magnitude in each channel. A sensor's axes get units that are
     equal or a power of two apart, so that they can be combined."""
     highest = peaks.max(axis=0).astype(np.float64)
@@ -59,14 +61,18 @@ def choose_units(peaks: NDArray[Any], sensor: Units | None) -> Units:
         peak = np.maximum(highest / units, 1)
         coarse = (highest > 0) & (peak < _COARSE_PEAK)
         units /= np.where(coarse, 2 ** np.floor(np.log2(_REFINED_PEAK / peak)), 1)
-    axes = units[: len(units) // 3 * 3].reshape(-1, 3)
-    coarsest = axes.max(axis=1, keepdims=True)
-    apart = np.minimum(np.floor(np.log2(coarsest / axes)), 60)
-    axes[:] = coarsest / 2 ** np.where(apart > 2, apart, 0)
-    return tuple(units.astype(np.float32).tolist())
+    coarsest = _coarsest_of_group(units, groups)
+    apart = np.minimum(np.floor(np.log2(coarsest / units)), 60)
+    return tuple((coarsest / 2 ** np.where(apart > 2, apart, 0)).astype(np.float32).tolist())
 
 
-def shifts_to_common_unit(units: Units) -> list[int]:
-    axes = np.reshape(units[: len(units) // 3 * 3], (-1, 3))
-    apart = np.rint(np.log2(axes.max(axis=1, keepdims=True) / axes))
-    return [int(bits) for bits in apart.flat]
+def shifts_to_common_unit(units: Units, groups: Sequence[Group]) -> list[int]:
+    own = np.array(units)
+    return [int(bits) for bits in np.rint(np.log2(_coarsest_of_group(own, groups) / own))]
+
+
+def _coarsest_of_group(units: NDArray[Any], groups: Sequence[Group]) -> NDArray[Any]:
+    coarsest = units.copy()
+    for group in map(list, groups):
+        coarsest[group] = units[group].max()
+    return coarsest

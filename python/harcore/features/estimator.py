@@ -1,6 +1,7 @@
 """Feature extraction as a scikit-learn transformer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self
 
@@ -179,7 +180,9 @@ class Features(TransformerMixin, BaseEstimator):
         """
         count = self._channel_count() if input_features is None else len(input_features)
         front = self._front_end(feature_set(self.name).window, 1, count, input_features)
-        return np.array(front.names, dtype=object)
+        # `transform` never sees these names, so they must not regroup the channels.
+        own = numbered_channels(count) if self.channels is None else tuple(self.channels)
+        return np.array(replace(front, grouped_as=own).names, dtype=object)
 
     def _channel_count(self) -> int:
         usual = {"uci": 6, "wisdm": 3}.get(self.name)

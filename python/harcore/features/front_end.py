@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
 from harcore._core import SHORTEST_FFT, NumberType, Op
-from harcore.data.channels import Layout
+from harcore.data.channels import Layout, numbered_channels
 from harcore.features.counts import shifts_to_common_unit
 from harcore.features.filters import filter_spec
+from harcore.features.grouping import Group, sensor_groups
 from harcore.features.measures import Node
 from harcore.features.planning import Plan, integer_unit, plan
 from harcore.features.sets import FEATURE_SETS, FeatureSet, Source
@@ -46,6 +47,7 @@ class FrontEnd:
     """Checked on creation. Its options are those of `Features`.
 
     Attributes:
+        grouped_as: If given, the channels are grouped into sensors as those of these names are.
         own_units: If given, it works in integer counts of these.
         sensor_units: What one of the sensor's counts is worth, if that is known.
     """
@@ -58,6 +60,7 @@ class FrontEnd:
     units: tuple[str | None, ...] | None = None
     select: tuple[str | int, ...] | None = None
     scale: str | None = None
+    grouped_as: tuple[str, ...] | None = None
     own_units: Units | None = None
     sensor_units: Units | None = None
 
@@ -84,6 +87,10 @@ class FrontEnd:
     @property
     def filtered(self) -> bool:
         return feature_set(self.name).filtered
+
+    @cached_property
+    def groups(self) -> tuple[Group, ...]:
+        return sensor_groups(self.grouped_as or self.channels)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -117,8 +124,10 @@ class FrontEnd:
     def _columns(self) -> dict[int, tuple[str, Node]]:
         """By their numbers in the whole set."""
         own = self.own_units
-        shifts = [0] * len(self.channels) if own is None else shifts_to_common_unit(own)
-        source = Source(self.channels, shifts, 2**self._fft_bits // 2)
+        shifts = (
+            [0] * len(self.channels) if own is None else shifts_to_common_unit(own, self.groups)
+        )
+        source = Source(self.channels, self.groups, shifts, 2**self._fft_bits // 2)
         whole = dict(enumerate(feature_set(self.name).columns(source)))
         if self.select is not None:
             numbers: dict[Any, int] = {name: number for number, (name, _) in whole.items()}
@@ -144,7 +153,8 @@ class FrontEnd:
 
     def _program(self, used: Sequence[int] | None) -> FeaturesSpec:
         nodes = [node for _, node in self._columns.values()]
-        if self.name == "basic" and self.select is None and self.own_units is None:
+        in_threes = self.groups == sensor_groups(numbered_channels(len(self.channels)))
+        if self.name == "basic" and in_threes and self.select is None and self.own_units is None:
             # With no steps the core makes one pass for all of these, which is quicker.
             planned = Plan([], len(nodes), 0)
         else:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 from harcore._core import BURG_ORDER, HISTOGRAM_BINS, MAX_SHIFT
 from harcore.features import measures as m
@@ -11,7 +12,6 @@ Columns = Iterator[tuple[str, Node]]
 Signals = dict[str, Node]
 Measures = Mapping[str, Callable[[Node], Node]]
 
-_PAIRS = ((0, 1), (0, 2), (1, 2))
 _OCTAVES = 6
 
 
@@ -20,18 +20,19 @@ class Source:
     """What a set is built on.
 
     Attributes:
+        groups: The places of each sensor's axes, and then of each lone channel.
         shifts: For each channel, the bits that bring its counts to the unit of its sensor.
         bins: The length of a spectrum.
     """
 
     channels: Sequence[str]
+    groups: Sequence[Sequence[int]]
     shifts: Sequence[int]
     bins: int
 
     def sensors(self) -> Iterator[tuple[Signals, list[Node]]]:
-        """Each three channels, by name and then in one unit."""
-        for first in range(0, len(self.channels) - 2, 3):
-            indices = range(first, first + 3)
+        """Each group's channels, by name and then in one unit."""
+        for indices in self.groups:
             axes = {self.channels[i]: m.channel(i) for i in indices}
             yield axes, [self._in_common_unit(i) for i in indices]
 
@@ -49,20 +50,21 @@ def _each(measures: Measures, signals: Signals) -> Columns:
 
 
 def _pairs(measures: Mapping[str, Callable[[Node, Node], Node]], axes: Signals) -> Columns:
-    names = list(axes)
-    for a, b in ((names[i], names[j]) for i, j in _PAIRS):
+    for a, b in combinations(axes, 2):
         for measure_name, measure in measures.items():
             yield f"{measure_name}({a},{b})", measure(axes[a], axes[b])
 
 
-def _magnitude_name(axes: Signals) -> str:
-    return f"|{','.join(axes)}|"
+def _magnitude(axes: Signals, aligned: list[Node]) -> Signals:
+    """Only a sensor of three axes has one."""
+    return {f"|{','.join(axes)}|": m.magnitude(*aligned)} if len(axes) == 3 else {}
 
 
 def basic(source: Source) -> Columns:
     for axes, aligned in source.sensors():
         yield from _each({"mean": m.mean}, axes)
-        yield f"mean({'+'.join(axes)})", m.total(*map(m.mean, aligned))
+        if len(axes) in (2, 3):
+            yield f"mean({'+'.join(axes)})", m.total(*map(m.mean, aligned))
         yield from _each({"std": m.std}, axes)
         yield from _pairs({"corr": m.correlation}, axes)
 
@@ -85,19 +87,15 @@ def _standard_of_signal(name: str, signal: Node) -> Columns:
 def standard(source: Source) -> Columns:
     previous: Signals = {}
     for axes, aligned in source.sensors():
-        for name, signal in (axes | {_magnitude_name(axes): m.magnitude(*aligned)}).items():
+        for name, signal in (axes | _magnitude(axes, aligned)).items():
             yield from _standard_of_signal(name, signal)
         together = {"corr": m.correlation, "slope_corr": m.slope_correlation, "lead": m.lead}
         yield from _pairs(together, axes)
         for b in axes:
-            for a in previous:
+            # A lone channel is compared with just the channel before it.
+            for a in list(previous)[-1 if len(axes) == 1 else 0 :]:
                 yield f"corr({a},{b})", m.correlation(previous[a], axes[b])
         previous = axes
-    names = source.channels
-    for i in range(len(names) // 3 * 3, len(names)):
-        yield from _standard_of_signal(names[i], m.channel(i))
-        if i > 0:
-            yield f"corr({names[i - 1]},{names[i]})", m.correlation(m.channel(i - 1), m.channel(i))
 
 
 def wisdm(source: Source) -> Columns:
@@ -108,7 +106,7 @@ def wisdm(source: Source) -> Columns:
             )
         measures = {"mean": m.mean, "peak_interval": m.peak_interval, "mad": m.mad, "std": m.std}
         yield from _each(measures, axes)
-        yield f"mean({_magnitude_name(axes)})", m.mean(m.magnitude(*aligned))
+        yield from _each({"mean": m.mean}, _magnitude(axes, aligned))
 
 
 def _uci_statistics(group: str, signals: Signals) -> Columns:

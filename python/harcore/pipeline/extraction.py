@@ -1,6 +1,5 @@
 """Runs a front end on windows."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,11 +8,11 @@ from numpy.typing import NDArray
 from harcore import _core
 from harcore.data.arrays import Floats, as_floats, narrowed
 from harcore.data.window_stack import WindowStack
+from harcore.data.windows import Windows, grid_starts
 from harcore.pipeline.model_spec import ModelSpec
 
 if TYPE_CHECKING:
     from harcore.data.recordings import Recordings
-    from harcore.data.windows import Windows
 
 Stack = NDArray[Any] | WindowStack
 
@@ -40,22 +39,12 @@ def as_windows(X: Any) -> Stack:
     return windows
 
 
-def streamed_windows(
-    recordings: "Recordings", size: int, step: int | None, reach: int, *, labelled: bool
-) -> "Windows":
+def streamed_windows(recordings: "Recordings", size: int, step: int, reach: int) -> Windows:
     """The windows that `push` would end, each placed in its recording, where a filter starts."""
-    windows = recordings.windows(size, step, labelled=labelled)
-    lengths = np.array([len(recording) for recording in recordings])
-    kept = windows.starts + reach <= lengths[windows.recording]
-    sources, starts = windows.recording[kept], windows.starts[kept]
-    return replace(
-        windows,
-        X=WindowStack(tuple(r.samples for r in recordings), sources, starts, size),
-        y=None if windows.y is None else windows.y[kept],
-        subjects=None if windows.subjects is None else windows.subjects[kept],
-        recording=sources,
-        starts=starts,
-    )
+    ends = np.array([len(recording) for recording in recordings]) - (reach - size)
+    sources, starts = grid_starts(np.zeros_like(ends), ends, size, step)
+    X = WindowStack(tuple(recording.samples for recording in recordings), sources, starts, size)
+    return Windows(X, None, None, sources, starts, size, step)
 
 
 def extract(extractor: _core.Extractor, windows: Stack, jobs: int) -> Floats:

@@ -237,7 +237,8 @@ class Model(Learner):
         """
         recordings = self._conform(recordings)
         assert self.window is not None
-        windows = streamed_windows(recordings, self.window, self.step, self._reach, labelled=False)
+        assert self.step is not None
+        windows = streamed_windows(recordings, self.window, self.step, self._reach)
         labels = self.predict(self._features_of(windows.X, n_jobs=n_jobs), n_jobs=n_jobs)
         start = recordings._time_of(windows)
         return Predictions(labels, windows.recording, start, start + self.window / recordings.rate)

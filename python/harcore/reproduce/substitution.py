@@ -20,6 +20,7 @@ from harcore.data.table import Table
 from harcore.data.windows import Indices
 from harcore.device.energy import BOARDS
 from harcore.evaluation.splits import HELD_OUT_SHARE, Split, wearer_splits
+from harcore.features.front_end import feature_set
 from harcore.pipeline.model import Model
 from harcore.pipeline.precision import FLOAT32
 from harcore.reproduce.substitution_runs import (
@@ -143,7 +144,9 @@ def substitution(
     whole_number("seeds", seeds, 1, 10_000)
     if target is not None:
         one_of("target", target, BOARDS)
-    matrix = FeatureMatrix.of(data, window, step, features, 1)
+    if window is None and isinstance(data, Recordings):
+        window = min(feature_set(getattr(features, "name", features)).window, max(map(len, data)))
+    matrix = FeatureMatrix.of(data, window, step, features, 1, covered=True)
     by_subject = one_of("protocol", protocol, PROTOCOLS) == "subject"
     if subjects is not None and not by_subject:
         raise ValueError('subjects are held out only under protocol="subject".')

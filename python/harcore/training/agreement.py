@@ -32,7 +32,7 @@ def require_agreement(
         )
 
 
-def loses_too_much(lost: int, windows: int, precision: Precision) -> bool:
+def loses_too_much(lost: float, windows: int, precision: Precision) -> bool:
     """`lost` is how many more of the held-out windows float32 labelled rightly."""
     return lost > max(_MOST_WINDOWS_LOST, precision.max_loss * windows)
 

@@ -137,7 +137,9 @@ def _front_end(
         )
     usual = size or feature_set(features.name).window
     count = features._channel_count()
-    front = features._front_end(*window_shape(usual if window is None else window, step), count)
+    front = features._front_end(
+        *window_shape(usual if window is None else window, step, features.rate), count
+    )
     if len(front.names) != inputs:
         raise ValueError(
             f"The estimator takes {inputs} features, but these are {len(front.names)}."

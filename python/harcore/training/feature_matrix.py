@@ -1,6 +1,5 @@
 """The labelled rows of features that a model is fitted to."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore._base.arguments import thread_count, window_shape
+from harcore._base.arguments import thread_count
 from harcore.data.arrays import Floats
 from harcore.data.channels import Layout
 from harcore.data.recordings import Recordings
@@ -17,9 +16,10 @@ from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Indices
 from harcore.features.counts import checked_units, require_in_range
 from harcore.features.front_end import FrontEnd, feature_set
-from harcore.pipeline.extraction import Stack, extract, extractor_for, streamed_windows
+from harcore.pipeline.extraction import Stack, extract, extractor_for
 from harcore.pipeline.model import Model
 from harcore.training.front_end import in_counts, peaks_of
+from harcore.training.windows import choose_window, labelled_windows, warn_of_absent
 
 #: What float32's rounding alone can make a feature range over, as a share of its size.
 _FLOAT_ROUNDING = 2.0**-21
@@ -44,14 +44,16 @@ class FeatureMatrix:
     def of(
         cls,
         data: object,
-        window: int | None,
-        step: int | None,
+        window: int | str | None,
+        step: int | str | None,
         features: Any,
         n_jobs: int | None,
         unit_per_count: Any = None,
+        *,
+        covered: bool = False,
     ) -> "FeatureMatrix":
-        name = getattr(features, "name", features)
-        feature_set(name)
+        """Takes `train`'s arguments. With `covered`, only windows that one label covers."""
+        feature_set(getattr(features, "name", features))
         jobs = thread_count(n_jobs)
         if isinstance(data, Table):
             if window is not None or step is not None or unit_per_count is not None:
@@ -73,7 +75,7 @@ class FeatureMatrix:
             )
         if getattr(features, "channels", None) is not None:
             data = data.select(channels=features.channels)
-        shape = window_shape(default_window(data, name) if window is None else window, step)
+        shape = choose_window(data, features, window, step)
         front = replace(
             _front_end(features, *shape, data.layout),
             sensor_units=checked_units(unit_per_count, len(data.channels)),
@@ -82,17 +84,16 @@ class FeatureMatrix:
             peaks = [np.abs(r.samples).max(axis=0, initial=0) for r in data]
             require_in_range(np.max(peaks, axis=0), front.sensor_units)
         extractor = extractor_for(front.spec())
-        windows = streamed_windows(data, *shape, extractor.reach, labelled=True)
-        if windows.y is None:
+        windows = labelled_windows(data, *shape, extractor.reach, covered=covered)
+        if windows.y is None or not len(data.classes):
             raise ValueError("The recordings have no labels to learn from.")
         longest = (data.stretches.end - data.stretches.begin).max()
         _require_classes(
             windows.y,
-            f" One label must cover all {windows.size:,} samples of a window, and the longest "
-            f"labelled stretch has {longest:,}.",
+            f" A window has {windows.size:,} samples, and the longest labelled stretch has "
+            f"{longest:,}.",
         )
-        _warn_of_absent("label", data.classes, windows.y, windows.size)
-        _warn_of_absent("subject", data.subjects, windows.subjects, windows.size)
+        warn_of_absent(data, windows, extractor.reach, covered)
         return cls(
             extract(extractor, windows.X, jobs),
             windows.y,
@@ -146,12 +147,6 @@ class FeatureMatrix:
         return model._features_of(self.windows[rows])
 
 
-def default_window(recordings: Recordings, features: str = "standard") -> int:
-    chosen = feature_set(features)
-    longest = max(map(len, recordings)) - (2 if chosen.filtered else 0)
-    return max(min(chosen.window, longest), 1)
-
-
 def _front_end(features: Any, size: int, step: int, layout: Layout) -> FrontEnd:
     """The rate, and any units that the recordings have, are theirs."""
     if isinstance(features, str):
@@ -165,13 +160,6 @@ def _front_end(features: Any, size: int, step: int, layout: Layout) -> FrontEnd:
     return replace(
         front, rate=layout.rate, units=layout.units if any(layout.units) else front.units
     )
-
-
-def _warn_of_absent(kind: str, known: Any, present: Any, size: int) -> None:
-    absent = [] if known is None else np.setdiff1d(known, present).tolist()
-    if absent:
-        message = f"The {kind}s {absent} have no labelled window of {size:,}, and are left out."
-        warnings.warn(message, stacklevel=4)
 
 
 def _require_classes(y: NDArray[Any], hint: str) -> None:

@@ -32,7 +32,7 @@ def in_counts(front: FrontEnd, peaks: Floats | None) -> FrontEnd:
     if front.filtered or (peaks is None and front.sensor_units is None):
         return front
     peaks = np.zeros((1, len(front.channels))) if peaks is None else peaks
-    return replace(front, own_units=choose_units(peaks, front.sensor_units))
+    return replace(front, own_units=choose_units(peaks, front.sensor_units, front.groups))
 
 
 def prepend_front_end(front: FrontEnd, spec: ModelSpec, rows: Floats | None) -> ModelSpec:

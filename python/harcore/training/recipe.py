@@ -1,7 +1,8 @@
 """How a model is fitted to a feature matrix, for each kind of classifier."""
 
+import sys
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,18 @@ from harcore.training.agreement import (
 )
 from harcore.training.conversion import Fitted, converter_for
 from harcore.training.feature_matrix import FeatureMatrix
+from harcore.training.windows import thinned
+
+#: More windows than this, or than so many for each prototype, hardly move a kNN's prototypes.
+_KNN_ROWS, _ROWS_PER_PROTOTYPE = 10_000, 20
+
+
+class _Trial(NamedTuple):
+    """How an integer model did on held-out windows, beside a float32 one."""
+
+    agreement: float
+    right: int
+    right_in_floats: int
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,8 @@ class Recipe:
     precision: Precision = FLOAT32
     seed: int = 0
     min_agreement: float | None = None
+    #: Recordings' windows are thinned to this many, from the largest classes.
+    most_rows: int = sys.maxsize
 
     @classmethod
     def of(
@@ -53,11 +68,14 @@ class Recipe:
             raise TypeError(f"train has no argument {min(unknown)!r}.")
         if random_state is None:
             random_state = getattr(classifier, "random_state", None)
+        most_rows = sys.maxsize
         if hasattr(classifier, "_recipe"):
             classifier = classifier._recipe()
         elif not isinstance(classifier, KnnRecipe) and not hasattr(classifier, "fit"):
-            is_knn = one_of("classifier", classifier, FAMILIES) == "knn"
-            classifier = KnnRecipe() if is_knn else family(classifier).preset()
+            if one_of("classifier", classifier, FAMILIES) == "knn":
+                classifier = KnnRecipe()
+            else:
+                most_rows, classifier = family(classifier).most_rows, family(classifier).preset()
         given = {name: value for name, value in knn.items() if value is not None}
         if (given or recall is not None) and not isinstance(classifier, KnnRecipe):
             raise ValueError(
@@ -65,11 +83,15 @@ class Recipe:
             )
         if recall is not None:
             given["index"] = replace(given.get("index", LSH()), recall=recall)
+        if isinstance(classifier, KnnRecipe):
+            classifier = replace(classifier, **given)
+            most_rows = max(_KNN_ROWS, _ROWS_PER_PROTOTYPE * classifier.capacity)
         return cls(
-            replace(classifier, **given) if given else classifier,
+            classifier,
             precision_named(precision),
             0 if random_state is None else seed_from(random_state),
             checked_min_agreement(min_agreement),
+            most_rows,
         )
 
     def fit(self, matrix: FeatureMatrix, rows: Indices) -> Model:
@@ -78,6 +100,8 @@ class Recipe:
 
     def fit_classifier(self, matrix: FeatureMatrix, rows: Indices) -> Fitted:
         """Fits to the features that the model will see: one fit serves both integer precisions."""
+        if matrix.front_end is not None:
+            rows = thinned(rows, matrix.index.classes[rows], self.most_rows)
         seen = matrix if self.precision is FLOAT32 else matrix.in_integers(rows)
         X, y = matrix.without_rounding_noise(seen, rows), seen.y[rows]
         if isinstance(self.classifier, KnnRecipe):
@@ -106,23 +130,36 @@ class Recipe:
                     "checked. Record more, or leave it out."
                 )
             return None
-        trial, X, y = self.fit_classifier(matrix, seen), matrix.X[unseen], matrix.y[unseen]
-        model, reference = trial.model(self.precision), trial.float_reference()
-        labels, held_out = model.predict(matrix.as_seen_by(model, unseen)), f"{len(y):,} held-out"
-        agreement = float(np.mean(labels == reference.predict(X)))
+        first = self._trial(matrix, seen, unseen)
+        held_out = f"{len(unseen):,} held-out windows"
         if self.min_agreement is not None:
             require_agreement(
-                agreement, self.min_agreement, self.precision, f"the {held_out} windows"
+                first.agreement, self.min_agreement, self.precision, f"the {held_out}"
             )
-        if trial.front_end != matrix.front_end:
-            reference = replace(self, precision=FLOAT32).fit(matrix, seen)
-        right, in_floats = int(np.sum(labels == y)), int(np.sum(reference.predict(X) == y))
-        if loses_too_much(in_floats - right, len(y), self.precision):
-            raise ValueError(
-                f"In {self.precision.name}, accuracy on {held_out} windows falls from "
-                f"{in_floats / len(y):.1%} to {right / len(y):.1%}. {remedies(self.precision)}"
+        if loses_too_much(first.right_in_floats - first.right, len(unseen), self.precision):
+            # Two fits of one forest or kNN differ by chance, so other seeds must bear it out.
+            others = (
+                replace(self, seed=self.seed ^ n)._trial(matrix, seen, unseen) for n in (1, 2)
             )
-        return agreement
+            _, right, in_floats = np.mean([first, *others], axis=0)
+            if loses_too_much(in_floats - right, len(unseen), self.precision):
+                raise ValueError(
+                    f"In {self.precision.name}, accuracy on {held_out} falls from "
+                    f"{in_floats / len(unseen):.1%} to {right / len(unseen):.1%}. "
+                    + remedies(self.precision)
+                )
+        return first.agreement
+
+    def _trial(self, matrix: FeatureMatrix, seen: Indices, unseen: Indices) -> _Trial:
+        fitted, X, y = self.fit_classifier(matrix, seen), matrix.X[unseen], matrix.y[unseen]
+        model, reference = fitted.model(self.precision), fitted.float_reference()
+        labels = model.predict(matrix.as_seen_by(model, unseen))
+        agreement = float(np.mean(labels == reference.predict(X)))
+        if fitted.front_end != matrix.front_end:
+            reference = (
+                replace(self, precision=FLOAT32).fit_classifier(matrix, seen).float_reference()
+            )
+        return _Trial(agreement, int(np.sum(labels == y)), int(np.sum(reference.predict(X) == y)))
 
     def _fit_estimator(self, X: Floats, y: Any, *, impute: bool) -> Converter:
         """A bare estimator gets an imputer if it needs one, and a scaler unless it is of trees."""

@@ -13,8 +13,8 @@ from harcore.training.recipe import Recipe
 
 def train(
     data: Recordings | Table,
-    window: int | None = None,
-    step: int | None = None,
+    window: int | str | None = None,
+    step: int | str | None = None,
     capacity: int | None = None,
     *,
     features: Any = DEFAULT_SET,
@@ -38,9 +38,10 @@ def train(
     Args:
         data: Labelled recordings, or a table of features. A model trained on a table takes only
             rows of features, and imputes missing values if the table had any.
-        window: Samples in a window: by default 128 (200 for "wisdm"), or the longest recording
-            if that is shorter.
-        step: Samples from one window to the next: by default half a window.
+        window: Samples in a window, or a time such as "2s". By default it is chosen from the rate
+            and the length of the bouts, or is 128 for "uci" and 200 for "wisdm".
+        step: The same from one window to the next. By default it is half of a window that is
+            given, and a quarter of one that is chosen.
         capacity: The most windows that a kNN ever stores: by default 500, or the classifier's.
         features: The feature set, by name or as `Features`.
         classifier: "knn", "linear-svm", "rbf-svm", "forest", or an estimator that `compile` takes,

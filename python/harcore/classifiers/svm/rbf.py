@@ -189,9 +189,11 @@ def _sizes(rows: int, features: int) -> Iterator[Size]:
     for most, count in ((400, 16), (1500, 48), (6000, 128)):
         distinct.setdefault((min(most, rows), min(count, features)), most)
     for (_, count), most in distinct.items():
-        settings = {"C": 2.0, "gamma": 1 / count, "class_weight": "balanced"}
+        settings = {"C": 2.0, "gamma": 1 / count}
         grid = {"C": [2.0, 16.0], "gamma": [0.25 / count, 1 / count]}
         yield Size(most, f"{count:,} of {features:,} features", settings, grid, count, most)
 
 
-FAMILY = Family(SVC, _sizes, dict.fromkeys((SVC, NuSVC), _convert_svc))
+FAMILY = Family(
+    lambda: SVC(class_weight="balanced"), _sizes, dict.fromkeys((SVC, NuSVC), _convert_svc), 6000
+)

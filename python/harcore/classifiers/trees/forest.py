@@ -159,9 +159,13 @@ def _distinct_leaves(shares: Reals, unit: int) -> tuple[Indices, Any]:
 
 def _sizes(rows: int, features: int) -> Iterator[Size]:
     for trees, leaves in ((9, 32), (27, 128), (81, 1024)):
-        settings = {"n_estimators": trees, "max_leaf_nodes": leaves, "class_weight": "balanced"}
+        settings = {"n_estimators": trees, "max_leaf_nodes": leaves}
         yield Size(trees, f"{trees} trees of at most {leaves:,} leaves", settings)
 
 
 _KINDS = (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
-FAMILY = Family(RandomForestClassifier, _sizes, dict.fromkeys(_KINDS, ForestConverter))
+FAMILY = Family(
+    lambda: RandomForestClassifier(class_weight="balanced"),
+    _sizes,
+    dict.fromkeys(_KINDS, ForestConverter),
+)

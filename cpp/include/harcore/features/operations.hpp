@@ -89,7 +89,7 @@ inline constexpr double kStandard = 1.0 / (1U << Counts::kStandardBits);
 inline constexpr double kProduct = kStandard * kStandard;
 inline constexpr double kRatio = 1.0 / (1U << Counts::kRatioBits);
 
-struct Operation {
+struct Operation {  // NOLINT(*.Padding): in the order that the table reads best
   Op op;
   const char* name;     ///< In Python.
   Operand operands[4];  ///< The output, and then the inputs.

@@ -38,7 +38,6 @@ class Predictor : public Classifier {
 
   [[nodiscard]] size_t bytes() const final { return table_bytes() + scratch_bytes(1); }
 
- protected:
   /// The memory of its copies of the model.
   [[nodiscard]] virtual size_t table_bytes() const = 0;
   /// For a group of up to `count` rows, which is at most simd::kGroupQueries.
@@ -52,6 +51,7 @@ class Predictor : public Classifier {
   /// As the core stage's `score`.
   virtual void score_row(const float* row, Frame& frame, void* scratch) const = 0;
 
+ protected:
   /// Ends a kernel's constructor.
   void allocate_own_scratch() { scratch_ = Memory(scratch_bytes(1)); }
 

@@ -58,7 +58,8 @@ DeviceNeeds device_needs(const py::bytes& image, uint32_t classes) {
   const auto count = [&](Section own, Writer& out) {
     out.skip(most_saved[static_cast<size_t>(own)]);
   };
-  if (learned != 0) needs.state_bytes = write_saved_state(0, learned, count, nullptr);
+  const size_t blocks = (SavedState(0, learned, count).size() - 1) / HARCORE_BLOCK_BYTES;
+  if (learned != 0) needs.state_bytes = (blocks + 1) * HARCORE_BLOCK_BYTES;
   return needs;
 }
 

@@ -30,7 +30,7 @@ static size_t transfer(const char* name, int writes, void* bytes, size_t size) {
 }
 #endif
 
-enum { kLoad, kPush, kPushCounts, kPredict, kReset, kSave, kRestore, kScores };
+enum { kLoad, kPush, kPushCounts, kPredict, kReset, kSave, kRestore, kScores, kFeatures };
 enum { kMemoryWords = 40000, kScriptWords = 160000, kOutputWords = 20000, kClasses = 16 };
 
 /* The `size` bytes that follow it are `count` samples or rows. They are padded to 8. */
@@ -82,8 +82,11 @@ static harcore_status run(const Call* call, void* out, size_t* size) {
       return any_save(model, out, call->count, size);
     case kRestore:
       return any_restore(model, call + 1, call->size);
-    case kScores: {
-      const harcore_status status = any_scores(model, out, call->count, size);
+    case kScores:
+    case kFeatures: {
+      const harcore_status status = call->kind == kScores
+                                        ? any_scores(model, out, call->count, size)
+                                        : any_features(model, out, call->count, size);
       *size *= sizeof(float);
       return status;
     }

@@ -6,17 +6,18 @@ from enum import IntEnum
 import numpy as np
 
 NO_LABEL = 0xFFFF
-KINDS = ["load", "push", "push_counts", "predict", "reset", "save", "restore", "scores"]
+KINDS = ["load", "push", "push_counts", "predict", "reset", "save", "restore", "scores", "features"]
 Status = IntEnum(
     "Status",
-    "OK NOT_READY CORRUPT TOO_NEW OTHER_MODEL UNSUPPORTED NO_ROOM BAD_INPUT BAD_LABEL",
+    "OK NOT_READY CORRUPT TOO_NEW OTHER_MODEL UNSUPPORTED NO_ROOM BAD_INPUT BAD_LABEL"
+    " OTHER_INPUT OTHER_CLASSES WRITE_FAILED",
     start=0,
 )
 
 
 def call(kind, content=b"", label=NO_LABEL, *, room=None):
-    """`room` is the bytes that `load` or `save` may use, or the floats that `scores` may."""
-    room = room or {"save": 60_000, "scores": 16}.get(kind, 0)
+    """`room` is the bytes that `load` or `save` may use, or else the floats of the output."""
+    room = room or {"save": 60_000, "scores": 16, "features": 1000}.get(kind, 0)
     count = len(content) if isinstance(content, np.ndarray) else room
     raw = content.tobytes() if isinstance(content, np.ndarray) else bytes(content)
     return (

@@ -23,7 +23,7 @@ def image(watch):
 def damaged(image):
     places = np.linspace(0, len(image) - 1, 12).astype(int)
     flipped = [image[:at] + bytes([image[at] ^ 4]) + image[at + 1 :] for at in places]
-    return [b"", image[:10], image[:-4], image + bytes(8), *flipped]
+    return [b"", image[:10], image[:-4], *flipped]
 
 
 def test_nothing_runs_before_a_model_is_loaded(device, watch):
@@ -36,7 +36,7 @@ def test_a_damaged_or_newer_image_is_refused_and_the_loaded_model_carries_on(dev
     checked = struct.pack("<I", 99) + image[16:]
     newer = image[:8] + struct.pack("<I", zlib.crc32(checked)) + checked
     first, second = call("push", watch[0].samples[:300]), call("push", watch[0].samples[300:600])
-    bad = [call("load", each) for each in (newer, *damaged(image))]
+    bad = [call("load", each) for each in (newer, image + bytes(8), *damaged(image))]
     found = device(call("load", image), first, call("load", image, room=1000), *bad, second)
     assert found[2:4] == [Status.NO_ROOM, Status.TOO_NEW]
     assert set(found[4:-1]) == {Status.CORRUPT}
@@ -65,6 +65,30 @@ def test_damaged_state_or_another_models_is_refused(device, image, watch):
     assert set(statuses) == {Status.CORRUPT}
     assert before == after != saved
     assert device(call("load", other), call("restore", saved))[1] == Status.OTHER_MODEL
+
+
+def test_a_state_is_restored_from_a_longer_page_but_not_from_an_erased_one(device, image, watch):
+    learn = call("push", watch[0].samples[:600], label=9)
+    saved = device(call("load", image), learn, call("save"))[2]
+    page = saved.ljust(len(saved) + 4099, b"\xff")
+    restores = [call("restore", each) for each in (b"\xff" * 4096, bytes(4096), page)]
+    found = device(call("load", image), *restores, call("save"))
+    assert found[1:] == [Status.CORRUPT, Status.CORRUPT, b"", saved]
+
+
+@pytest.mark.parametrize("precision", ["int16", "float32"])
+def test_features_are_the_hosts_of_the_latest_window(device, watch, precision):
+    model = harcore.train(watch[30:50], 128, 64, capacity=30, precision=precision, min_agreement=0)
+    samples = watch[0].samples
+    _, early, _, refusal, found = device(
+        call("load", model.to_bytes()),
+        call("features"),
+        call("push", samples[:220], label=0),
+        call("features", room=model.n_features_in_ - 1),
+        call("features"),
+    )
+    assert (early, refusal) == (Status.NOT_READY, Status.NO_ROOM)
+    assert found == model._features_of(samples[None, 64:192]).astype("<f4").tobytes()
 
 
 def test_bad_input_is_refused_and_changes_nothing(device, image, watch):

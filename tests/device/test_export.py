@@ -180,7 +180,7 @@ def test_the_state_fits_the_size_in_the_header(watch, tmp_path):
           return (int)model_restore(&model, state, size);
         }
     """
-    assert int(host_program(tmp_path, [tmp_path / "export"], {"main.c": main})) < 40
+    assert int(host_program(tmp_path, [tmp_path / "export"], {"main.c": main})) < 40 + 32
 
 
 def test_the_arduino_library_builds_with_an_arduino_cores_flags(small, tmp_path):

@@ -6,6 +6,8 @@ import pytest
 
 import harcore
 from harcore import _core
+from harcore._core import Section
+from harcore.pipeline.image import unpack
 from tests.model.saved_models import FOLDER, behaviour, recipes
 from tests.programs import run
 
@@ -19,7 +21,8 @@ def test_a_model_saved_earlier_opens_whole_and_gives_the_same_labels(path, isa):
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)
 def test_a_model_saves_as_it_was_read(path):
-    assert harcore.load(path).to_bytes() == path.read_bytes()
+    read, saved = unpack(path.read_bytes()), unpack(harcore.load(path).to_bytes())
+    assert saved == {Section.DESCRIPTION: saved[Section.DESCRIPTION], **read}
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)

@@ -77,6 +77,9 @@ void run_on_device(Runtime& runtime, const Workload& work, const Shape& shape) {
     runtime.push(work.samples.data(), work.length, label, labels.data(), labels.size(), &size);
     runtime.push(work.counts.data(), work.length, label, labels.data(), labels.size(), &size);
   }
+  const Description own = runtime.description({});
+  for (const char* name : {own.class_name(1), own.channel_name(0), own.unit(2)})
+    require(name == nullptr || std::strlen(name) < kMostMemory, "a name ends");
   std::vector<float> scores(shape.classes);
   require(runtime.score(scores.data(), scores.size(), &size) == HARCORE_OK, "a row is scored");
   if (runtime.save(nullptr, 0, &size) != HARCORE_NO_ROOM) return;

@@ -94,6 +94,10 @@ def export(
     sources = firmware.sources(name, any_model=any_model)
     test = _self_test(firmware.host_reference, rows, samples)
     self_test = render("self_test.c", name=name, test=test)
+    saving = {
+        path: render(path, name=name, NAME=name.upper())
+        for path in (("two_slots.h", "two_slots.c") if firmware.needs.state_bytes else ())
+    }
     splits = sources[f"{name}.cpp"].count(" goto ")
     code = (_ANY_MODEL_CODE if any_model else _CODE) + _CODE_PER_SPLIT * splits
     flash, ram = len(firmware.image) + code, firmware.memory_bytes + _STACK
@@ -114,6 +118,7 @@ def export(
             *(firmware.host_reference.channels or ()),
         )
         most = flash + code // 2 + 2**15 + test["input"].nbytes + 2 * len(ascii(names))
+        files |= {f"example/{path}": text for path, text in saving.items()}
         files |= {"example/self_test.c": self_test, **_project(name, chosen, most, ram)}
     write_export(Path(folder), {path: text.encode() for path, text in files.items()}, overwrite)
     if sentence := excess(BOARDS.get(chosen.name), flash, ram):

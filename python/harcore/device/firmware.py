@@ -1,5 +1,6 @@
 """A model as a device holds it, and the source that goes with it."""
 
+import math
 import re
 import textwrap
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ SOURCES = Path(_core.__file__).parent / "_sources"
 STAGE_MARK = "harcore_role_"
 
 _SPARE_CLASSES = 8
+_NO_SIZES = {"constants": {}, "classes": 1, "max_classes": 1, "memory_bytes": 8, "class_bytes": 0}
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class Firmware:
         if optimize == "speed" and ForestSpec in spec:
             trees = trees_as_code(spec[ForestSpec])
             spec = spec.with_(trees.leaves)
-        # Names go into the source instead, where the linker drops them unless they are used.
+        # The description goes beside the image, where the linker drops it unless it is used.
         image = spec.without(WindowState).image()
         return cls(
             host_reference, image, max_classes, _core.device_needs(image, max_classes), trees
@@ -96,7 +98,7 @@ class Firmware:
         if any_model and self.trees is not None:
             raise ValueError('A forest as code cannot load other models: use optimize="size".')
         names = {"name": name, "NAME": name.upper()}
-        sizes = {"constants": {}, "max_classes": 1, "memory_bytes": 8} if bare else self._sizes()
+        sizes = _NO_SIZES if bare else self._sizes()
         code: dict[str, Any] = {
             "parts": None if any_model else sorted(self.needs.parts),
             "mark": STAGE_MARK if bare else None,
@@ -110,13 +112,9 @@ class Firmware:
             f"{name}.cpp": render("code.cpp", **names, **code),
         }
         if not bare:
-            files[f"{name}_data.cpp"] = render(
-                "data.cpp",
-                **names,
-                image_words=np.frombuffer(self.image, "<u4"),
-                class_names=self.host_reference._labels.items,
-                channel_names=self.host_reference.channels or (),
-            )
+            arrays = {"image": self.image, "description": self.host_reference._description()}
+            words = {kind: np.frombuffer(content, "<u4") for kind, content in arrays.items()}
+            files[f"{name}_data.cpp"] = render("data.cpp", **names, arrays=words)
         return files
 
     def _sizes(self) -> dict[str, Any]:
@@ -140,9 +138,21 @@ class Firmware:
             constants["STATE_BYTES"] = self.needs.state_bytes
         return {
             "constants": constants,
+            "classes": len(model.classes_),
             "max_classes": self.max_classes,
             "memory_bytes": self.memory_bytes,
+            "class_bytes": self._class_bytes(),
         }
+
+    def _class_bytes(self) -> int:
+        """The most memory that room for each further class takes."""
+        settings = self.host_reference.settings
+        room = min(settings.capacity, _core.MAX_CLASSES) - self.max_classes if settings else 0
+        # Padding comes round again within 8 classes. Beyond those, the growth is steady.
+        further = {min(count, room) for count in (*range(1, 9), room)} - {0}
+        sizes = {n: _core.device_needs(self.image, self.max_classes + n) for n in further}
+        each = (math.ceil((sum(s.memory_bytes) - self.memory_bytes) / n) for n, s in sizes.items())
+        return max(each, default=0)
 
 
 def render(template: str, **values: Any) -> str:

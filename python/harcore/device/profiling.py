@@ -122,7 +122,7 @@ def profile(
     if len(expected) == 0:
         raise ValueError("There is nothing to profile: give at least one row, or a whole window.")
 
-    entries = ["load_into", given.call, *(["reset"] if given.call != "predict" else [])]
+    entries = ["start", given.call, *(["reset"] if given.call != "predict" else [])]
     if reference.can_learn:
         entries += ["save", "restore", *(["learn"] if given.call == "predict" else [])]
     elf = build(
@@ -193,7 +193,7 @@ def _run(device: Emulator, firmware: Firmware, given: DeviceInput, codes: Codes)
             at = values + first * given.values.strides[0]
             call(given.call, at, last - first, int(codes[first]), label, 1, written)
 
-    call("load_into", *sizes)
+    call("start", *sizes)
     reference = firmware.host_reference
     ends = range(1, len(codes) + 1)
     if given.call != "predict":

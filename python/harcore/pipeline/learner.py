@@ -13,6 +13,7 @@ from harcore._base.locks import fork_safe_lock
 from harcore._core import Section
 from harcore.data.arrays import Floats, as_floats, as_rows, contiguous, require_same_columns
 from harcore.data.labels import Codes, LabelTable, as_labels, label_array
+from harcore.pipeline.description import description
 from harcore.pipeline.image import ModelFileError, unpack
 from harcore.pipeline.knn_settings import KnnSettings, settings_of
 from harcore.pipeline.model_spec import ModelSpec
@@ -213,7 +214,8 @@ class Learner:
         """Returns the model's image: everything needed to carry on from this moment."""
         # The state is taken first, so that the labels cover every class in it.
         spec = self._spec()
-        return spec.image(json.dumps(self._metadata(), separators=(",", ":")).encode("ascii"))
+        metadata = json.dumps(self._metadata(), separators=(",", ":")).encode("ascii")
+        return spec.image({Section.METADATA: metadata, Section.DESCRIPTION: self._description()})
 
     @classmethod
     def from_bytes(cls, image: bytes, *, source: str = "This image") -> Self:
@@ -252,6 +254,9 @@ class Learner:
     def _rebuilt(self, spec: ModelSpec) -> Self:
         """A model with other stages, and this one's labels and names."""
         return self._described(spec, self._metadata())
+
+    def _description(self) -> bytes:
+        return description(self._labels.items, self.n_features_in_, self.feature_names)
 
     def _metadata(self) -> dict[str, Any]:
         return {"labels": self._labels.to_json(), "feature_names": self.feature_names}

@@ -15,6 +15,7 @@ from harcore._core import NO_LABEL
 from harcore.data.arrays import Floats, as_floats, column_names, contiguous, with_columns
 from harcore.data.channels import Layout
 from harcore.data.labels import LabelTable
+from harcore.pipeline.description import description
 from harcore.pipeline.extraction import extract, extractor_for, streamed_windows
 from harcore.pipeline.image import read_image
 from harcore.pipeline.learner import Learner
@@ -313,6 +314,10 @@ class Model(Learner):
         values = contiguous(values)
         _core.check_samples(values)
         return values
+
+    def _description(self) -> bytes:
+        rows = self._labels.items, self.n_features_in_, self.feature_names
+        return description(*rows, self.layout, self._constants.get(WindowSpec))
 
     def _metadata(self) -> dict[str, Any]:
         parts = {"signal": self.layout, "origin": self._source}

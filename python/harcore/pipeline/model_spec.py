@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator, Mapping
 from typing import TypeVar, cast
 
-from harcore._core import Section
+from harcore._core import FORMAT_VERSION, Section
 from harcore.pipeline.image import pack
 from harcore.pipeline.stages import affine, front_end, knn, svm, trees
 from harcore.pipeline.stages.spec import Spec
@@ -74,8 +74,8 @@ class ModelSpec:
     def nbytes(self) -> int:
         return sum(len(spec.content) for spec in self)
 
-    def image(self, metadata: bytes | None = None) -> bytes:
-        """In the oldest version that can hold it. A model from an earlier release so keeps its
-        checksum, by which the states that its devices saved recognise it."""
-        named = {} if metadata is None else {Section.METADATA: metadata}
-        return pack(self.sections | named, max(spec.version for spec in self))
+    def image(self, names: Mapping[Section, bytes] | None = None) -> bytes:
+        """An export's, which has no `names`, is in the oldest version that can hold it. An earlier
+        model so keeps the checksum by which the states that its devices saved recognise it."""
+        version = FORMAT_VERSION if names else max(spec.version for spec in self)
+        return pack({**self.sections, **(names or {})}, version)

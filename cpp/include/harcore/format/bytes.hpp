@@ -82,10 +82,13 @@ class Reader {
   bool failed_ = false;
 };
 
-/// Writes values to the caller's memory. With no memory it only counts.
+/// Writes values to the caller's memory, or hands them to a function. With neither it only counts.
 class Writer {
  public:
+  using Sink = void (*)(void* context, const uint8_t* bytes, size_t size);
+
   Writer() = default;
+  Writer(void* context, Sink sink) : sink_(sink), context_(context) {}
   explicit Writer(uint8_t* memory) : memory_(memory) {}
 
   template <class T>
@@ -122,10 +125,13 @@ class Writer {
  private:
   HARCORE_ONE_COPY void put(const void* bytes, size_t size) {
     if (memory_ != nullptr) __builtin_memcpy(memory_ + size_, bytes, size);
+    if (sink_ != nullptr) sink_(context_, static_cast<const uint8_t*>(bytes), size);
     size_ += size;
   }
 
   uint8_t* memory_ = nullptr;
+  Sink sink_ = nullptr;
+  void* context_ = nullptr;
   size_t size_ = 0;
 };
 

@@ -61,9 +61,10 @@ class Crc32<0> {
   };
 
  public:
-  static uint32_t of(const uint8_t* bytes, size_t count) {
+  /// `before` is that of the bytes that came before these.
+  static uint32_t of(const uint8_t* bytes, size_t count, uint32_t before = 0) {
     static constexpr Table kTable;
-    uint32_t crc = 0xFFFFFFFFU;
+    uint32_t crc = ~before;
     for (size_t i = 0; i < count; ++i) {
       crc ^= bytes[i];
       for (int half = 0; half < 2; ++half) crc = (crc >> 4) ^ kTable.of[crc & 0xF];

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "harcore/arena.hpp"
+#include "harcore/format/description.hpp"
 #include "harcore/format/image.hpp"
 #include "harcore/format/saved_state.hpp"
 #include "harcore/limits.hpp"
@@ -87,6 +88,7 @@ class Runtime {
           return valid;
         });
     runtime.self_ = own;
+    runtime.feature_units_ = shape.input.type == NumberType::kInt16 ? shape.units : nullptr;
     runtime.model_ = static_cast<const Interface&>(shape);
     return status;
   }
@@ -112,8 +114,41 @@ class Runtime {
     status = lay_out(sections, classes, arena, ignore);
     auto& runtime = *static_cast<Runtime*>(memory);
     runtime.checksum_ = checksum;
+    runtime.description_ = sections[Section::kDescription];
     runtime.pipeline_.template restore<kLearned>(sections, runtime.model_.classes);
     return status;
+  }
+
+  /// As `load`, for the image in the export. That has no description, which so stays out of the
+  /// flash of an application that never asks for one.
+  [[gnu::cold]] static harcore_status init(void* memory, size_t room, Bytes image,
+                                           uint32_t classes) {
+    const harcore_status status = load(memory, room, image, classes);
+    if (status == HARCORE_OK) static_cast<Runtime*>(memory)->is_built_in_ = true;
+    return status;
+  }
+
+  /// Whether an application that was written for the built-in model can run this image.
+  [[gnu::cold, gnu::noinline]] static harcore_status check_like(Bytes image, Bytes built_in) {
+    Sections sections;  // NOLINT(*-member-init): filled next
+    const harcore_status status = open(image, sections);
+    if (status != HARCORE_OK) return status;
+    return Description(sections[Section::kDescription]).can_replace(Description(built_in));
+  }
+
+  /// The running model's, given the built-in one's.
+  [[nodiscard]] Description description(Bytes built_in) const {
+    if (self_ != this) return Description({});
+    return Description(is_built_in_ ? built_in : description_);
+  }
+
+  harcore_status describe(Bytes built_in, harcore_info& info) const {
+    if (self_ != this) return HARCORE_NOT_READY;
+    return description(built_in).tell(info);
+  }
+
+  [[nodiscard]] const char* name_of(Bytes built_in, Label label) const {
+    return description(built_in).class_name(label);
   }
 
   /// Writes a label for each window that ends. `labels` has room for `room` of them.
@@ -131,6 +166,7 @@ class Runtime {
     }
     if (pipeline_.windows_in(count) > room) return HARCORE_NO_ROOM;
     pipeline_.push(Chunk<Sample>{samples, count, label}, [&](const Frame& frame) {
+      latest_features_ = frame.features;
       latest_row_ = frame.row;
       labels[(*written)++] = frame.label;
     });
@@ -176,25 +212,42 @@ class Runtime {
     return HARCORE_OK;
   }
 
+  /// The latest window's features, as `predict` takes them. Sets `count` as `score` does.
+  harcore_status features(float* out, size_t room, size_t* count) const {
+    if (self_ != this || latest_features_ == nullptr) return HARCORE_NOT_READY;
+    *count = model_.features;
+    if (*count > room) return HARCORE_NO_ROOM;
+    const auto* const integers = static_cast<const int32_t*>(latest_features_);
+    for (uint32_t i = 0; i < model_.features; ++i) {
+      out[i] = feature_units_ != nullptr ? static_cast<float>(integers[i]) * feature_units_[i]
+                                         : static_cast<const float*>(latest_features_)[i];
+    }
+    return HARCORE_OK;
+  }
+
   /// Sets `size` even if there is too little room.
   [[gnu::cold]] harcore_status save(uint8_t* bytes, size_t room, size_t* size) {
-    if (self_ != this) return HARCORE_NOT_READY;
-    if (kLearned == 0 || model_.learned == 0) return HARCORE_UNSUPPORTED;
-    const auto write = [&](Section section, Writer& out) {
-      pipeline_.template save<kLearned>(section, out);
-    };
-    for (uint8_t* memory = nullptr;; memory = bytes) {
-      *size = write_saved_state(checksum_, model_.learned, write, memory);
-      if (memory != nullptr) return HARCORE_OK;
-      if (bytes == nullptr || *size > room) return HARCORE_NO_ROOM;
-    }
+    if (const harcore_status status = check_has_state(); status != HARCORE_OK) return status;
+    const auto saved = state();
+    *size = saved.size();
+    if (bytes == nullptr || *size > room) return HARCORE_NO_ROOM;
+    Writer out(bytes);
+    saved.write_to(out);
+    return HARCORE_OK;
+  }
+
+  [[gnu::cold]] harcore_status save_with(harcore_write write, void* context) {
+    if (const harcore_status status = check_has_state(); status != HARCORE_OK) return status;
+    Blocks blocks(write, context);
+    Writer out = blocks.writer();
+    state().write_to(out);
+    return blocks.finish() ? HARCORE_OK : HARCORE_WRITE_FAILED;
   }
 
   [[gnu::cold]] harcore_status restore(Bytes saved) {
-    if (self_ != this) return HARCORE_NOT_READY;
-    if (kLearned == 0 || model_.learned == 0) return HARCORE_UNSUPPORTED;
+    if (const harcore_status status = check_has_state(); status != HARCORE_OK) return status;
     Sections sections;  // NOLINT(*-member-init): filled next
-    const harcore_status status = open(saved, sections);
+    const harcore_status status = open(without_slack(saved), sections);
     if (status != HARCORE_OK) return status;
     Reader model(sections[Section::kMetadata]);
     if (model.word() != checksum_ || !model.complete()) return HARCORE_OTHER_MODEL;
@@ -204,6 +257,22 @@ class Runtime {
 
  private:
   static constexpr SectionSet kLearned = kSummaryOf<Build>.learned;
+
+  [[nodiscard]] harcore_status check_has_state() const {
+    if (self_ != this) return HARCORE_NOT_READY;
+    return kLearned != 0 && model_.learned != 0 ? HARCORE_OK : HARCORE_UNSUPPORTED;
+  }
+
+  struct WriteSection {
+    Runtime* runtime;
+    void operator()(Section section, Writer& out) const {
+      runtime->pipeline_.template save<kLearned>(section, out);
+    }
+  };
+
+  [[gnu::cold, gnu::noinline]] SavedState<WriteSection> state() {
+    return {checksum_, model_.learned, {this}};
+  }
 
   /// Moves a stage that was read into the arena, and checks its state in the image.
   template <class S>
@@ -231,11 +300,16 @@ class Runtime {
   /// Memory that was never loaded, or was copied from elsewhere, does not point to itself.
   const Runtime* self_;
   Pipeline<PlacedStages<Build>> pipeline_;
+  const void* latest_features_;
+  /// What one step of each is worth, if they are integers.
+  const float* feature_units_;
   const void* latest_row_;
   /// With no affine stage to hold it, a caller's row is kept here for `score`.
   float* row_copy_;
   Interface model_;
+  Bytes description_;
   uint32_t checksum_;
+  bool is_built_in_;
 };
 
 }  // namespace harcore

@@ -107,7 +107,7 @@ inline constexpr SectionSet kSectionsOf = S::kConstants | S::kStreamState | S::k
 template <class Build, class Start>
 [[gnu::cold]] harcore_status read_stages(const Sections& sections, Shape& shape,
                                          const Start& start) {
-  SectionSet known = set_of(Section::kMetadata);
+  SectionSet known = set_of(Section::kMetadata, Section::kDescription);
   each_stage<Build>([&](auto entry) {
     using S = typename decltype(entry)::Type;
     if (S::is_in(sections)) known |= kSectionsOf<S>;

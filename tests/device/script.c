@@ -107,7 +107,7 @@ int self_test(void) {
     const Call* call = (const Call*)(script + at);
     Result* result = (Result*)(output + used);
     size_t size = 0;
-    result->status = run(call, result + 1, &size);
+    result->status = (uint32_t)run(call, result + 1, &size);
     result->size = result->status == HARCORE_OK ? (uint32_t)size : 0;
     at += 2 + ((call->size + 7) / 8);
     used += 1 + ((result->size + 7) / 8);

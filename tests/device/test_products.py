@@ -15,6 +15,7 @@ from tests.programs import run, tool
 
 CHANNELS, UNIT = ["acc_x", "acc_y", "acc_z"], 2**-10
 CLASSES = ["curl", "overhead press", "rest"]
+SIZES = ["classes", "features", "channels", "window", "step"]
 WRITE = ctypes.CFUNCTYPE(
     ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p, ctypes.c_size_t
 )

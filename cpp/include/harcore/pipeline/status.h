@@ -13,9 +13,9 @@ typedef uint16_t harcore_label;
 /* For samples whose activity is not known. */
 #define HARCORE_NO_LABEL ((harcore_label)0xFFFF)
 
-/* A call that does not return HARCORE_OK has changed nothing. It is an integer and not the enum,
+/* A call that does not return HARCORE_OK has changed nothing. It is an int and not the enum,
    whose size differs from one compiler to the next. */
-typedef int32_t harcore_status;
+typedef int harcore_status;
 
 enum {
   HARCORE_OK = 0,

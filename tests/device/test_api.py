@@ -17,7 +17,7 @@ def device(request, firmware_for):
 
 @pytest.fixture(scope="module")
 def image(watch):
-    return harcore.train(watch[30:50], capacity=30, precision="int16", min_agreement=0).to_bytes()
+    return harcore.train(watch[30:50], 128, capacity=30, precision="int16").to_bytes()
 
 
 def damaged(image):

@@ -23,10 +23,7 @@ WRITE = ctypes.CFUNCTYPE(
 
 class Info(ctypes.Structure):
     _fields_ = [
-        *(
-            (name, ctypes.c_uint32)
-            for name in ["classes", "features", "channels", "window", "step"]
-        ),
+        *((name, ctypes.c_uint32) for name in SIZES),
         ("rate_hz", ctypes.c_float),
         ("unit_per_count", ctypes.POINTER(ctypes.c_float)),
     ]

@@ -23,23 +23,8 @@ target_compile_options(harcore_core INTERFACE -ffp-contract=off -fno-math-errno)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${HARCORE_WERROR}>:-Werror>)
 
 find_package(Threads REQUIRED)
-add_library(harcore_host STATIC
-  cpp/host/checks.cpp
-  cpp/host/classifier.cpp
-  cpp/host/dispatch.cpp
-  cpp/host/features/extractor.cpp
-  cpp/host/features/sample_stream.cpp
-  cpp/host/knn/classifier.cpp
-  cpp/host/knn/clip_range.cpp
-  cpp/host/knn/lsh_index.cpp
-  cpp/host/knn/quantised_filter.cpp
-  cpp/host/knn/search_group.cpp
-  cpp/host/knn/small_store.cpp
-  cpp/host/model.cpp
-  cpp/host/svm/linear.cpp
-  cpp/host/svm/rbf.cpp
-  cpp/host/transform.cpp
-  cpp/host/trees/forest.cpp)
+file(GLOB_RECURSE HARCORE_HOST_SOURCES CONFIGURE_DEPENDS cpp/host/*.cpp)
+add_library(harcore_host STATIC ${HARCORE_HOST_SOURCES})
 target_include_directories(harcore_host PUBLIC cpp)
 target_link_libraries(harcore_host PUBLIC harcore_core Threads::Threads)
 

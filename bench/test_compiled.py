@@ -1,4 +1,4 @@
-"""Compiled forests and SVMs beside onnxruntime, scikit-learn and numpy."""
+"""Compiled trees and SVMs beside onnxruntime, scikit-learn and numpy."""
 
 import time
 from functools import cache
@@ -6,7 +6,11 @@ from functools import cache
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.svm import SVC
 
 import harcore
@@ -17,6 +21,8 @@ from tests import real_data
 
 ESTIMATORS = {
     "forest": RandomForestClassifier(81, random_state=0),
+    "histogram boosting": HistGradientBoostingClassifier(random_state=0),
+    "gradient boosting": GradientBoostingClassifier(max_features="sqrt", random_state=0),
     "linear SVC": SVC(kernel="linear", C=3),
     "RBF SVC": SVC(C=64, gamma=2**-5),
 }
@@ -33,7 +39,7 @@ CASES = [
     for data in ("UCI HAR 91", "UCI HAR 561", "DSADS 90")
     for kind in ESTIMATORS
     for name in [*PRECISIONS, *PEERS]
-    if (kind, name) != ("forest", "numpy")
+    if name != "numpy" or "SVC" in kind
 ]
 
 

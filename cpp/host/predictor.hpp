@@ -45,7 +45,7 @@ class Predictor : public Classifier {
 
   virtual void predict_group(const float* rows, uint32_t count, Label* labels,
                              void* scratch) const = 0;
-  /// An SVM's decision values, or a forest's class shares.
+  /// Decision values, or a forest's class shares.
   virtual void value_group(const float* rows, uint32_t count, double* values,
                            void* scratch) const = 0;
   /// As the core stage's `score`.

@@ -66,6 +66,8 @@ template <class T>
 std::unique_ptr<Stage> make_kernel(const Rbf<T>& rbf, const Context& context);
 template <class T>
 std::unique_ptr<Stage> make_kernel(const Forest<T>& forest, const Context& context);
+template <class T>
+std::unique_ptr<Stage> make_kernel(const Boosted<T>& boosted, const Context& context);
 
 inline void start(const BasicStage& stage, const Context& context, OwnedStages& into) {
   into.at(Role::kWindow) = make_kernel(stage.program, context);
@@ -99,6 +101,11 @@ void start(const RbfStage<T>& stage, const Context& context, OwnedStages& into) 
 template <class T, class Build>
 void start(const ForestStage<T, Build>& stage, const Context& context, OwnedStages& into) {
   into.at(Role::kClassifier) = make_kernel(stage.forest, context);
+}
+
+template <class T, class Build>
+void start(const BoostedStage<T, Build>& stage, const Context& context, OwnedStages& into) {
+  into.at(Role::kClassifier) = make_kernel(stage.boosted, context);
 }
 
 }  // namespace harcore::host

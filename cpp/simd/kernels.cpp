@@ -51,6 +51,7 @@ const Kernels kKernels = {kName,
                           highest<I32, int32_t>,
                           sure_scores,
                           gaussian_sums,
-                          walk};
+                          walk,
+                          sweep};
 
 }  // namespace harcore::simd::HARCORE_TARGET

@@ -228,10 +228,14 @@ struct Kernels {
   void (*gaussian_sums)(const GaussianSums& sums, const int32_t* products, int32_t norm,
                         float* kernels, float* out);
 
-  /// Takes walks that begin at splits to their leaves, in any order. Both lists have kMaxLanes
-  /// spare.
+  /// Takes walks to their leaves, in any order. Both lists have kMaxLanes spare.
   void (*walk)(const TreeNode* nodes, const float* rows, Walks walking, uint32_t count,
                Walks ended);
+
+  /// Takes kGroupQueries rows through the tree whose `splits` begin at `root`, and writes each
+  /// one's leaf as a branch. `columns` has every row's first feature, then their next.
+  void (*sweep)(const TreeNode* nodes, uint32_t root, uint32_t splits, const float* columns,
+                uint32_t* ends);
 };
 
 namespace avx512 {

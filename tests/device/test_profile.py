@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 
 import harcore
 from harcore.classifiers.knn.store import KnnRecipe
@@ -79,12 +79,19 @@ def test_flash_and_ram_do_not_grow_unnoticed(watch, options, flash, ram):
     assert 0.9 * ram < cost.ram_bytes <= ram
 
 
-@pytest.mark.parametrize(("precision", "depth"), [("int16", None), ("float32", 3)])
-def test_a_forest_as_code_gives_the_same_labels_in_fewer_instructions(watch, precision, depth):
+@pytest.mark.parametrize(
+    ("precision", "trees"),
+    [
+        ("int16", RandomForestClassifier(11, random_state=0)),
+        ("float32", RandomForestClassifier(11, max_depth=3, random_state=0)),
+        ("float32", GradientBoostingClassifier(n_estimators=3, max_features=2, random_state=0)),
+        ("int8", GradientBoostingClassifier(n_estimators=3, max_features=2, random_state=0)),
+    ],
+)
+def test_trees_as_code_give_the_same_labels_in_fewer_instructions(watch, precision, trees):
     windows = watch.windows(128)
     X = harcore.Features("basic").transform(windows.X)
-    forest = RandomForestClassifier(11, max_depth=depth, random_state=0).fit(X[::9], windows.y[::9])
-    model = harcore.compile(forest, precision, X, min_agreement=0)
+    model = harcore.compile(trees.fit(X[::9], windows.y[::9]), precision, X, min_agreement=0)
     data, code = (harcore.profile(model, X[::40], optimize=way) for way in ("size", "speed"))
     assert code.labels.tolist() == data.labels.tolist() == model.predict(X[::40]).tolist()
     assert code.stages["classifier"].instructions < data.stages["classifier"].instructions

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -32,6 +32,7 @@ CLASSIFIERS = {
     "rbf-svm": "rbf-svm",
     "forest": RandomForestClassifier(15),
     "shallow forest": RandomForestClassifier(20, max_depth=4),
+    "boosted": HistGradientBoostingClassifier(max_iter=6, max_bins=31, min_samples_leaf=3),
     "pca": make_pipeline(StandardScaler(), SelectKBest(k=15), PCA(9), SVC(break_ties=True)),
 }
 WINDOWS = {"basic": 128, "standard": 17, "wisdm": 200, "uci": 100}

@@ -8,7 +8,11 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.decomposition import PCA
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    RandomForestClassifier,
+)
 from sklearn.feature_selection import SelectKBest
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -56,6 +60,11 @@ def recipes():
             "classifier": RandomForestClassifier(max_depth=1, **trees),
         },
         "forest-int8": {"features": "basic", "classifier": RandomForestClassifier(**trees)},
+        "boosted-float32": {"features": "basic", "classifier": GradientBoostingClassifier(**trees)},
+        "boosted-int16": {
+            "features": "basic",
+            "classifier": HistGradientBoostingClassifier(max_iter=4, min_samples_leaf=5),
+        },
     }
 
 

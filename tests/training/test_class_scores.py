@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.datasets import make_classification
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
@@ -15,6 +15,7 @@ ESTIMATORS = {
     "linear pairs": (SVC(kernel="linear"), "decision_function"),
     "rbf": (SVC(), "decision_function"),
     "forest": (RandomForestClassifier(25, max_depth=5, random_state=0), "predict_proba"),
+    "boosted": (GradientBoostingClassifier(n_estimators=9, random_state=0), "decision_function"),
     "knn": (KNeighborsClassifier(5, weights="distance"), "predict_proba"),
 }
 

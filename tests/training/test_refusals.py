@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.decomposition import PCA
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import AdaBoostClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -27,8 +27,8 @@ X, Y, NEW = blobs(0, 30, 3, 3)
     ("estimator", "message"),
     [
         (
-            GradientBoostingClassifier(n_estimators=1),
-            "GradientBoostingClassifier: the classifier must",
+            AdaBoostClassifier(n_estimators=1),
+            "AdaBoostClassifier: the classifier must",
         ),
         (SVC(kernel="poly"), "SVC: its kernel is 'poly'"),
         (KNeighborsClassifier(p=3), "its metric is 'minkowski'"),

@@ -93,7 +93,7 @@ def test_what_cannot_be_trained_on_is_explained(data, options, message):
 
 
 @pytest.mark.parametrize("precision", ["float32", "int16", "int8"])
-@pytest.mark.parametrize("classifier", ["knn", "linear-svm", "rbf-svm", "forest"])
+@pytest.mark.parametrize("classifier", ["knn", "linear-svm", "rbf-svm", "forest", "boosted"])
 def test_every_classifier_and_precision_streams_and_saves(watch, classifier, precision):
     known, new = watch[watch.subjects > 2], watch[watch.subjects <= 2]
     trained = harcore.train(

@@ -1,4 +1,4 @@
-"""Keeps fitting to one thread of linear algebra."""
+"""Keeps fitting to one thread of linear algebra, and of OpenMP."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +25,19 @@ def one_thread() -> Iterator[None]:
             limit = _LIMITS.pop()
             if not _LIMITS:
                 limit.restore_original_limits()
+
+
+def one_openmp_thread() -> Any:
+    """For a `with` block. Boosting's threads meet at every split, so they wait in the same way."""
+    return _openmp().limit(limits=1)
+
+
+@cache
+def _openmp() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    import_module("sklearn")
+    return ThreadpoolController().select(user_api="openmp")
 
 
 @cache

@@ -14,6 +14,7 @@ FAMILIES = {
     "linear-svm": "svm.linear",
     "rbf-svm": "svm.rbf",
     "forest": "trees.forest",
+    "boosted": "trees.boosted",
 }
 
 #: The values that each parameter may take.

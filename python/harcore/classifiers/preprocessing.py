@@ -89,10 +89,10 @@ class Preprocessing:
             return None
         return reals(np.median(self.affine.apply(self.rows[:: len(self.rows) // 200 + 1]), axis=0))
 
-    def transform(self, values: Any) -> Any:
+    def transform(self, values: Any, dtype: Any = np.float64) -> Any:
         """Through the steps themselves. They round differently in float32, so this follows the
-        type that they will be given."""
-        values = values.astype(np.float64 if self.rows is None else self.rows.dtype)
+        type that they will be given: that of the rows, or else `dtype`."""
+        values = values.astype(dtype if self.rows is None else self.rows.dtype)
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             for step in self.steps:
                 values = step.transform(values)

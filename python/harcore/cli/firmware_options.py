@@ -11,7 +11,7 @@ Target = Annotated[str, Option(help=f"The processor: {', '.join(TARGETS)}.")]
 
 
 def firmware_options(
-    optimize: Annotated[str, Option(help="size, or speed for a forest as code.")] = "size",
+    optimize: Annotated[str, Option(help="size, or speed for trees as code.")] = "size",
     unit_per_count: o.UnitPerCount = None,
     max_classes: Annotated[
         int | None, Option(help="The classes that a kNN has room for.  [default: its own and 8]")

@@ -76,7 +76,8 @@ def compare(
         max_bytes: The most that the model's `nbytes` may be.
         features: A feature set, or a list of them to compare: by default `train`'s.
         unit_per_count: As for `train`.
-        families: Some of "knn", "linear-svm", "rbf-svm", "forest", "cnn", "lstm" and "deep-lstm".
+        families: Some of "knn", "linear-svm", "rbf-svm", "forest", "boosted", "cnn", "lstm" and
+            "deep-lstm".
         estimators: More candidates by name: what `train` takes, or networks of `harcore.deep`.
         precisions: Some of "float32", "int16" and "int8".
         min_agreement: If given, an integer model cannot win unless it keeps this share of its

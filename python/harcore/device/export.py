@@ -58,7 +58,7 @@ def export(
         target: The processor, for the toolchain file and the example. The source suits them all.
         name: Begins every name in the C API, so that two models can live in one program.
         format: "cmake", or "arduino" for a library.
-        optimize: "speed" emits a forest as code, which takes more flash than "size".
+        optimize: "speed" emits trees as code, which takes more flash than "size".
         unit_per_count: What one of the sensor's counts is worth, if the model was not told.
         max_classes: The classes that a kNN has room for: by default its own and 8 more.
         any_model: Compiles in all of the core, so that the firmware can load any image.

@@ -18,7 +18,7 @@ from harcore.features.counts import checked_units, require_in_range
 from harcore.pipeline import image as file
 from harcore.pipeline.model import Model
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
-from harcore.pipeline.stages.trees import ForestSpec
+from harcore.pipeline.stages.trees import TreesSpec
 
 #: The core's headers and the example's start-up code, which are installed beside the extension.
 SOURCES = Path(_core.__file__).parent / "_sources"
@@ -79,8 +79,9 @@ class Firmware:
             max_classes = min(classes + _SPARE_CLASSES, most)
         whole_number("max_classes", max_classes, classes, most)
         trees = None
-        if optimize == "speed" and ForestSpec in spec:
-            trees = trees_as_code(spec[ForestSpec])
+        ensemble = next((each for each in spec if isinstance(each, TreesSpec)), None)
+        if optimize == "speed" and ensemble is not None:
+            trees = trees_as_code(ensemble)
             spec = spec.with_(trees.leaves)
         # The description goes beside the image, where the linker drops it unless it is used.
         image = spec.without(WindowState).image()
@@ -96,7 +97,7 @@ class Firmware:
     def sources(self, name: str, *, any_model: bool = False, bare: bool = False) -> dict[str, str]:
         """The header, code and data. `bare` leaves out all that the code does not depend on."""
         if any_model and self.trees is not None:
-            raise ValueError('A forest as code cannot load other models: use optimize="size".')
+            raise ValueError('Trees as code cannot load other models: use optimize="size".')
         names = {"name": name, "NAME": name.upper()}
         sizes = _NO_SIZES if bare else self._sizes()
         code: dict[str, Any] = {

@@ -1,10 +1,10 @@
-"""A forest's node tables as C++, one flat function for each tree."""
+"""An ensemble's node tables as C++, one flat function for each tree."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from harcore.pipeline.stages.trees import ForestSpec
+from harcore.pipeline.stages.trees import ForestSpec, TreesSpec
 
 _C_TYPES = {"float32": "float", "int16": "int16_t", "int8": "int8_t"}
 #: More would take a compiler many minutes, and no microcontroller's flash holds them.
@@ -18,22 +18,21 @@ class TreeCode:
     bodies: list[str]
     value_type: str
     pure_leaves: bool
-    #: No vote is over sooner.
-    fewest_trees: int
-    leaves: ForestSpec
+    stops: range
+    leaves: TreesSpec
 
 
-def trees_as_code(forest: ForestSpec) -> TreeCode:
-    splits, feature_bits, left_bits = forest.splits, forest.feature_bits, forest.left_bits
+def trees_as_code(trees: TreesSpec) -> TreeCode:
+    splits, feature_bits, left_bits = trees.splits, trees.feature_bits, trees.left_bits
     if splits > _MOST_SPLITS:
         raise ValueError(
-            f'The forest has {splits:,} splits, and optimize="speed" takes at most '
+            f'The model has {splits:,} splits, and optimize="speed" takes at most '
             f"{_MOST_SPLITS:,}. Leave it as data, or limit the trees' depth."
         )
     links, thresholds, precision = (
-        forest.links.tolist(),
-        forest.thresholds.tolist(),
-        forest.precision,
+        trees.links.tolist(),
+        trees.thresholds.tolist(),
+        trees.precision,
     )
 
     def body(root: int) -> str:
@@ -59,6 +58,7 @@ def trees_as_code(forest: ForestSpec) -> TreeCode:
         return "\n".join(lines)
 
     none = np.empty(0)
-    leaves = replace(forest, splits=0, roots=np.ones(forest.trees), links=none, thresholds=none)
-    bodies, fewest = list(map(body, forest.roots.tolist())), 1 + min(forest.trees // 2, forest.lead)
-    return TreeCode(bodies, _C_TYPES[precision.name], forest.mixtures == 0, fewest, leaves)
+    leaves = replace(trees, splits=0, roots=np.ones(trees.trees), links=none, thresholds=none)
+    bodies = list(map(body, trees.roots.tolist()))
+    pure = isinstance(trees, ForestSpec) and trees.mixtures == 0
+    return TreeCode(bodies, _C_TYPES[precision.name], pure, trees.stops, leaves)

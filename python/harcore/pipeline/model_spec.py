@@ -16,7 +16,7 @@ STAGES: dict[str, tuple[type[Spec], ...]] = {
     "affine": (affine.AffineSpec, affine.FixedAffineSpec),
     "classifier": (
         *(knn.KnnSpec, knn.LshSpec, knn.KnnState, knn.AdwinState),
-        *(svm.LinearSpec, svm.RbfSpec, trees.ForestSpec),
+        *(svm.LinearSpec, svm.RbfSpec, trees.ForestSpec, trees.BoostedSpec),
     ),
 }
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from harcore._base.arguments import one_of, seed_from
+from harcore._base.blas import one_openmp_thread
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.family import FAMILIES, family
 from harcore.classifiers.knn.converter import fit_knn
@@ -178,8 +179,10 @@ class Recipe:
         inner = parameters.get("estimator", estimator)
         if not isinstance(inner, Pipeline) and not hasattr(inner, "max_depth"):
             steps.append(StandardScaler())
-        # A step with copy=False writes over its input.
-        return converter_for(flatten(make_pipeline(*steps, estimator).fit(X.copy(), y)), X)
+        with one_openmp_thread():
+            # A step with copy=False writes over its input.
+            pipeline = make_pipeline(*steps, estimator).fit(X.copy(), y)
+        return converter_for(flatten(pipeline), X)
 
 
 def _hold_out_a_fifth(index: WindowIndex) -> tuple[Indices, Indices]:

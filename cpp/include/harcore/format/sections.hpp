@@ -25,13 +25,14 @@ enum class Section : uint8_t {
   kLsh = 12,
   kAdwinState = 13,
   kDescription = 14,
+  kBoosted = 15,
 };
 
 /// Their names in Python, in the same order.
 inline constexpr const char* kSectionNames[] = {
-    "METADATA", "WINDOW",       "WINDOW_STATE", "FEATURES",    "AFFINE",
-    "KNN",      "KNN_STATE",    "LINEAR",       "RBF",         "FOREST",
-    "FILTER",   "FIXED_AFFINE", "LSH",          "ADWIN_STATE", "DESCRIPTION"};
+    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES", "AFFINE", "KNN",
+    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",   "FILTER", "FIXED_AFFINE",
+    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED"};
 
 inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectionNames;
 

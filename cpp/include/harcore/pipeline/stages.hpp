@@ -10,6 +10,7 @@
 #include "harcore/pipeline/status.h"
 #include "harcore/signal/stage.hpp"
 #include "harcore/svm/stages.hpp"
+#include "harcore/trees/boosted.hpp"
 #include "harcore/trees/stage.hpp"
 
 namespace harcore {
@@ -30,7 +31,8 @@ using StageList = List<
     KnnStage<float, true, Build>, KnnStage<int16_t, true, Build>, KnnStage<int8_t, true, Build>,
     LinearStage<float>, LinearStage<int16_t>, LinearStage<int8_t>,
     RbfStage<float>, RbfStage<int16_t>, RbfStage<int8_t>,
-    ForestStage<float, Build>, ForestStage<int16_t, Build>, ForestStage<int8_t, Build>>;
+    ForestStage<float, Build>, ForestStage<int16_t, Build>, ForestStage<int8_t, Build>,
+    BoostedStage<float, Build>, BoostedStage<int16_t, Build>, BoostedStage<int8_t, Build>>;
 // clang-format on
 
 /// A build says what code is compiled in. This one has it all, and the others derive from it.
@@ -40,9 +42,11 @@ struct AnyModel {
 
   static constexpr bool has(uint32_t /*part*/) { return true; }
 
-  /// Trees as code: `add_votes(leaves, row, begin, end, tallies)`, in place of the image's. Then
+  /// Trees as code: `each_leaf(row, begin, end, use)`, in place of the image's. Then
   /// only the image with `kImageChecksum` can be loaded.
   static constexpr bool kHasTrees = false;
+  /// Whether each leaf of those trees is all of one class.
+  static constexpr bool kHasPureLeaves = false;
 
   /// Called at the top of the function that runs a role, for a profile to find it by.
   template <Role R>

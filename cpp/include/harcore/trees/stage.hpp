@@ -20,24 +20,12 @@ namespace harcore {
   return true;
 }
 
-/// Branches lead only forwards, so every walk ends.
 template <class T>
-[[gnu::cold]] bool are_consistent(const Forest<T>& forest) {
-  const auto leads_on = [&](Branch branch, uint32_t first_split) {
-    return branch % 2 == 1 ? branch / 2 < forest.leaves.classes + forest.leaves.mixtures
-                           : branch / 2 >= first_split && branch / 2 < forest.splits;
-  };
-  for (uint32_t tree = 0; tree < forest.trees; ++tree) {
-    if (!leads_on(forest.roots[tree], 0)) return false;
+[[gnu::cold]] bool are_consistent(const Trees<T>& trees, uint32_t leaves) {
+  for (uint32_t tree = 0; tree < trees.count; ++tree) {
+    if (!Trees<T>::is_among(trees.roots[tree], 0, trees.splits, leaves)) return false;
   }
-  for (uint32_t index = 0; index < forest.splits; ++index) {
-    const auto split = forest.split(index);
-    if (split.feature >= forest.features || !leads_on(split.left, index + 1) ||
-        !leads_on(split.right, index + 1)) {
-      return false;
-    }
-  }
-  return true;
+  return trees.are_closed(0, trees.splits, leaves);
 }
 
 template <class T, class Build>
@@ -47,25 +35,23 @@ struct ForestStage : ClassifierStage<T, Section::kForest> {
 
   [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
     Reader reader(sections[Section::kForest]);
+    Trees<T>& trees = forest.trees;
     Leaves& leaves = forest.leaves;
-    forest.features = this->read_features(reader, shape);
+    trees.features = this->read_features(reader, shape);
     shape.classes = leaves.classes = reader.word_in(1, kMaxClasses);
-    forest.trees = reader.word_in(1, kMaxTrees);
-    forest.splits = reader.word_in(0, kMaxSplits);
+    trees.read_counts(reader);
     leaves.mixtures = reader.word_in(0, kMaxSplits);
     const uint32_t entries = reader.word();
-    forest.feature_bits = reader.word_in(0, 14);
-    forest.left_bits = reader.word_in(1, 25);
-    forest.link_words = reader.word_in(forest.feature_bits + forest.left_bits < 31 ? 1 : 2, 2);
-    leaves.lead = reader.word_in(1, forest.trees);
-    leaves.unit = UINT32_MAX / forest.trees;
-    forest.roots = reader.array<Branch>(forest.trees);
-    forest.links = reader.array<uint32_t>(uint64_t{forest.splits} * forest.link_words);
+    trees.read_link_shape(reader);
+    leaves.lead = reader.word_in(1, trees.count);
+    leaves.unit = UINT32_MAX / trees.count;
+    trees.read_branches(reader);
     leaves.starts = reader.array<uint32_t>(uint64_t{leaves.mixtures} + 1);
     leaves.weights = reader.array<uint32_t>(entries);
     leaves.labels = reader.array<Label>(entries);
-    forest.thresholds = reader.bounded<T>(forest.splits);
-    return reader.complete() && are_consistent(leaves, entries) && are_consistent(forest);
+    trees.thresholds = reader.bounded<T>(trees.splits);
+    return reader.complete() && are_consistent(leaves, entries) &&
+           are_consistent(trees, leaves.classes + leaves.mixtures);
   }
 
   void attach(Arena& arena) { tallies = arena.take_scratch<uint32_t>(forest.leaves.classes); }
@@ -73,7 +59,7 @@ struct ForestStage : ClassifierStage<T, Section::kForest> {
 
   void score(Frame& frame) const {
     const uint32_t voted = decide(frame);
-    vote(frame, voted, forest.trees);
+    vote(frame, voted, forest.trees.count);
     frame.classes = forest.leaves.classes;
     forest.class_scores(tallies, frame.scores);
   }
@@ -87,12 +73,17 @@ struct ForestStage : ClassifierStage<T, Section::kForest> {
     return result.trees;
   }
 
-  void vote(const Frame& frame, uint32_t begin, uint32_t end) const {
-    if constexpr (Build::kHasTrees) {
-      Build::add_votes(forest.leaves, this->row_of(frame), begin, end, tallies);
-    } else {
-      forest.vote(this->row_of(frame), begin, end, tallies);
-    }
+  [[gnu::noinline]] void vote(const Frame& frame, uint32_t begin, uint32_t end) const {
+    const Leaves& leaves = forest.leaves;
+    uint32_t* const counts = tallies;
+    const uint32_t unit = leaves.unit;
+    each_leaf<Build>(forest.trees, this->row_of(frame), begin, end, [&](uint32_t leaf) {
+      if constexpr (Build::kHasPureLeaves) {
+        counts[leaf] += unit;
+      } else {
+        leaves.add(leaf, counts);
+      }
+    });
   }
 };
 

@@ -127,7 +127,8 @@ struct TreeNode {
   uint32_t branches[2];  ///< As the core's Branch: left, then right.
 };
 
-/// Rows on their way down trees: where each is, and its row's offset in floats.
+/// Rows on their way down trees: where each is, and its row's offset in floats. Walks of one
+/// row need no offsets.
 struct Walks {
   uint32_t* branches;
   uint32_t* offsets;

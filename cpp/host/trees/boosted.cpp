@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <type_traits>
 
 #include "host/buffer.hpp"
 #include "host/predictor.hpp"
@@ -101,7 +102,11 @@ class BoostedPredictor final : public Predictor {
     for (size_t index = 0; index < core_.scores(); ++index) {
       std::fill_n(scratch.sums + (index * count), count, core_.bias[index]);
     }
-    count < fewest_to_sweep_ ? walk(rows, count, scratch) : sweep(rows, count, scratch);
+    if (count == 1) {
+      walk(rows, std::integral_constant<uint32_t, 1>(), scratch);
+    } else {
+      count < fewest_to_sweep_ ? walk(rows, count, scratch) : sweep(rows, count, scratch);
+    }
     return scratch.sums;
   }
 
@@ -123,7 +128,8 @@ class BoostedPredictor final : public Predictor {
     }
   }
 
-  void walk(const float* rows, uint32_t count, const Scratch& scratch) const {
+  template <class Count>
+  void walk(const float* rows, Count count, const Scratch& scratch) const {
     uint32_t chosen[kGroup];
     std::iota(chosen, chosen + count, 0);
     const Leaf* leaves = leaves_.data();

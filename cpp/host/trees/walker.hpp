@@ -52,6 +52,7 @@ class TreeWalker {
   template <class Use>
   void each_leaf(const float* rows, const uint32_t* chosen, uint32_t count, uint32_t tree,
                  uint32_t end, const Scratch& scratch, const Use& use) const {
+    if (count == 1) return each_leaf_of(rows, *chosen, tree, end, scratch, use);
     // Divides an offset, which is below 2^20, by the number of features.
     const uint64_t reciprocal = ((uint64_t{1} << 40) / features_) + 1;
     const simd::Walks ended = scratch.ended;
@@ -73,6 +74,20 @@ class TreeWalker {
  private:
   /// Walks in flight: enough to keep the core busy, and few enough that their nodes stay cached.
   static constexpr uint32_t kWalks = 512;
+
+  template <class Use>
+  void each_leaf_of(const float* rows, size_t row, uint32_t tree, uint32_t end,
+                    const Scratch& scratch, const Use& use) const {
+    const simd::Walks walking{scratch.walking.branches, nullptr};
+    const Branch* const ended = scratch.ended.branches;
+    for (; tree < end; tree += kWalks) {
+      const uint32_t walks = std::min(kWalks, end - tree);
+      std::copy_n(roots_.data() + tree, walks, walking.branches);
+      kernels_->walk(nodes_.data(), rows + (row * features_), walking, walks, scratch.ended);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < walks; ++i) use(row, ended[i] / 2);
+    }
+  }
 
   static simd::Walks take_walks(Arena& arena) {
     return {arena.take<uint32_t>(kWalks + simd::kMaxLanes),

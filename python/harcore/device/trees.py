@@ -1,6 +1,7 @@
 """An ensemble's node tables as C++, one flat function for each tree."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -58,7 +59,8 @@ def trees_as_code(trees: TreesSpec) -> TreeCode:
         return "\n".join(lines)
 
     none = np.empty(0)
-    leaves = replace(trees, splits=0, roots=np.ones(trees.trees), links=none, thresholds=none)
+    bare: dict[str, Any] = {"roots": np.ones(trees.trees), "links": none, "thresholds": none}
+    leaves = replace(trees, **bare | {"splits": 0})
     bodies = list(map(body, trees.roots.tolist()))
     pure = isinstance(trees, ForestSpec) and trees.mixtures == 0
     return TreeCode(bodies, _C_TYPES[precision.name], pure, trees.stops, leaves)

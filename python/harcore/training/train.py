@@ -44,8 +44,8 @@ def train(
             given, and a quarter of one that is chosen.
         capacity: The most windows that a kNN ever stores: by default 500, or the classifier's.
         features: The feature set, by name or as `Features`.
-        classifier: "knn", "linear-svm", "rbf-svm", "forest", "boosted", or an estimator that `compile` takes,
-            of which a copy is fitted. Only a kNN keeps learning.
+        classifier: "knn", "linear-svm", "rbf-svm", "forest", "boosted", or an estimator that
+            `compile` takes, of which a copy is fitted. Only a kNN keeps learning.
         k: Neighbours that vote: by default 5. This and the next seven are only for a kNN, and
             override the parameters of a `BoundedKNN` that is given as `classifier`.
         scheme: How a full store takes a new row, as in `BoundedKNN`: by default "adaptive".

@@ -23,7 +23,7 @@ from tests.training.test_compile import assert_same_answers, blobs
 ESTIMATORS = [
     Histogram(max_iter=12, class_weight="balanced"),
     Histogram(max_iter=60, early_stopping=True, n_iter_no_change=1, tol=0.02, random_state=0),
-    Histogram(max_iter=3, max_leaf_nodes=None, min_samples_leaf=1),
+    Histogram(max_iter=6, max_leaf_nodes=None, min_samples_leaf=3),
     Histogram(max_iter=2, min_samples_leaf=1000),
     Exact(n_estimators=8, subsample=0.7, random_state=0),
     Exact(n_estimators=50, n_iter_no_change=1, tol=0.05, max_depth=1, random_state=0),

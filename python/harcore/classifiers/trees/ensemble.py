@@ -109,7 +109,8 @@ class EnsembleConverter(Converter):
 
     def _rounded_thresholds(self, centre: Reals, scale: Reals) -> Reals:
         # Rounding puts the boundary at T + 1/2, so the floor is the nearest that it can be.
-        return np.floor((self.thresholds - centre[self.features]) * scale[self.features])
+        steps: Reals = (self.thresholds - centre[self.features]) * scale[self.features]
+        return np.floor(steps)
 
     def _with_thresholds(self, precision: Precision, thresholds: NDArray[Any]) -> TreesSpec:
         left = np.where(self.left % 2, self.left // 2 + 1, 0)

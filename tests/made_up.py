@@ -19,3 +19,22 @@ def tones(subjects=6, labels=("run", "sit", "walk"), samples=480, seed=0):
     return harcore.Recordings.from_arrays(
         signals, names, wearers, rate=32, channels=["acc_x", "acc_y", "acc_z"]
     )
+
+
+def routine(script, subjects=3, noise=0.7, seed=0):
+    """One continuous recording for each subject, of the (label, samples) in `script`.
+
+    `script` may be a function of the subject. A label of None is motion that nobody labelled.
+    """
+    random = np.random.default_rng(seed)
+    scripts = [script(subject) if callable(script) else script for subject in range(subjects)]
+    names = sorted({str(label) for own in scripts for label, _ in own})
+    signals, labels = [], []
+    for own in scripts:
+        labels.append([label for label, samples in own for _ in range(samples)])
+        pitch = 1 + np.searchsorted(names, list(map(str, labels[-1])))[:, None]
+        wave = np.sin(np.cumsum(0.3 * pitch, axis=0) + np.arange(3)) * (0.6 + 0.4 * pitch)
+        signals.append(random.uniform(0.8, 1.25, 3) * (wave + random.normal(0, noise, wave.shape)))
+    return harcore.Recordings.from_arrays(
+        signals, labels, range(subjects), rate=32, channels=["acc_x", "acc_y", "acc_z"]
+    )

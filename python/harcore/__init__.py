@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from harcore.device.export import ExceedsBoardWarning, export
     from harcore.device.profiling import Profile, StageCost, profile
     from harcore.evaluation.evaluate import evaluate
-    from harcore.evaluation.results import ClassScore, Evaluation, Fold
-    from harcore.evaluation.scores import FoldScores
+    from harcore.evaluation.results import Evaluation, Fold
+    from harcore.evaluation.scores import ClassScore, Scores
+    from harcore.evaluation.scoring import score
     from harcore.features.estimator import Features
     from harcore.features.projector import Projection
     from harcore.io.reader import read
@@ -44,7 +45,6 @@ __all__ = [
     "ExceedsBoardWarning",
     "Features",
     "Fold",
-    "FoldScores",
     "KnnSettings",
     "Model",
     "ModelFileError",
@@ -54,6 +54,7 @@ __all__ = [
     "Projection",
     "Recording",
     "Recordings",
+    "Scores",
     "StageCost",
     "Table",
     "Windows",
@@ -67,6 +68,7 @@ __all__ = [
     "load",
     "profile",
     "read",
+    "score",
     "supported_isas",
     "train",
 ]
@@ -75,7 +77,7 @@ __all__ = [
 _HOMES = {
     "Board": "device.energy",
     "BoundedKNN": "classifiers.knn.estimator",
-    "ClassScore": "evaluation.results",
+    "ClassScore": "evaluation.scores",
     "Comparison": "comparison.comparison",
     "DeviceCost": "comparison.costs",
     "Energy": "device.energy",
@@ -83,12 +85,12 @@ _HOMES = {
     "Evaluation": "evaluation.results",
     "Features": "features.estimator",
     "Fold": "evaluation.results",
-    "FoldScores": "evaluation.scores",
     "ModelResult": "comparison.result",
     "Profile": "device.profiling",
     "Projection": "features.projector",
     "Recording": "data.recording",
     "Recordings": "data.recordings",
+    "Scores": "evaluation.scores",
     "StageCost": "device.profiling",
     "Table": "data.table",
     "Windows": "data.windows",
@@ -98,6 +100,7 @@ _HOMES = {
     "export": "device.export",
     "profile": "device.profiling",
     "read": "io.reader",
+    "score": "evaluation.scoring",
     "train": "training.train",
 }
 

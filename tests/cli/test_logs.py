@@ -96,6 +96,20 @@ def test_the_summary_adds_up_to_the_recording(run, model):
     assert re.search(r"total +0\.50 +29", run("predict", "model", "day.csv", "--summary"))
 
 
+def test_labelled_logs_are_scored_as_python_scores_them_and_drawn(run, model):
+    doing = np.concatenate([np.full(90, ""), np.roll(DOING, 130)[90:1400], np.full(100, "lie")])
+    Path("mine.csv").write_text(text(HEADER + ",activity", TIME, day(), doing))
+    expected = harcore.score(model, harcore.read("mine.csv"))
+    summary = run("predict", "model", "mine.csv", "--summary", "--json", "--plot", "day.svg")
+    assert json.loads(summary)["scores"] == expected.to_dict()
+    assert 0.5 < expected.accuracy < 0.9
+    assert "logged label" in Path("day.svg").read_text()
+    assert "not trained on 'lie'" in run.notes
+    assert f"{expected.f1:.1%}" in run("predict", "model", "mine.csv", "--summary")
+    run("predict", "model", "mine.csv")
+    assert f"macro F1 {expected.f1:.1%}" in run.notes
+
+
 def test_learn_writes_the_model_that_push_would_make(run, model):
     doing = np.where(DOING == "sit", "", np.where(DOING == "walk", "marching", DOING))
     Path("mine.csv").write_text(text(HEADER + ",activity", TIME, day(), doing))
@@ -159,7 +173,8 @@ def test_the_timeline_puts_each_activity_where_it_was(model):
     for part in predictor:
         timeline.add(part)
     lanes = timeline.draw().axes[0]
-    spans = [bars.get_paths()[0].vertices[:, 0] for bars in lanes.collections[1::2]]
+    marks = [patch.get_data() for patch in lanes.patches]
+    spans = [mark.edges[:-1][mark.values != mark.baseline] for mark in marks]
     assert [label.get_text() for label in lanes.get_yticklabels()] == ["sit", "walk"]
     np.testing.assert_allclose(
         [(s.min(), s.max()) for s in spans], [(100, 300), (0, 100)], atol=1.1
@@ -171,9 +186,11 @@ def test_the_timeline_puts_each_activity_where_it_was(model):
 )
 def test_evaluate_prints_each_class_and_draws_its_plots(run, model, classifier, title):
     printed = run("evaluate", PATTERN, "--classifier", classifier, "--plot", "scores.svg")
-    assert re.search(r"stairs_up +\d+( +1\.00 -> 1\.00){3}", printed)
+    assert re.search(r"stairs_up( +0\.40){2}( +100\.0%){3}", printed)
     assert re.search(r"p2 .* 100\.0%", printed)
     assert title in Path("scores.svg").read_text()
+    for shown in (printed, Path("scores.svg").read_text()):
+        assert ("same bout" in shown) == (classifier == "knn")
 
 
 BAD_LOGS = {

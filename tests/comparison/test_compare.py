@@ -20,6 +20,7 @@ from harcore.deep import CNN
 from harcore.evaluation.splits import Protocol
 from harcore.training.feature_matrix import FeatureMatrix
 from tests.made_up import tones
+from tests.reference.scores import by_sample, measures
 
 DATA = tones()
 QUICK = {"families": "linear-svm", "tuning": "none", "folds": 2}
@@ -34,7 +35,7 @@ def everything():
 def repeatable(comparison):
     """All but the times, which are measured."""
     return [
-        (e.name, e.settings, e.scores.confusions.tolist(), e.violations, e.model.to_bytes())
+        (e.name, e.settings, e.scores.totals.tolist(), e.violations, e.model.to_bytes())
         for e in comparison
     ]
 
@@ -67,8 +68,7 @@ def test_a_score_is_that_of_training_on_the_others_and_predicting_a_subject():
     for subject in range(6):
         others, own = DATA.select(subjects=set(range(6)) - {subject}), DATA.select(subjects=subject)
         model = harcore.train(others, 32, classifier=lda, precision="int8")
-        labels = model.predict_recordings(own).labels
-        expected.append(f1_score(own.windows(32).y, labels, average="macro"))
+        expected.append(measures(*by_sample(model, own))["f1"])
     assert found["lda int8"].scores.per_fold("f1") == pytest.approx(expected)
 
 
@@ -253,8 +253,19 @@ def test_feature_sets_compete_on_the_same_windows_and_models_can_take_counts():
     basic = found["basic/linear-svm-10 int16"]
     assert found.best.name.startswith("standard/")
     assert found.best.nbytes > basic.nbytes
-    assert {int(result.scores.confusion.sum()) for result in found} == {len(DATA.windows(32, 8))}
+    assert {int(result.scores.windows.sum()) for result in found} == {len(DATA.windows(32, 8))}
     assert (found.best.model.push_counts(np.rint(DATA[0].samples * 1000)) == "run").mean() > 0.9
+
+
+def test_several_windows_compete_on_the_same_moments():
+    found = harcore.compare(DATA, [16, "2s"], **QUICK, precisions="float32")
+    for name, window in (("16", 16), ("2s", 64)):
+        own = found[f"{name}/linear-svm-16 float32"]
+        alone = harcore.compare(DATA, window, **QUICK, precisions="float32")
+        assert own.f1 == alone["linear-svm-16 float32"].f1
+        assert (own.window, own.model.window, own.scores.minutes) == (window, window, 4.5)
+    with pytest.raises(ValueError, match="different ones"):
+        harcore.compare(DATA, [16, 16])
 
 
 def test_one_wearer_is_split_into_blocks_and_the_table_says_so():
@@ -351,7 +362,7 @@ def test_sizes_are_read_as_in_a_data_sheet():
         ({"trials": 3}, "only for networks"),
         ({"output": __file__}, "is a file"),
         ({"estimators": {"knn-50": GaussianNB()}}, "built-in"),
-        ({"estimators": {"nb": GaussianNB()}, "families": []}, "Cannot compile GaussianNB"),
+        ({"estimators": {"nb": GaussianNB(priors=[1])}, "families": []}, "No model could be"),
         ({"scheduler": "carrier-pigeon://127.0.0.1"}, "Cannot reach a Dask scheduler"),
     ],
 )

@@ -66,9 +66,12 @@ def test_a_model_that_exceeds_the_board_is_named():
 
 
 def test_a_model_must_keep_up_with_the_sensor():
-    budget = Budget("cortex-m0", period=0.5)
+    budget = Budget("cortex-m0")
     late, prompt = (DeviceCost(1, 1, 1.0, seconds, 1.0) for seconds in (0.51, 0.49))
-    assert (budget.exceeded_by(1, late), budget.exceeded_by(1, prompt)) == (["too slow"], [])
+    assert (budget.exceeded_by(1, late, 0.5), budget.exceeded_by(1, prompt, 0.5)) == (
+        ["too slow"],
+        [],
+    )
 
 
 def test_an_unknown_target_is_refused_before_any_fit(monkeypatch):

@@ -35,13 +35,13 @@ def test_each_variant_scores_as_in_scikit_learns_cross_validation():
 
 
 def test_a_follow_up_sees_each_fold_and_a_refit_sees_every_row():
-    def sizes(fit, data, split, predicted):
-        return fit.models[1].n_samples_fit_, len(predicted[7])
+    def sizes(fit, data, split):
+        return fit.models[1].n_samples_fit_, len(split.test)
 
     experiment = Experiment(neighbours, DATA, SPLITS, sizes, refit=True)
     (outcome,) = cross_validate("", [experiment], Workers())
     assert outcome.follow_ups == [(67, 23), (67, 23), (68, 22), (68, 22)]
-    assert (outcome.refit.models[1].n_samples_fit_, len(outcome.scores[1].confusions)) == (90, 4)
+    assert (outcome.refit.models[1].n_samples_fit_, outcome.scores[1].folds) == (90, 4)
 
 
 def test_a_failed_fit_raises_unless_the_others_are_to_go_on():

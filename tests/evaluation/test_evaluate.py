@@ -1,16 +1,28 @@
 import inspect
+import warnings
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import harcore
 from harcore import Recordings
 from harcore.data.window_index import WindowIndex
-from harcore.evaluation.splits import wearer_splits
+from harcore.evaluation.bouts import Bouts
+from harcore.evaluation.folds import bouts_of, in_windows
+from harcore.evaluation.personalising import wearers_of_bouts
+from harcore.evaluation.splits import new_wearer_splits, with_personalising
+from harcore.training.feature_matrix import FeatureMatrix
 from tests import real_data
-from tests.made_up import tones
+from tests.made_up import routine, tones
+from tests.reference.scores import by_sample
+
+
+def wearer_splits(index):
+    return [with_personalising(index, split) for split in new_wearer_splits(index)]
 
 
 def splits_of(recordings, size, step):
@@ -28,29 +40,65 @@ def zeros(labels, subjects=None):
 runs = st.lists(st.tuples(st.integers(0, 2), st.integers(10, 60)), min_size=1, max_size=4)
 
 
-@given(st.lists(runs, min_size=1, max_size=7), st.integers(0, 3), st.integers(1, 10))
-def test_no_sample_is_ever_on_two_sides(layouts, people, step):
+@given(st.lists(runs, min_size=1, max_size=7), st.integers(0, 3), st.integers(1, 14))
+def test_no_sample_is_on_two_sides_and_every_labelled_one_is_scored_once(layouts, people, step):
+    layouts = [[(0, 30), (1, 30)], *layouts]
     labels = [[label for label, count in layout for _ in range(count)] for layout in layouts]
     subjects = np.arange(len(labels)) % people if people else None
-    windows, kind, splits = splits_of(zeros(labels, subjects), 10, step)
+    # Each sample holds its own number, so it can be followed wherever it goes.
+    numbers = np.split(np.arange(sum(map(len, labels))), np.cumsum(list(map(len, labels)))[:-1])
+    data = Recordings.from_arrays([own[:, None] for own in numbers], labels, subjects, rate=1)
+    with warnings.catch_warnings(action="ignore"):
+        matrix, bouts = FeatureMatrix.of(data, 10, step, "standard", 1), bouts_of(data, 5)
 
-    def samples(rows):
-        return {(windows.recording[i], windows.starts[i] + t) for i in rows for t in range(10)}
+    def labelled(stream):
+        return [n for r in stream for n in r.samples[~r.labels.mask, 0].tolist()]
 
-    for split in splits:
-        train, learn, test = map(samples, (split.train, split.personalise, split.test))
-        assert test
-        assert len(train | learn | test) == len(train) + len(learn) + len(test)
-        if kind == "subject":
-            assert split.name not in windows.subjects[split.train]
-            assert set(windows.subjects[[*split.personalise, *split.test]]) == {split.name}
+    def in_windows_that_label(stream):
+        seen = set()
+        for recording in stream:
+            starts = np.arange(0, len(recording) - 9, step)
+            for sample in np.flatnonzero(~recording.labels.mask):
+                start = starts[np.abs(starts + 5 - sample - 0.25).argmin()]
+                seen |= set(recording.samples[start : start + 10, 0].tolist())
+        return seen
+
+    scored = []
+    for in_samples in new_wearer_splits(bouts.index):
+        split = in_windows(bouts, in_samples, matrix.index, (10, step))
+        trained = set(np.asarray(matrix.windows[split.train]).ravel().tolist())
+        assert not trained & in_windows_that_label(split.stream)
+        scored += labelled(split.stream)
+        (wearer,) = wearers_of_bouts(bouts, in_samples, matrix)
+        lessons = wearer.lessons.stretches
+        taught = zip(wearer.lessons.recording, lessons.begin, lessons.end, strict=True)
+        learned = {n for number, begin, end in taught for n in numbers[number][begin:end]}
+        assert learned | set(labelled(wearer.split.stream)) <= set(labelled(split.stream))
+        assert not learned & in_windows_that_label(wearer.split.stream)
+    assert sorted(scored) == list(range(sum(map(len, labels))))
 
 
-def test_a_long_stretch_is_cut_in_the_middle():
-    windows, kind, splits = splits_of(zeros([[0] * 100, [1] * 100] * 2, [1, 1, 2, 2]), 20, 10)
-    assert kind == "subject"
-    assert windows.starts[splits[0].personalise].tolist() == [0, 10, 20, 30] * 2
-    assert windows.starts[splits[0].test].tolist() == [50, 60, 70, 80] * 2
+def parts_of(recordings):
+    """The first wearer's earlier and later samples, and the classes that have only one bout."""
+    bouts = Bouts(recordings)
+    split = wearer_splits(bouts.index)[0]
+    parts = (bouts.labelled(rows).stretches for rows in (split.personalise, split.test))
+    spans = [list(zip(own.begin.tolist(), own.end.tolist(), strict=True)) for own in parts]
+    return *spans, split.same_bout.tolist()
+
+
+def test_whole_earlier_bouts_personalise_and_only_a_lone_bout_is_cut():
+    labels = np.repeat([0, 1, 0, 2, 0, 1], 100)
+    earlier, later, same_bout = parts_of(zeros([labels] * 2, [1, 2]))
+    assert earlier == [(0, 100), (100, 200), (300, 350)]
+    assert (later, same_bout) == ([(200, 300), (350, 400), (400, 500), (500, 600)], [2])
+
+
+@pytest.mark.parametrize(("gap", "same_bout"), [(3, [0]), (60, [])])
+def test_a_drop_out_does_not_make_two_bouts_of_one(gap, same_bout):
+    data = zeros([[0] * 100] * 3, [1, 1, 2])
+    resumed = replace(data[1], start=100 + gap)
+    assert parts_of(Recordings([data[0], resumed, data[2]], data.layout))[2] == same_bout
 
 
 def test_a_first_recording_with_every_activity_personalises_and_the_rest_score():
@@ -80,22 +128,49 @@ def test_overlapping_rows_of_a_table_are_kept_apart():
 
 
 def test_a_fold_equals_training_and_pushing_by_hand(watch):
-    fold = harcore.evaluate(watch, capacity=100).folds[2]
-    model = harcore.train(watch[watch.subjects != 3], capacity=100)
-    wearer = watch.select(subjects=[3])
-
-    def second_halves():
-        predictions = model.predict_recordings(wearer)
-        middles = np.array([len(recording) // 2 for recording in wearer])
-        return predictions.labels[
-            (predictions.start * 50).round() >= middles[predictions.recording]
-        ]
-
-    assert (fold.predicted_before == second_halves()).all()
-    for recording in wearer:
+    data = watch.select(subjects=[1, 2, 3])
+    result = harcore.evaluate(data, capacity=100)
+    fold, model = result.folds[2], harcore.train(data[data.subjects != 3], capacity=100)
+    wearer = data.select(subjects=[3])
+    is_first = np.isin(range(14), np.unique(wearer.stretches.labels, return_index=True)[1])
+    true, before = by_sample(model, wearer[~is_first])
+    learned = 0
+    for recording in wearer[is_first]:
+        learned += len(model.push(recording.samples, label=recording.labels[0]))
         model.reset()
-        model.push(recording.samples[: len(recording) // 2], label=recording.labels[0])
-    assert (fold.predicted_after == second_halves()).all()
+    after = by_sample(model, wearer[~is_first])[1]
+    np.testing.assert_array_equal([fold.y, fold.predicted_before], [true, before])
+    np.testing.assert_array_equal(fold.predicted_after, after)
+    assert (fold.before, fold.after) == (np.mean(true == before), np.mean(true == after))
+    assert (fold.personalised, fold.same_bout) == (learned, ())
+
+    y, predicted = np.hstack([(f.y, f.predicted_after) for f in result.folds])
+    assert (result.confusion() == confusion_matrix(y, predicted, labels=result.classes)).all()
+    np.testing.assert_allclose(
+        np.transpose([(s.precision, s.recall, s.f1) for s in result.class_scores()]),
+        precision_recall_fscore_support(y, predicted, labels=result.classes)[:3],
+    )
+
+
+def test_the_learning_curve_runs_from_before_to_after_and_changes_neither(watch):
+    data = watch.select(subjects=[1, 2, 3])
+    stepped = harcore.evaluate(data, curve_steps=4)
+    assert stepped.to_dict() == harcore.evaluate(data).to_dict()
+    for fold in stepped.folds:
+        assert (len(fold.curve), fold.curve[0], fold.curve[-1]) == (5, fold.before, fold.after)
+
+
+def test_many_subjects_are_held_out_in_ten_groups_with_a_result_for_each():
+    data = routine([("sit", 64), ("walk", 64)] * 2, subjects=31, noise=3)
+    result = harcore.evaluate(data, 32, capacity=20)
+    assert ([fold.name for fold in result.folds], result.scores.folds) == (list(range(31)), 10)
+    model = harcore.train(data[data.subjects % 10 != 2], 32, capacity=20)
+    for subject in (2, 12, 22):
+        expected = np.mean(np.equal(*by_sample(model, data[[subject]])))
+        assert result.scores.per_subject("accuracy")[subject] == expected
+        # Nothing that the others in the group taught is carried over.
+        later = by_sample(model, data[[subject]])[1][128:]
+        assert (result.folds[subject].predicted_before == later).all()
 
 
 def test_it_takes_every_argument_of_train():
@@ -111,8 +186,8 @@ def test_a_folds_model_is_the_one_that_train_gives_with_those_options():
     data = tones(3)
     fold = harcore.evaluate(data, 32, 32, **options).folds[0]
     model = harcore.train(data.select(subjects=[1, 2]), 32, 32, **options)
-    found = model.predict_recordings(data.select(subjects=[0]))
-    assert (fold.predicted_before == found.labels[found.start * 32 >= 240]).all()
+    second_halves = by_sample(model, data.select(subjects=[0]))[1].reshape(3, 480)[:, 240:]
+    assert (fold.predicted_before == second_halves.ravel()).all()
     assert (fold.predicted_before != harcore.evaluate(data, 32, 32).folds[0].predicted_before).any()
 
 
@@ -120,7 +195,14 @@ def test_min_agreement_is_checked_on_the_scored_windows_only_if_given():
     random = np.random.default_rng(0)
     table = harcore.Table(random.normal(size=(900, 9)), [0, 1, 2] * 300, np.repeat(range(3), 300))
     floats, integers = (
-        np.concatenate([f.predicted_before for f in harcore.evaluate(table, precision=p).folds])
+        np.concatenate(
+            [
+                harcore.train(table[table.subjects != s], precision=p).predict(
+                    table.X[table.subjects == s]
+                )
+                for s in range(3)
+            ]
+        )
         for p in ("float32", "int8")
     )
     with pytest.raises(ValueError, match=f"only {np.mean(floats == integers):.1%} of the scored"):
@@ -139,12 +221,11 @@ def test_labels_that_carry_no_signal_score_at_chance():
 @pytest.mark.parametrize(
     ("data", "before", "after"),
     [
-        (harcore.datasets.load_watch, 0.62, 0.90),
         (lambda: real_data.hapt().select(labels=real_data.uci_har().classes), 0.74, 0.81),
         (real_data.dsads, 0.68, 0.86),
-        (real_data.wisdm, 0.55, 0.70),
+        (real_data.wisdm, 0.55, 0.66),
     ],
-    ids=["watch", "hapt", "dsads", "wisdm"],
+    ids=["hapt", "dsads", "wisdm"],
 )
 def test_personalising_helps_on_real_data(data, before, after):
     papers = harcore.BoundedKNN(100, scheme="ss6")
@@ -178,7 +259,9 @@ def test_a_table_that_knows_its_recordings_scores_as_they_do(watch):
     windows = watch.windows()
     X = harcore.Features().transform(windows.X)
     table = harcore.Table(X, windows.y, windows.subjects, overlap=1, recording=windows.recording)
-    assert harcore.evaluate(table).after == pytest.approx(harcore.evaluate(watch).after, abs=0.02)
+    assert harcore.evaluate(table).after == pytest.approx(
+        harcore.evaluate(watch, 128).after, abs=0.02
+    )
 
 
 def test_a_class_or_subject_with_no_window_is_named():

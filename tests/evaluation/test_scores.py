@@ -8,7 +8,8 @@ from sklearn import metrics
 from sklearn.model_selection import ParameterGrid
 
 from harcore.evaluation.grids import GRIDS
-from harcore.evaluation.scores import FoldScores, confusion_of
+from harcore.evaluation.moments import Moments
+from harcore.evaluation.scores import Scores, joined
 from harcore.reproduce.complexity import published_estimators
 
 CLASSES = np.array(list("abcd"))
@@ -18,7 +19,7 @@ PAIRS = st.lists(st.tuples(*[st.sampled_from("abcd")] * 2), min_size=1, max_size
 @given(st.lists(PAIRS, min_size=2, max_size=3))
 def test_scores_are_scikit_learns_over_the_classes_that_a_fold_has(pairs):
     folds = [np.array(fold).T for fold in pairs]
-    scores = FoldScores(np.array([confusion_of(CLASSES, *fold) for fold in folds]))
+    scores = joined(Scores.of(Moments.of_windows(*fold), CLASSES) for fold in folds)
     macro = [
         metrics.precision_recall_fscore_support(
             y, predicted, labels=np.unique(y), average="macro", zero_division=0
@@ -34,7 +35,8 @@ def test_scores_are_scikit_learns_over_the_classes_that_a_fold_has(pairs):
 
 
 def right_in_a_hundred(counts):
-    return FoldScores(np.array([[[right, 100 - right], [0, 0]] for right in counts]))
+    folds = (Moments.of_windows([0] * 100, np.arange(100) >= right) for right in counts)
+    return joined(Scores.of(fold, np.arange(2)) for fold in folds)
 
 
 def test_wilcoxon_counts_the_sign_patterns_that_are_as_extreme():

@@ -41,7 +41,7 @@ def _samples_or_time(length: str | None) -> int | str | None:
     return int(length) if length is not None and length.lstrip("-").isdecimal() else length
 
 
-def _enough_samples(length: str | None) -> int | str | None:
+def enough_samples(length: str | None) -> int | str | None:
     window = _samples_or_time(length)
     if isinstance(window, int) and window < _SHORTEST_WINDOW:
         raise ValueError(
@@ -70,7 +70,7 @@ Window = Annotated[
         metavar="LENGTH",
         help="Samples in a window, or a time such as 2s.  [default: to suit the data's bouts]",
         parser=str,
-        callback=_enough_samples,
+        callback=enough_samples,
     ),
 ]
 Step = Annotated[

@@ -27,7 +27,7 @@ def print_notes(data: object, *more: str) -> None:
 
 
 def print_message(message: object) -> None:
-    print("harcore:", *map(_printable, str(message).split("\n")), file=sys.stderr)
+    print("harcore:", *map(printable, str(message).split("\n")), file=sys.stderr)
 
 
 @contextmanager
@@ -54,10 +54,10 @@ def _print_rows(headers: Sequence[str] | None, rows: Iterable[Sequence[object]])
     for index, header in enumerate(headers or ("", "")):
         table.add_column(header, justify="right" if index and headers else "left", overflow="fold")
     for row in rows:
-        table.add_row(*map(_printable, row))
+        table.add_row(*map(printable, row))
     Console(markup=False, emoji=False, highlight=False).print(table)
 
 
-def _printable(value: object) -> str:
+def printable(value: object) -> str:
     """Escapes control characters, which a terminal would obey."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value))

@@ -30,14 +30,12 @@ class Budget:
         flash: The most bytes of flash that the firmware may use.
         ram: The most bytes of RAM.
         max_bytes: The most that the model's own `nbytes` may be.
-        period: Seconds from one window to the next, within which a window must be labelled.
     """
 
     target: str | None = None
     flash: int | None = None
     ram: int | None = None
     max_bytes: int | None = None
-    period: float | None = None
 
     @classmethod
     def of(
@@ -62,13 +60,14 @@ class Budget:
         on_microcontroller = self.target is not None and self.target.startswith("cortex-m")
         return not on_microcontroller and self.flash is None and self.ram is None
 
-    def exceeded_by(self, nbytes: int, cost: DeviceCost | None) -> list[str]:
-        """The names of the limits that a model of this size and cost is over."""
+    def exceeded_by(self, nbytes: int, cost: DeviceCost | None, period: float | None) -> list[str]:
+        """The names of the limits that a model of this size and cost is over. A window must be
+        labelled within the `period`, in seconds, before the next ends."""
         uses = [("size", nbytes, self.max_bytes)]
         if cost is not None:
             uses += [("flash", cost.flash_bytes, self.flash), ("RAM", cost.ram_bytes, self.ram)]
         over = [name for name, used, limit in uses if limit is not None and used > limit]
-        late = cost is not None and self.period is not None and (cost.seconds or 0) > self.period
+        late = cost is not None and period is not None and (cost.seconds or 0) > period
         return over + ["too slow"] * late
 
     def __str__(self) -> str:

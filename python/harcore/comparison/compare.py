@@ -23,19 +23,20 @@ from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
 from harcore.evaluation.cross_validation import Experiment
+from harcore.evaluation.folds import Windowing, bouts_of, copies_note
 from harcore.evaluation.splits import Protocol, require_trainable
 from harcore.evaluation.workers import Progress, Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
 from harcore.pipeline.precision import PRECISIONS
 from harcore.training.agreement import checked_min_agreement
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.windows import choose_window, labelled_windows
+from harcore.training.windows import labelled_windows
 
 
 def compare(
     data: Recordings | Table,
-    window: int | None = None,
-    step: int | None = None,
+    window: int | str | Iterable[int | str | None] | None = None,
+    step: int | str | None = None,
     *,
     target: str | None = None,
     flash: int | str | None = None,
@@ -63,12 +64,13 @@ def compare(
 ) -> Comparison:
     """Tunes, scores and costs every family at several sizes and precisions, and picks a winner.
 
-    Scaling, feature selection and tuning are done again on the training side of each fold. The
-    winner has the best macro F1 of those that fit the budget, and is fitted to all of the data.
+    The window, scaling, feature selection and tuning are chosen again on the training side of each
+    fold, and its test side is scored as `score` would. The winner has the best macro F1, pooled
+    over the folds, of those that fit the budget, and is fitted to all of the data.
 
     Args:
         data: Labelled recordings, or a table of features.
-        window: As for `train`.
+        window: As for `train`, or a list of windows to compare. By default each fold chooses one.
         step: As for `train`.
         target: A processor, such as "cortex-m4", on which every model is emulated.
         flash: The most flash that the firmware may use, in bytes or as "128k". It needs a target.
@@ -78,7 +80,8 @@ def compare(
         unit_per_count: As for `train`.
         families: Some of "knn", "linear-svm", "rbf-svm", "forest", "boosted", "cnn", "lstm" and
             "deep-lstm".
-        estimators: More candidates by name: what `train` takes, or networks of `harcore.deep`.
+        estimators: More candidates by name: any scikit-learn classifier, or networks of
+            `harcore.deep`. A classifier that does not compile is scored, but cannot win.
         precisions: Some of "float32", "int16" and "int8".
         min_agreement: If given, an integer model cannot win unless it keeps this share of its
             held-out labels in float32. Its accuracy is always checked, as in `train`.
@@ -135,33 +138,46 @@ def compare(
     if networks:
         require("torch", "onnx", "onnxruntime", *["optuna"] * bool(trials))
 
-    groups: list[tuple[FeatureMatrix | RawWindows, list[Candidate]]] = []
-    for prefix, feature_set in _feature_sets(data, features).items():
-        matrix = FeatureMatrix.of(data, window, step, feature_set, n_jobs, unit_per_count)
-        candidates = feature_candidates(chosen, own, matrix, tuning)
-        groups.append((matrix, [replace(c, name=prefix + c.name) for c in candidates]))
-        if (front := matrix.front_end) is not None and isinstance(data, Recordings):
-            # The first set's default window is every model's.
-            window, step = front.size, front.step
-            budget = replace(budget, period=step / data.rate)
-    if networks:
-        groups.append((_raw_windows(data, window, step), networks))
+    groups: list[tuple[Windowing, list[Candidate]]] = []
+    sets = _feature_sets(data, features)
+    for size_prefix, size in _windows(window).items():
+        for prefix, feature_set in sets.items():
+            cut = partial(
+                FeatureMatrix.of,
+                data,
+                features=feature_set,
+                n_jobs=n_jobs,
+                unit_per_count=unit_per_count,
+            )
+            windowing = Windowing(data, size, step, feature_set, cut)
+            candidates = feature_candidates(chosen, own, windowing.whole(), tuning)
+            groups.append((windowing, _named(size_prefix + prefix, candidates)))
+        if networks:
+            if not isinstance(data, Recordings):
+                raise ValueError("Networks need raw samples, and a table has none: leave them out.")
+            windowing = Windowing(data, size, step, DEFAULT_SET, partial(_raw_windows, data))
+            groups.append((windowing, _named(size_prefix, networks)))
     if target is not None:
         costs.check_target(target)
 
+    bouts = None if protocol == "shuffled" else bouts_of(data, folds, in_blocks=protocol == "kfold")
+    in_samples = [] if bouts is None else splitter.splits(bouts.index)
     experiments = {}
-    for inputs, members in groups:
-        splits = require_trainable(inputs.index, splitter.splits(inputs.index))
+    for windowing, members in groups:
+        found = windowing.folds(bouts, in_samples) if bouts else windowing.by_window(splitter)
+        inputs, splits = zip(*found, strict=True)
+        for own_inputs, split in zip(inputs, splits, strict=True):
+            require_trainable(own_inputs.index, [split])
         for candidate in members:
-            fit = partial(fitter.fit, candidate)
-            experiments[candidate] = Experiment(fit, inputs, splits, refit=True)
+            fit, whole = partial(fitter.fit, candidate), windowing.whole()
+            experiments[candidate] = Experiment(
+                fit, whole, splits, None, True, inputs, data.classes
+            )
     results, skipped = measure(experiments, fitter.precisions, budget, min_agreement, workers)
 
-    y, from_samples = groups[0][0].y, isinstance(data, Recordings)
-    held_out, classes = splits[0].held_out, np.unique(y).tolist()
-    comparison = Comparison(
-        ranked(results), budget, classes, protocol, held_out, len(y), from_samples, skipped
-    )
+    windows, from_samples = len(groups[0][0].whole().y), isinstance(data, Recordings)
+    scored = data.classes.tolist(), protocol, splits[0].held_out, windows, from_samples
+    comparison = Comparison(ranked(results), budget, *scored, skipped, tuple(copies_note(bouts)))
     if output is not None:
         comparison.save(output, overwrite=overwrite)
     return comparison
@@ -178,13 +194,25 @@ def _feature_sets(data: object, features: Any) -> dict[str, Any]:
     return {f"{name}/" * (len(sets) > 1): each for name, each in zip(names, sets, strict=True)}
 
 
-def _raw_windows(data: Recordings | Table, window: int | None, step: int | None) -> RawWindows:
-    if not isinstance(data, Recordings) or window is None:
-        raise ValueError("Networks need raw samples, and a table has none: leave them out.")
-    windows = labelled_windows(data, *choose_window(data, DEFAULT_SET, window, step))
+def _windows(window: Any) -> dict[str, Any]:
+    """Each window, by what its models' names begin with."""
+    is_list = isinstance(window, Iterable) and not isinstance(window, str)
+    sizes = list(window) if is_list else [window]
+    names = ["auto" if size is None else str(size) for size in sizes]
+    if len(set(names)) != len(names) or not names:
+        raise ValueError(f"window must be a size, or a list of different ones, not {sizes}.")
+    return {f"{name}/" * (len(sizes) > 1): size for name, size in zip(names, sizes, strict=True)}
+
+
+def _named(prefix: str, candidates: Iterable[Candidate]) -> list[Candidate]:
+    return [replace(candidate, name=prefix + candidate.name) for candidate in candidates]
+
+
+def _raw_windows(data: Recordings, window: int, step: int) -> RawWindows:
+    windows = labelled_windows(data, window, step)
     assert windows.y is not None
     index = WindowIndex.of_windows(data, windows)
-    return RawWindows(np.asarray(windows.X), windows.y, index, data.layout)
+    return RawWindows(np.asarray(windows.X), windows.y, index, data.layout, step)
 
 
 def _some_of(

@@ -30,7 +30,7 @@ class Comparison(Ranking):
     """What `compare` found. Index it by rank from 0, or by name. Printing it gives the table.
 
     Attributes:
-        results: Each model's `ModelResult`, by macro F1, best first; of equals, the smaller first.
+        results: Each model's `ModelResult`, by pooled macro F1; of equals, the smaller first.
         budget: The target and the limits that the winner keeps to.
         classes: The labels, in the order of the confusion matrices.
         protocol: The protocol that made the folds.
@@ -38,6 +38,7 @@ class Comparison(Ranking):
         windows: The number of labelled windows, or of a table's rows.
         from_samples: Whether the models take raw samples, so that their costs include features.
         skipped: By name, why a model could not be fitted or emulated.
+        data_notes: What was found in the data, such as copies.
     """
 
     def to_html(self) -> str:

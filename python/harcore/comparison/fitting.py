@@ -19,12 +19,13 @@ from harcore.data.channels import Layout
 from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Indices
 from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, Settings, cross_validate
+from harcore.evaluation.host_only import HostOnlyModel
 from harcore.evaluation.splits import Split, validation_splits
 from harcore.evaluation.tuning import Tuner, best_of, without_fit_warnings
 from harcore.evaluation.workers import Workers
 from harcore.pipeline.precision import PRECISIONS
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.recipe import Recipe
+from harcore.training.recipe import HostOnlyError, Recipe
 from harcore.training.windows import thinned
 
 
@@ -54,6 +55,7 @@ class RawWindows(Arrays):
 
     index: WindowIndex
     layout: Layout
+    step: int
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,10 @@ class Fitter:
             return self._fit_network(candidate, data, rows, splits)
         settings = self._tuned(candidate, data, splits) if splits else {}
         recipe = self._recipe(candidate, settings)
-        fitted = recipe.fit_classifier(data, rows)
+        try:
+            fitted = recipe.fit_classifier(data, rows)
+        except HostOnlyError as error:
+            return Fit({"float32": HostOnlyModel(error.pipeline, str(error))})
         models = {"float32": fitted.model(recipe.precision)}
         integers = {name: PRECISIONS[name] for name in self.precisions if name != "float32"}
         if integers and data.in_integers(rows) is not data:
@@ -103,7 +108,7 @@ class Fitter:
         points: list[Settings] = list(ParameterGrid(candidate.grid))
         experiment = Experiment(partial(self._fit_knn_variants, candidate, points), matrix, splits)
         scores = cross_validate("Tuning", [experiment], Workers())[0].scores
-        best: int = max(scores, key=lambda point: scores[point].mean("f1"))
+        best: int = max(scores, key=lambda point: scores[point].f1)
         return points[best]
 
     def _fit_in_floats(

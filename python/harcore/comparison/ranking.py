@@ -7,6 +7,8 @@ from typing import Any
 
 from harcore.comparison.budget import Budget
 from harcore.comparison.result import ModelResult
+from harcore.evaluation.scores import for_json
+from harcore.evaluation.wording import caveats, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +23,7 @@ class Ranking:
     windows: int
     from_samples: bool
     skipped: dict[str, str]
+    data_notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.results)
@@ -49,7 +52,20 @@ class Ranking:
     @property
     def folds(self) -> int:
         """The number of folds that each model was scored on."""
-        return len(self[0].scores.confusions)
+        return self[0].scores.folds
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the scores must know, in sentences."""
+        best, notes = self.reference, []
+        if best.window is not None:
+            notes.append(f"{best.name} has windows of {best.window:,} and a step of {best.step:,}.")
+        alike = [r.name for r in self if r.scores.by_window != best.scores.by_window]
+        if alike and best.scores.by_window:
+            notes.append(f"Scored on the stream, unlike {best.name}: {listed(alike)}.")
+        elif alike:
+            notes.append(f"Scored by window, as they have no stream: {listed(alike)}.")
+        return [*notes, *caveats(best.scores), *self.data_notes]
 
     def p_value(self, first: int | str, second: int | str, metric: str = "f1") -> float | None:
         """Tests whether two models differ, by Wilcoxon's signed-rank test, fold by fold.
@@ -83,8 +99,9 @@ class Ranking:
             "held_out": self.held_out,
             "folds": self.folds,
             "windows": self.windows,
-            "classes": [str(c) if isinstance(c, bytes) else c for c in self.classes],
+            "classes": list(map(for_json, self.classes)),
             "p_values_against": self.reference.name,
             "entries": [r.to_dict() | {"p_value": self.p_values.get(r.name)} for r in self],
             "skipped": self.skipped,
+            "notes": self.notes,
         }

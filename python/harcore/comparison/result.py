@@ -5,7 +5,7 @@ from typing import Any
 
 from harcore._base.arguments import one_of
 from harcore.comparison.costs import DeviceCost
-from harcore.evaluation.scores import FoldScores
+from harcore.evaluation.scores import Scores
 
 COSTS = ("nbytes", "latency", "flash_bytes", "ram_bytes", "joules")
 
@@ -19,9 +19,12 @@ class ModelResult:
         family: Such as "forest", or the name that an estimator was given.
         description: Its size, in words.
         precision: "float32", "int16" or "int8".
-        model: A `Model`, or a `harcore.deep.Network`, fitted to all of the data.
+        model: A `Model`, or a `harcore.deep.Network`, fitted to all of the data. For a classifier
+            that does not compile, it holds the scikit-learn `pipeline` and the `reason`.
         settings: What tuning chose for that model. Each fold chose its own.
-        scores: On the test side of each fold.
+        window: The samples in that model's window; None for a table.
+        step: The samples from one window to the next; None likewise.
+        scores: On the test sides of the folds.
         agreement: The share of those test labels that the same fit gives in float32.
         latency: Seconds for one window on this machine.
         device: Its cost on the target; None with no target, or if it cannot run there.
@@ -35,7 +38,9 @@ class ModelResult:
     precision: str
     model: Any
     settings: dict[str, Any]
-    scores: FoldScores
+    window: int | None
+    step: int | None
+    scores: Scores
     agreement: float
     latency: float
     device: DeviceCost | None
@@ -44,22 +49,22 @@ class ModelResult:
 
     @property
     def f1(self) -> float:
-        """Macro F1, as a mean over the folds."""
-        return self.scores.mean("f1")
+        """Macro F1, pooled over the folds."""
+        return self.scores.f1
 
     @property
     def accuracy(self) -> float:
-        """Accuracy, as a mean over the folds."""
-        return self.scores.mean("accuracy")
+        """Accuracy, pooled over the folds."""
+        return self.scores.accuracy
 
     @property
     def nbytes(self) -> int:
-        """The memory that the model needs, or the size of a network's file."""
+        """The memory that the model needs, or the size of a network's file or of a pickle."""
         return int(self.model.nbytes)
 
     @property
     def n_parameters(self) -> int:
-        """Its stored rows, tree nodes, support vectors times features, or weights."""
+        """Its stored rows, tree nodes, support vectors times features, or weights; else 0."""
         return int(self.model.n_parameters)
 
     @property
@@ -84,13 +89,15 @@ class ModelResult:
 
     def to_dict(self) -> dict[str, Any]:
         """Returns its figures, as comparison.json holds them."""
-        names = "name family description precision settings agreement n_parameters nbytes fits"
+        names = "name family description precision f1 accuracy settings window step agreement"
+        names += " n_parameters nbytes fits"
         return {name: getattr(self, name) for name in names.split()} | {
             "objections": list(self.violations),
             "pareto": list(self.pareto),
             "latency": self.latency,
             "device": self.device and asdict(self.device),
-            "scores": self.scores.to_dict(),
+            "pooled": self.scores.to_dict(),
+            "scores": self.scores.by_fold(),
         }
 
     def __repr__(self) -> str:

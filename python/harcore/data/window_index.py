@@ -13,6 +13,9 @@ from harcore.data.windows import Indices, Windows
 
 Mask = NDArray[np.bool_]
 
+#: A drop-out of up to this many seconds breaks a recording, but not the bout that it falls in.
+_LONGEST_DROP_OUT = 10
+
 
 @dataclass(frozen=True)
 class WindowIndex:
@@ -21,55 +24,61 @@ class WindowIndex:
     All recordings are laid end to end on one axis. Its unit is a sample or, for a table, a row.
 
     Attributes:
-        position: Where each window starts on that axis.
-        size: How much of the axis a window covers.
+        position: Where each window starts on that axis. A sample that is in several recordings,
+            as a copy's are, has one position.
+        size: How much of the axis a window covers: one number, or one for each.
         classes: Each window's class, as its place among the sorted labels.
         subjects: Each window's subject, if they are known.
-        recording: The number of each window's recording.
-        middle: The position of the middle of each window's labelled stretch, if that is known.
+        recording: The number of each window's recording, or of the one that it copies or continues.
+        bout: The number of the unbroken run of one label that has each window's centre.
+        source: The number of each window's own recording.
+        start: Its first sample there.
         is_test: Which windows the data's publisher set aside for testing, if any.
     """
 
     position: Indices
-    size: int
+    size: Any
     classes: Indices
     subjects: NDArray[Any] | None
     recording: Indices
-    middle: Indices | None
+    bout: Indices
+    source: Indices
+    start: Indices
     is_test: Mask | None = None
 
     @classmethod
     def of_windows(cls, recordings: Recordings, windows: Windows) -> Self:
         """The index of labelled `windows` that were cut from `recordings`."""
+        return cls.of_spans(recordings, windows.recording, windows.starts, windows.size)
+
+    @classmethod
+    def of_spans(cls, recordings: Recordings, source: Indices, start: Indices, size: Any) -> Self:
+        """The index of any runs of samples whose centres have a label."""
+        stretches, owners = recordings.stretches, recordings.stretch_recording
         lengths = np.array([len(recording) for recording in recordings])
         origins = np.cumsum(lengths) - lengths
-        position = origins[windows.recording] + windows.starts
-        begin = origins[recordings.stretch_recording] + recordings.stretches.begin
-        end = origins[recordings.stretch_recording] + recordings.stretches.end
-        stretch = begin.searchsorted(position + windows.size // 2, side="right") - 1
-        classes = recordings.classes.searchsorted(recordings.stretches.labels)[stretch]
+        centres = origins[source] + start + size // 2
+        stretch = (origins[owners] + stretches.begin).searchsorted(centres, side="right") - 1
+        classes = recordings.classes.searchsorted(stretches.labels)
 
-        # Short recordings may be overlapping cuts of one signal. Each is moved to its place in that
-        # signal, so that the samples which they share have one position.
-        source, offset = rejoin(recordings, 2 * windows.size)
-        moved = (source * lengths.sum() + offset - origins)[windows.recording]
-        middle = ((begin + end) // 2)[stretch] + moved
-        recording = source[windows.recording]
-        return cls(position + moved, windows.size, classes, windows.subjects, recording, middle)
+        # Each recording is moved to its place in the signal that it was cut or copied from.
+        root, offset = rejoin(recordings)
+        moved = root * lengths.sum() + offset
+        bouts = _bouts(recordings, lengths, moved, classes)
+        subjects = None if recordings.subjects is None else recordings.subjects[source]
+        described = classes[stretch], subjects, root[source], bouts[stretch]
+        return cls(moved[source] + start, size, *described, source, start)
 
     @classmethod
     def of_table(cls, table: Table) -> Self:
         """The index of a table's rows, each of which overlaps the next `table.overlap`."""
         rows, classes = np.arange(len(table)), table.classes.searchsorted(table.y)
-        recording, middle = np.zeros_like(rows), None
+        recording = np.zeros_like(rows)
         if table.recording is not None:
             recording = np.unique(table.recording, return_inverse=True)[1]
-            begins = (np.diff(recording, prepend=-1) != 0) | (np.diff(classes, prepend=-1) != 0)
-            first = np.flatnonzero(begins)
-            middles = (first + np.append(first[1:], len(rows)) + table.overlap) // 2
-            middle = middles[np.cumsum(begins) - 1]
-        size = 1 + table.overlap
-        return cls(rows, size, classes, table.subjects, recording, middle, table.is_test)
+        begins = (np.diff(recording, prepend=-1) != 0) | (np.diff(classes, prepend=-1) != 0)
+        described = classes, table.subjects, recording, np.cumsum(begins)
+        return cls(rows, 1 + table.overlap, *described, recording, rows, table.is_test)
 
     def subset(self, rows: Indices) -> Self:
         """The index of these windows alone."""
@@ -78,10 +87,39 @@ class WindowIndex:
         }
         return replace(self, **arrays)
 
+    def spans(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Where these windows begin and end on the axis."""
+        begin = self.position[rows]
+        return begin, begin + (self.size[rows] if np.ndim(self.size) else self.size)
+
     def clear_of(self, rows: Indices, others: Indices) -> Indices:
         """Those of `rows` that share no sample with any of `others`."""
-        taken, own = np.sort(self.position[others]), self.position[rows]
-        # Two windows share a sample when their starts are less than a window apart.
-        first_near = taken.searchsorted(own - self.size, side="right")
-        clear: Mask = first_near == taken.searchsorted(own + self.size)
-        return rows[clear]
+        clear: Indices = rows[~overlapping(self.spans(rows), self.spans(others))]
+        return clear
+
+
+def overlapping(spans: tuple[Indices, Indices], others: tuple[Indices, Indices]) -> Mask:
+    """Which of the `spans`, given as their beginnings and ends, overlap any of the `others`."""
+    begun = np.sort(others[0]).searchsorted(spans[1])
+    ended = np.sort(others[1]).searchsorted(spans[0], side="right")
+    found: Mask = begun > ended
+    return found
+
+
+def _bouts(recordings: Recordings, lengths: Indices, moved: Indices, classes: Indices) -> Indices:
+    """Numbers the labelled stretches in time order. Those that are parts of one bout share one."""
+    stretches, owners = recordings.stretches, recordings.stretch_recording
+    order = np.argsort(moved[owners] + stretches.begin, kind="stable")
+    owners, begin, end = owners[order], stretches.begin[order], stretches.end[order]
+    overlaps = (moved[owners] + begin)[1:] < np.maximum.accumulate(moved[owners] + end)[:-1]
+
+    starts = np.array([recording.start for recording in recordings])[owners]
+    gaps = starts[1:] - (starts + end / recordings.rate)[:-1]
+    resumes = (end == lengths[owners])[:-1] & (begin == 0)[1:]
+    resumes &= (gaps > 1 / recordings.rate) & (gaps <= _LONGEST_DROP_OUT)
+    if recordings.subjects is not None:
+        resumes &= recordings.subjects[owners[1:]] == recordings.subjects[owners[:-1]]
+
+    bouts = np.zeros(len(order), dtype=np.int64)
+    bouts[order[1:]] = np.cumsum(~(overlaps | resumes) | (np.diff(classes[order]) != 0))
+    return bouts

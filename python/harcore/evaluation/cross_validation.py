@@ -15,9 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore.data.windows import Indices
-from harcore.evaluation.scores import FoldScores, confusion_of, joined
+from harcore.evaluation.moments import Moments
+from harcore.evaluation.scores import Scores, joined
+from harcore.evaluation.scoring import stream_scores, streamed
 from harcore.evaluation.splits import Split
 from harcore.evaluation.workers import Workers
+from harcore.pipeline.model import Model
 
 Settings = dict[str, Any]
 
@@ -55,19 +58,28 @@ class Experiment:
     """One way of fitting, and the splits to try it on. Its functions must pickle.
 
     Attributes:
-        fit: Takes `data` and the training rows, and gives a `Fit` made from those rows alone.
+        fit: Takes data and the training rows, and gives a `Fit` made from those rows alone.
         data: A `FeatureMatrix` or `Arrays`.
         splits: The folds.
-        follow_up: Takes a fold's `Fit`, `data`, the split and each variant's predictions, and
-            gives whatever else is wanted of that fold. The models themselves are not kept.
-        refit: Whether to fit once more, to all of the data.
+        follow_up: Takes a fold's `Fit`, its data and its split, and gives whatever else is wanted
+            of that fold. The models themselves are not kept.
+        refit: Whether to fit once more, to all of `data`.
+        fold_data: What stands for `data` in each fold, if each chose its own window.
+        classes: The labels to score, sorted, if some may have no window.
     """
 
     fit: Callable[[Any, Indices], Fit]
     data: Any
     splits: Sequence[Split]
-    follow_up: Callable[[Fit, Any, Split, dict[Any, Any]], Any] | None = None
+    follow_up: Callable[[Fit, Any, Split], Any] | None = None
     refit: bool = False
+    fold_data: Sequence[Any] | None = None
+    classes: NDArray[Any] | None = None
+
+    def tasks(self) -> list[tuple[Any, Split | None]]:
+        """Each fold's data and split. The fit to all of the data has no split."""
+        folds = zip(self.fold_data or [self.data] * len(self.splits), self.splits, strict=True)
+        return [*folds, *[(self.data, None)] * self.refit]
 
 
 @dataclass
@@ -80,22 +92,23 @@ class Outcome:
         seconds: The time that fitting and scoring took, summed over the folds.
         error: Why the first fit that failed did so.
         scores: Each variant's scores, with all of the data's classes in sorted order.
-        disagreeing: Each variant's count of test labels that differ from its reference's.
+        tested: The test windows.
+        disagreeing: Each variant's count of those whose label differs from its reference's.
         follow_ups: What `follow_up` gave for each fold.
         refit: The fit to all of the data, if one was asked for.
     """
 
     seconds: float = 0.0
     error: str | None = None
-    scores: dict[Any, FoldScores] = field(default_factory=dict)
+    scores: dict[Any, Scores] = field(default_factory=dict)
+    tested: int = 0
     disagreeing: Counter[Any] = field(default_factory=Counter)
     follow_ups: list[Any] = field(default_factory=list)
     refit: Fit | None = None
 
     def agreement(self, variant: Any) -> float:
         """The share of a variant's test labels that are its reference's; 1 if it has none."""
-        total = int(self.scores[variant].confusions.sum())
-        return (total - self.disagreeing[variant]) / total
+        return (self.tested - self.disagreeing[variant]) / self.tested
 
 
 def cross_validate(
@@ -112,14 +125,25 @@ def cross_validate(
     Returns:
         An outcome for each experiment, in order.
     """
-    shared = {e.data: _SharedData(e.data) for e in experiments}
+    shared = {data: _SharedData(data) for e in experiments for data, _ in e.tasks()}
     tasks = [
-        partial(_run_fold, e.fit, shared[e.data], split, e.follow_up, keep_going)
+        partial(_run_fold, e.fit, shared[data], split, e.classes, e.follow_up, keep_going)
         for e in experiments
-        for split in (*e.splits, *[None] * e.refit)
+        for data, split in e.tasks()
     ]
     done = iter(workers.run(stage, tasks))
-    return [_combined(list(islice(done, len(e.splits) + e.refit))) for e in experiments]
+    return [_combined(list(islice(done, len(e.tasks()))), keep_going) for e in experiments]
+
+
+def streams(model: Any, split: Split) -> bool:
+    """Whether this model is scored on the split's stream, and not by window."""
+    return split.stream is not None and isinstance(model, Model)
+
+
+def window_moments(model: Any, data: Any, rows: Indices) -> Moments:
+    subjects = data.index.subjects if hasattr(data, "index") else None
+    labels = model.predict(data.as_seen_by(model, rows)) if len(rows) else data.y[rows]
+    return Moments.of_windows(data.y[rows], labels, None if subjects is None else subjects[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,22 +157,31 @@ class _SharedData:
 
 
 def _run_fold(
-    fit: Any, shared: _SharedData, split: Split | None, follow_up: Any, keep_going: bool
+    fit: Any,
+    shared: _SharedData,
+    split: Split | None,
+    classes: NDArray[Any] | None,
+    follow_up: Any,
+    keep_going: bool,
 ) -> Outcome:
     """With no split, it fits to all of the data and scores nothing."""
     data, fold, start = shared.data, Outcome(), time.perf_counter()
     try:
         if split is None:
             return Outcome(refit=fit(data, np.arange(len(data.y))))
-        fitted, classes, y = fit(data, split.train), np.unique(data.y), data.y[split.test]
-        labels = {}
+        fitted, fold.tested = fit(data, split.train), len(split.test)
+        classes = np.unique(data.y) if classes is None else classes
+        trained = np.unique(data.y[split.train])
         for variant, model in fitted.models.items():
-            labels[variant] = model.predict(data.as_seen_by(model, split.test))
-            fold.scores[variant] = FoldScores(confusion_of(classes, y, labels[variant])[None])
-        for variant, reference in fitted.references.items():
-            expected = reference.predict(data.X[split.test])
-            fold.disagreeing[variant] = int((labels[variant] != expected).sum())
-        fold.follow_ups = [follow_up(fitted, data, split, labels)] if follow_up else []
+            if split.stream is not None and streams(model, split):
+                scores = stream_scores(streamed(model, split.stream), classes)
+            else:
+                scores = Scores.of(window_moments(model, data, split.test), classes)
+            fold.scores[variant] = scores.trained_on(trained, split.name)
+        for variant, reference in fitted.references.items() if fold.tested else ():
+            labels = window_moments(fitted.models[variant], data, split.test).predicted
+            fold.disagreeing[variant] = int(np.sum(labels != reference.predict(data.X[split.test])))
+        fold.follow_ups = [follow_up(fitted, data, split)] if follow_up else []
     except (ValueError, TypeError) as error:
         if not keep_going:
             raise
@@ -157,11 +190,17 @@ def _run_fold(
     return fold
 
 
-def _combined(folds: list[Outcome]) -> Outcome:
+def _combined(folds: list[Outcome], keep_going: bool) -> Outcome:
     seconds = sum(fold.seconds for fold in folds)
     if errors := [fold.error for fold in folds if fold.error is not None]:
         return Outcome(seconds, errors[0])
+    if len({tuple((v, s.by_window) for v, s in f.scores.items()) for f in folds if f.scores}) > 1:
+        error = "It compiles when fitted to some folds but not others, so they cannot be pooled."
+        if not keep_going:
+            raise ValueError(error)
+        return Outcome(seconds, error)
     scores = {v: joined(f.scores[v] for f in folds if f.scores) for v in folds[0].scores}
+    tested = sum(fold.tested for fold in folds)
     disagreeing = sum((fold.disagreeing for fold in folds), Counter[Any]())
     follow_ups = [found for fold in folds for found in fold.follow_ups]
-    return Outcome(seconds, None, scores, disagreeing, follow_ups, folds[-1].refit)
+    return Outcome(seconds, None, scores, tested, disagreeing, follow_ups, folds[-1].refit)

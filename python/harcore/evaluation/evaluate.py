@@ -1,31 +1,32 @@
-"""Accuracy on a new wearer, before and after the model learns from them."""
+"""How a model does on a new wearer, before and after it learns from them."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from harcore._base.arguments import whole_number
-from harcore.classifiers.knn.store import index_quality
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
 from harcore.evaluation.cross_validation import Experiment, Fit, cross_validate
+from harcore.evaluation.folds import Windowing, bouts_of, copies_note
+from harcore.evaluation.host_only import HostOnlyModel
+from harcore.evaluation.personalising import Wearer, personalise, wearers_of_bouts, wearers_of_table
 from harcore.evaluation.results import Evaluation, Fold
-from harcore.evaluation.splits import Split, wearer_splits
+from harcore.evaluation.splits import WEARER_FOLDS, Split, new_wearer_splits
 from harcore.evaluation.workers import Workers, no_progress
 from harcore.features.front_end import DEFAULT_SET
+from harcore.pipeline.precision import FLOAT32
 from harcore.training.agreement import require_agreement
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.recipe import Recipe
+from harcore.training.recipe import HostOnlyError, Recipe
 
 
 def evaluate(
     data: Recordings | Table,
-    window: int | None = None,
-    step: int | None = None,
+    window: int | str | None = None,
+    step: int | str | None = None,
     capacity: int | None = None,
     *,
     features: Any = DEFAULT_SET,
@@ -40,17 +41,20 @@ def evaluate(
 ) -> Evaluation:
     """Holds out each subject in turn, and trains on the others as `train` would.
 
-    The model is scored on the later part of the subject's data, learns from the earlier part, and
-    is scored on the later part again. With fewer than two subjects, it holds out recordings, or
-    else contiguous blocks. Windows that share a sample are never on different sides.
+    All of the subject's labelled time is scored as `score` would. Then the model learns from their
+    earlier bouts, and is scored on their later ones. More than 30 subjects are held out in ten
+    groups. With fewer than two, it holds out recordings, or else contiguous blocks. No sample, and
+    no copy of one, is on two sides.
 
     Args:
         data: Labelled recordings, or a table of features.
-        window: Samples in a window. This and the next eight are as for `train`.
+        window: Samples in a window, or a time such as "2s". By default each fold chooses it
+            from its training side. This and the next eight are as for `train`.
         step: Samples from one window to the next.
         capacity: The most windows that a kNN ever stores.
         features: The feature set.
-        classifier: A family's name, or an estimator. Only a kNN learns from the wearer.
+        classifier: A family's name, or any scikit-learn classifier. One that does not compile is
+            scored by window, and marked `host_only`. Only a kNN learns from the wearer.
         precision: "float32", "int16" or "int8".
         unit_per_count: What one of the sensor's counts is worth.
         random_state: Seeds the classifier.
@@ -62,7 +66,7 @@ def evaluate(
             `min_agreement` is given, it is checked on the scored windows of all the folds.
 
     Returns:
-        The accuracy before and after personalising, with each fold's predictions.
+        The pooled `scores`, and the accuracy `before` and `after` personalising, with each fold's.
 
     Raises:
         ValueError: If an argument is invalid, a fold has no window to train on, or an integer
@@ -72,51 +76,71 @@ def evaluate(
         >>> import harcore
         >>> recordings = harcore.datasets.load_watch().select(subjects=[1, 2, 3])
         >>> result = harcore.evaluate(recordings, capacity=100, k=3)
-        >>> [fold.name for fold in result.folds], result.before < result.after
+        >>> [fold.name for fold in result.folds], result.scores.f1 > 0.7
         ([1, 2, 3], True)
     """
     whole_number("curve_steps", curve_steps, 1, 1000)
     recipe = Recipe.of(
         classifier, precision=precision, random_state=random_state, **options, capacity=capacity
     )
-    matrix = FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
-    splits = wearer_splits(matrix.index)
+    cut = partial(
+        FeatureMatrix.of, data, features=features, n_jobs=n_jobs, unit_per_count=unit_per_count
+    )
+    windowing = Windowing(data, window, step, features, cut)
+    if (bouts := bouts_of(data, WEARER_FOLDS)) is None:
+        table = windowing.whole()
+        folds = [(table, split) for split in new_wearer_splits(table.index)]
+        wearers = {s.name: wearers_of_table(table.index, s, data.classes) for _, s in folds}
+    else:
+        in_samples = new_wearer_splits(bouts.index)
+        folds = list(windowing.folds(bouts, in_samples))
+        wearers = {
+            split.name: wearers_of_bouts(bouts, split, matrix)
+            for split, (matrix, _) in zip(in_samples, folds, strict=True)
+        }
+    matrices, splits = zip(*folds, strict=True)
     for split in splits:
         if len(split.train) == 0:
             raise ValueError(
                 f"Too little data: holding out {split.held_out} {split.name} leaves no window to "
-                "train on. Record more, or use shorter windows."
+                "train on that is not a copy of theirs. Record more, or use shorter windows."
             )
-    personalise = partial(_personalise, curve_steps, n_jobs)
-    experiment = Experiment(partial(_train, recipe), matrix, splits, personalise)
+
+    follow_up = partial(_follow_up, wearers, curve_steps, n_jobs)
+    experiment = Experiment(
+        partial(_train, recipe), None, splits, follow_up, fold_data=matrices, classes=data.classes
+    )
     workers = Workers(progress=no_progress if progress is None else lambda _: nullcontext(progress))
     (outcome,) = cross_validate("Evaluating", [experiment], workers)
     if recipe.min_agreement is not None:
         agreement = outcome.agreement("model")
         require_agreement(agreement, recipe.min_agreement, recipe.precision, "the scored windows")
-    return Evaluation(splits[0].held_out, tuple(outcome.follow_ups))
+    found = sorted((fold for own, _ in outcome.follow_ups for fold in own), key=lambda f: f.name)
+    host_only = next((reason for _, reason in outcome.follow_ups if reason), None)
+    scores, notes = outcome.scores["model"], tuple(copies_note(bouts))
+    return Evaluation(splits[0].held_out, tuple(found), scores, host_only, notes)
 
 
 def _train(recipe: Recipe, matrix: FeatureMatrix, rows: Indices) -> Fit:
-    fitted = recipe.fit_classifier(matrix, rows)
+    try:
+        fitted = recipe.fit_classifier(matrix, rows)
+    except HostOnlyError as error:
+        if recipe.precision is not FLOAT32:
+            raise
+        return Fit({"model": HostOnlyModel(error.pipeline, str(error))})
     references = {"model": fitted.float_reference()} if recipe.min_agreement else {}
     return Fit({"model": fitted.model(recipe.precision)}, references=references)
 
 
-def _personalise(
-    steps: int, n_jobs: int | None, fit: Fit, matrix: FeatureMatrix, split: Split, labels: Any
-) -> Fold:
-    """Teaches a fold's model the wearer's earlier windows, and scores it after each step."""
-    model, before, y = fit.models["model"], labels["model"], matrix.y[split.test]
-    unseen = matrix.as_seen_by(model, split.test)
-    indexed = model.settings is not None and model.settings.index is not None
-    quality = index_quality(model, unseen) if indexed else None
-    learned = split.personalise if model.can_learn else split.personalise[:0]
-    after, curve = before, [float((before == y).mean())]
-    for part in np.array_split(learned, steps):
-        if len(part):
-            model.learn(matrix.as_seen_by(model, part), matrix.y[part])
-            after = model.predict(unseen, n_jobs=n_jobs)
-        curve.append(float((after == y).mean()))
-    counts = len(split.train), len(learned)
-    return Fold(split.name, *counts, y, before, after, model.nbytes, tuple(curve), quality)
+def _follow_up(
+    wearers: dict[Any, list[Wearer]],
+    steps: int,
+    n_jobs: int | None,
+    fit: Fit,
+    matrix: FeatureMatrix,
+    split: Split,
+) -> tuple[list[Fold], str | None]:
+    """What each of a fold's wearers gave, and why its model is host-only, if it is."""
+    model, trained = fit.models["model"], len(split.train)
+    folds = [personalise(model, matrix, trained, w, steps, n_jobs) for w in wearers[split.name]]
+    return folds, model.reason if isinstance(model, HostOnlyModel) else None

@@ -7,6 +7,8 @@ from matplotlib.ticker import PercentFormatter
 
 from harcore._base.figures import COLOURS, new_figure, plain
 from harcore.evaluation.results import Evaluation
+from harcore.evaluation.scores import Scores
+from harcore.evaluation.wording import headline
 
 _MOST_NUMBERED = 20
 
@@ -16,31 +18,36 @@ def draw_scores(result: Evaluation) -> Figure:
     learned = any(fold.personalised for fold in result.folds)
     side = min(max(3.4, 0.34 * len(result.classes)), 12)
     panels = 2 + learned
-    figure = new_figure(panels * side + 3, side + 1.7)
+    figure = new_figure(panels * side + 3, side + 2)
     *matrices, last = figure.subplots(1, panels)
     if learned:
-        _draw_confusion(matrices[0], result, False, f"Before personalising: {result.before:.1%}")
-        _draw_confusion(matrices[1], result, True, f"After personalising: {result.after:.1%}")
+        before, after = (result.later_scores(personalised=it) for it in (False, True))
+        _draw_confusion(matrices[0], before, f"Later data, before learning: {result.before:.1%}")
+        title = "After, on the same bout" if result.same_bout else "After learning"
+        _draw_confusion(matrices[1], after, f"{title}: {result.after:.1%}")
         matrices[1].set(yticklabels=[], ylabel="")
         _draw_curve(last, result)
     else:
-        _draw_confusion(matrices[0], result, False, f"Accuracy: {result.before:.1%}")
+        _draw_confusion(matrices[0], result.scores, "All that was held out")
         places = range(len(result.folds))
         last.bar(places, [fold.before for fold in result.folds], color=COLOURS[0])
-        last.set_xticks(places, [plain(fold.name, 12) for fold in result.folds], rotation=90)
+        names = [plain(fold.name, 12) for fold in result.folds]
+        every = len(names) // _MOST_NUMBERED + 1
+        last.set_xticks(places[::every], names[::every], rotation=90)
         last.set(title=f"By {result.split}", xlabel=f"Held-out {result.split}", ylim=(0, 1))
+    by_window = ", by window" * result.scores.by_window
+    figure.suptitle(f"Held out by {result.split}{by_window}: {headline(result.scores)}")
     last.set_box_aspect(1)
-    last.set_ylabel("Accuracy on later windows")
+    last.set_ylabel("Accuracy on later data")
     last.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     last.spines[["top", "right"]].set_visible(False)
     return figure
 
 
-def _draw_confusion(axes: Axes, result: Evaluation, personalised: bool, title: str) -> None:
-    counts = result.confusion(personalised=personalised)
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+def _draw_confusion(axes: Axes, scores: Scores, title: str) -> None:
+    shares = scores.confusion / np.maximum(scores.support, 1)[:, None]
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
-    names = [plain(label, 24) for label in result.classes]
+    names = [plain(label, 24) for label in scores.classes]
     axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.set(title=title, xlabel="Predicted (% of the row)", ylabel="True")
@@ -56,9 +63,10 @@ def _draw_curve(axes: Axes, result: Evaluation) -> None:
     thin = axes.plot(shares, curves.T, color="#bbbbbb", linewidth=0.8)
     bold = axes.plot(shares, curves.mean(axis=0), color=COLOURS[0], linewidth=2.2, marker="o", ms=4)
     windows = np.mean([fold.personalised for fold in result.folds])
-    axes.legend(
-        [bold[0], thin[0]], ["mean", f"each {result.split}"], frameon=False, loc="lower right"
+    axes.legend([bold[0], thin[0]], ["mean", f"each {result.split}"], frameon=False, loc="best")
+    axes.set(
+        title="Learning curve" + ", on the same bout" * bool(result.same_bout),
+        xlabel=f"Share learned, of about {windows:,.0f} windows",
     )
-    axes.set(title="Learning curve", xlabel=f"Share learned, of about {windows:,.0f} windows")
     axes.set_ylim(top=1.005)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -1,4 +1,8 @@
-"""Decides which windows train a model, which personalise it and which score it."""
+"""Decides what trains a model, what personalises it and what scores it.
+
+The rules divide the rows of a `WindowIndex`. For a stream those are pieces of bouts, which
+`folds.py` turns into windows once a fold has chosen their size.
+"""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -8,6 +12,7 @@ from numpy.typing import NDArray
 
 from harcore._base.arguments import one_of, whole_number
 from harcore.data.labels import rank_in_class
+from harcore.data.recordings import Recordings
 from harcore.data.window_index import Mask, WindowIndex
 from harcore.data.windows import Indices
 
@@ -15,7 +20,9 @@ PROTOCOLS = ("subject", "holdout", "kfold", "shuffled")
 HELD_OUT_SHARE = 0.3
 
 #: Folds of recordings or blocks that stand in for wearers, in data with fewer than two subjects.
-_WEARER_FOLDS = 5
+WEARER_FOLDS = 5
+#: More subjects than this are held out in groups, so that the time grows only as the data does.
+_MOST_SUBJECTS, _SUBJECT_GROUPS = 30, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +36,8 @@ class Split:
             "published" for a test side that came with the data.
         name: The held-out subject, or else the fold's number.
         personalise: Held-out windows that the model may learn from after it is fitted.
+        same_bout: The classes for which those and the test windows are parts of one bout.
+        stream: If it is scored on a stream: the test side, labelled only where it is scored.
     """
 
     train: Indices
@@ -36,6 +45,8 @@ class Split:
     held_out: str = "published"
     name: Any = 1
     personalise: Indices = field(default_factory=lambda: np.arange(0))
+    same_bout: Indices = field(default_factory=lambda: np.arange(0))
+    stream: Recordings | None = None
 
 
 @dataclass(frozen=True)
@@ -90,10 +101,34 @@ class Protocol:
         return held_out, np.isin(groups, names[-max(round(HELD_OUT_SHARE * len(names)), 1) :])
 
 
-def wearer_splits(index: WindowIndex) -> list[Split]:
-    """Holds out each subject in turn: their earlier windows personalise, and later ones test."""
-    splits = _each_in_turn(index, np.arange(len(index.classes)), *_groups(index, _WEARER_FOLDS))
-    return [_with_personalising(index, split) for split in splits]
+def new_wearer_splits(index: WindowIndex, most: int = _MOST_SUBJECTS) -> list[Split]:
+    """Holds out each subject in turn or, if there are more than `most`, ten groups of them."""
+    held_out, groups = _groups(index, WEARER_FOLDS)
+    if held_out == "subject" and (numbers := _numbered(groups)).max() >= most:
+        groups = numbers % _SUBJECT_GROUPS + 1
+    return _each_in_turn(index, np.arange(len(index.classes)), held_out, groups)
+
+
+def each_wearer(index: WindowIndex, split: Split) -> list[Split]:
+    """A split for each subject on the test side, or else the split itself."""
+    if split.held_out != "subject":
+        return [split]
+    assert index.subjects is not None
+    names, numbers = np.unique(index.subjects[split.test], return_inverse=True)
+    return [
+        replace(split, test=split.test[numbers == number], name=name)
+        for number, name in enumerate(names.tolist())
+    ]
+
+
+def with_personalising(index: WindowIndex, split: Split) -> Split:
+    """Divides one wearer's test side: the earlier part personalises, and the later is scored."""
+    rows = split.test[np.argsort(index.position[split.test], kind="stable")]
+    is_earlier, same_bout = _earlier(index.subset(rows))
+    later = np.sort(rows[~is_earlier])
+    earlier = index.clear_of(np.sort(rows[is_earlier]), later)
+    same_bout = np.intersect1d(same_bout, index.classes[earlier])
+    return replace(split, test=later, personalise=earlier, same_bout=same_bout)
 
 
 def validation_splits(index: WindowIndex, rows: Indices, folds: int = 3) -> list[Split]:
@@ -156,7 +191,7 @@ def _fewest_with_a_class(index: WindowIndex, groups: Indices) -> int:
 
 
 def _blocks(strata: Indices, folds: int) -> Indices:
-    """Cuts each stratum's windows, in time order, into blocks numbered from 1."""
+    """Cuts each stratum's rows, in time order, into blocks numbered from 1."""
     rank, total = rank_in_class(strata)
     return rank * folds // total + 1
 
@@ -165,30 +200,19 @@ def _numbered(values: NDArray[Any]) -> Indices:
     return np.unique(values, return_inverse=True)[1]
 
 
-def _with_personalising(index: WindowIndex, split: Split) -> Split:
-    # A block is only a part of a stretch, so the stretch's middle may lie outside it.
-    earlier, later = _earlier_and_later(index.subset(split.test), split.held_out != "block")
-    test = split.test[later]
-    return replace(split, test=test, personalise=index.clear_of(split.test[earlier], test))
-
-
-def _earlier_and_later(index: WindowIndex, halve_stretches: bool) -> tuple[Mask, Mask]:
-    """Divides one wearer's windows by the first of three rules that applies."""
+def _earlier(index: WindowIndex) -> tuple[Mask, Indices]:
+    """Which of one wearer's rows, in time order, personalise; and the classes with one bout."""
     # The first recording against the rest, if it has nearly all that the wearer does.
     in_first = index.recording == index.recording[0]
-    shown = np.unique(index.classes[in_first])
-    if not in_first.all() and len(shown) > 1 and np.isin(index.classes, shown).mean() >= 0.9:
-        return in_first, ~in_first
+    in_first &= ~np.isin(index.bout, index.bout[~in_first])
+    shown, sizes = np.unique(index.classes[in_first]), np.broadcast_to(index.size, in_first.shape)
+    covered = np.average(np.isin(index.classes, shown), weights=sizes)
+    if not in_first.all() and len(shown) > 1 and covered >= 0.9:
+        return in_first, np.arange(0)
 
-    # The two halves of each labelled stretch, if each half holds a window.
-    earlier, later = np.zeros((2, len(index.classes)), dtype=bool)
-    rest = np.ones(len(index.classes), dtype=bool)
-    if index.middle is not None and halve_stretches:
-        position, middle = index.position, index.middle
-        earlier, later = position + index.size <= middle, position >= middle
-        rest = ~np.isin(middle, np.intersect1d(middle[earlier], middle[later]))
-
-    # The two halves of each class's remaining windows.
-    rank, total = rank_in_class(index.classes[rest])
-    earlier[rest], later[rest] = rank < total // 2, rank >= total // 2
-    return earlier, later
+    # The first half of each class's bouts or, if it has only one, of that bout.
+    _, first, bout = np.unique(index.bout, return_index=True, return_inverse=True)
+    bout_rank, bouts = (values[bout] for values in rank_in_class(index.classes[first]))
+    rank, total = rank_in_class(index.classes)
+    is_earlier = np.where(bouts > 1, bout_rank < bouts // 2, rank < total // 2)
+    return is_earlier, np.unique(index.classes[bouts == 1])

@@ -28,7 +28,7 @@ class Trial:
 
     Attributes:
         settings: A value for each parameter that was searched.
-        f1: The mean macro F1 over the validation splits, or 0 if a fit failed.
+        f1: Macro F1, pooled over the validation splits, or 0 if a fit failed.
         seconds: The time that fitting and scoring took.
         error: Why a fit failed, if one did.
     """
@@ -116,7 +116,7 @@ class Tuner:
         experiments = [Experiment(fit, self.data, self.splits) for fit in fits]
         outcomes = cross_validate(self._stage, experiments, workers, keep_going=True)
         return [
-            Trial(settings, o.scores["estimator"].mean("f1") if o.scores else 0, o.seconds, o.error)
+            Trial(settings, o.scores["estimator"].f1 if o.scores else 0, o.seconds, o.error)
             for settings, o in zip(points, outcomes, strict=True)
         ]
 

@@ -236,7 +236,9 @@ class Model(Learner):
         Raises:
             ValueError: A channel is missing, or seems to be in another unit than it says.
         """
-        recordings = self._conform(recordings)
+        return self._predict_conformed(self._conform(recordings), n_jobs)
+
+    def _predict_conformed(self, recordings: "Recordings", n_jobs: int | None) -> Predictions:
         assert self.window is not None
         assert self.step is not None
         windows = streamed_windows(recordings, self.window, self.step, self._reach)

@@ -24,7 +24,8 @@ from harcore.datasets.uci_har import UCI_HAR_91, load_uci_har, load_uci_har_sign
 from harcore.deep.estimators import CNN, LSTM, WindowClassifier
 from harcore.evaluation.cross_validation import Arrays, Experiment, Fit, Settings, cross_validate
 from harcore.evaluation.grids import GRIDS
-from harcore.evaluation.scores import FoldScores, confusion_of, joined
+from harcore.evaluation.moments import Moments
+from harcore.evaluation.scores import Scores, joined
 from harcore.evaluation.splits import Split, validation_splits
 from harcore.evaluation.tuning import Tuner, best_of, fit_estimator, without_fit_warnings
 from harcore.evaluation.workers import Workers
@@ -184,15 +185,15 @@ class _InTorch:
         return self.classes[torch.cat(codes).numpy()]
 
 
-def _measured(model: Any, scores: FoldScores, inputs: Any) -> dict[str, Any]:
+def _measured(model: Any, scores: Scores, inputs: Any) -> dict[str, Any]:
     costs = model.nbytes, host_latency(model, inputs), model.n_parameters
     values = scores.mean("f1"), scores.mean("accuracy"), *costs
-    return dict(zip(_MEASURES, values, strict=True), scores=scores.to_dict())
+    return dict(zip(_MEASURES, values, strict=True), scores=scores.by_fold())
 
 
 def _small_model(table: Table, split: Split, folds: int, workers: Workers) -> dict[str, Any]:
     training, test = table[split.train], table[split.test]
     best = compare(training, max_bytes=SMALL_BYTES, folds=folds, **vars(workers)).reference
-    scores = FoldScores(confusion_of(table.classes, test.y, best.model.predict(test.X))[None])
+    scores = Scores.of(Moments.of_windows(test.y, best.model.predict(test.X)), table.classes)
     chosen = {"name": best.name, "settings": best.settings, "validation_f1": best.f1}
     return chosen | _measured(best.model, scores, test.X)

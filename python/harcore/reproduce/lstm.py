@@ -126,7 +126,7 @@ def reproduce_lstm(
             "overlapping_training": 1 - clear / len(fold_rows),
             "loss_curve": np.mean(outcome.follow_ups, axis=0).tolist(),
         }
-        runs.append(run | scores[name, norm].to_dict())
+        runs.append(run | scores[name, norm].by_fold())
     return {
         "window_shape": list(data.X.shape[1:]),
         "classes": classes.tolist(),

@@ -19,7 +19,7 @@ from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
 from harcore.device.energy import BOARDS
-from harcore.evaluation.splits import HELD_OUT_SHARE, Split, wearer_splits
+from harcore.evaluation.splits import HELD_OUT_SHARE, Split, new_wearer_splits, with_personalising
 from harcore.features.front_end import feature_set
 from harcore.pipeline.model import Model
 from harcore.pipeline.precision import FLOAT32
@@ -190,7 +190,8 @@ def _usual_capacities(windows: int) -> list[int]:
 
 def _new_wearers(matrix: FeatureMatrix, subjects: Sequence[Any] | None) -> Split:
     """Several of `evaluate`'s splits joined into one, so that the stream is long enough."""
-    splits = wearer_splits(matrix.index)
+    index = matrix.index
+    splits = [with_personalising(index, s) for s in new_wearer_splits(index, len(matrix.y))]
     held_out = splits[0].held_out
     if subjects is not None:
         known = np.array([split.name for split in splits]) if held_out == "subject" else None

@@ -42,6 +42,14 @@ class _Trial(NamedTuple):
     right_in_floats: int
 
 
+class HostOnlyError(ValueError):
+    """A classifier was fitted, but does not compile. Its `pipeline` can still be scored."""
+
+    def __init__(self, message: str, pipeline: Any = None) -> None:
+        super().__init__(message)
+        self.pipeline = pipeline
+
+
 @dataclass(frozen=True)
 class Recipe:
     """`classifier` is a `KnnRecipe`, or else an estimator for scikit-learn to fit."""
@@ -182,7 +190,10 @@ class Recipe:
         with one_openmp_thread():
             # A step with copy=False writes over its input.
             pipeline = make_pipeline(*steps, estimator).fit(X.copy(), y)
-        return converter_for(flatten(pipeline), X)
+        try:
+            return converter_for(flatten(pipeline), X)
+        except ValueError as error:
+            raise HostOnlyError(str(error), pipeline) from None
 
 
 def _hold_out_a_fifth(index: WindowIndex) -> tuple[Indices, Indices]:

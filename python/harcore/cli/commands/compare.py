@@ -22,7 +22,12 @@ def compare(
     paths: o.Data = None,
     dataset: o.AnyDataset = None,
     labels: o.Labels = None,
-    window: o.Window = None,
+    window: Annotated[
+        list[str] | None,
+        Option(
+            metavar="LENGTH", help="Samples, or a time such as 2s; repeat it to compare several."
+        ),
+    ] = None,
     step: o.Step = None,
     target: Annotated[str | None, Option(help="A processor to emulate, such as cortex-m4.")] = None,
     flash: Annotated[str | None, Option(metavar="SIZE", help="The most flash, as 128k.")] = None,
@@ -76,11 +81,12 @@ def compare(
             folder / name
         )
     data = o.load_data(dataset, paths, labels, reading)
-    recipe = o.given(window=window, step=step, features=features[0] if features else None)
+    windows = [o.enough_samples(length) for length in window or ()] or [None]
+    recipe = o.given(window=windows[0], step=step, features=features[0] if features else None)
     print_notes(data, *training_notes(data, recipe))
     result = compare_models(
         data,
-        window,
+        windows,
         step,
         target=target,
         flash=flash,

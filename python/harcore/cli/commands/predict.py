@@ -24,6 +24,7 @@ from harcore.pipeline.model import load
 if TYPE_CHECKING:
     from harcore.cli.predictions.minutes import Minutes
     from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
+    from harcore.evaluation.scores import Scores
 
 #: A live stream's layout comes from half a window of rows, within these bounds: no label is late.
 _LIVE_ROWS = (8, 64)
@@ -47,7 +48,7 @@ def predict(
         Path | None, Option("--output", "-o", help="Write the rows here; .jsonl is JSON Lines.")
     ] = None,
     summary: Annotated[
-        bool, Option("--summary", help="Print the minutes per activity in place of the rows.")
+        bool, Option("--summary", help="Print the minutes per activity, and any scores, not rows.")
     ] = False,
     plot: Annotated[Path | None, Option(help="Draw the activities over the signal.")] = None,
     learn: Annotated[
@@ -62,6 +63,7 @@ def predict(
     as_json: Annotated[bool, Option("--json", help="Print JSON Lines in place of CSV.")] = False,
 ) -> None:
     """Label each window of some logs, or of a live stream."""
+    from harcore.cli.predictions.log_scores import LogScores
     from harcore.cli.predictions.minutes import Minutes
     from harcore.cli.predictions.predictor import LogPredictor
     from harcore.cli.predictions.window_rows import WindowRows
@@ -80,8 +82,11 @@ def predict(
         model, logs, reading, learn=learn is not None, check_units=not any_scale, live=live,
         state=state,
     )  # fmt: skip
-    minutes = Minutes(predictor)
+    minutes, log_scores = Minutes(predictor), LogScores(predictor)
     reports: list[Any] = [minutes]
+    # Scoring keeps each change of label, which an endless stream does only if it is asked to.
+    if (summary or not live) and any(session.has_labels for session in predictor.sessions):
+        reports.append(log_scores)
     if plot is not None:
         from harcore.cli.predictions.timeline_plot import ActivityTimeline
 
@@ -101,9 +106,10 @@ def predict(
         if new := [label for label in predictor.model.classes_.tolist() if label not in known]:
             notes.append(f"New to the model: {', '.join(map(repr, new))}.")
         if minutes.windows:
-            print_notes(state.report, *notes)
+            scores = log_scores.scores()
+            print_notes(state.report, *notes, *_score_notes(scores, summary, learn is not None))
             if summary:
-                _print_summary(minutes, as_json)
+                _print_summary(minutes, scores, as_json)
 
     with ExitStack() as finish, ExitStack() as files:
 
@@ -173,7 +179,20 @@ def _end_the_stream(*_: object) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
 
-def _print_summary(minutes: "Minutes", as_json: bool) -> None:
+def _score_notes(scores: "Scores | None", in_summary: bool, learned: bool) -> list[str]:
+    from harcore.evaluation.wording import caveats, headline
+
+    if scores is None:
+        return []
+    notes = [f"Against the logged labels: {headline(scores)}."] * (not in_summary)
+    if learned:
+        notes.append("Windows were scored after learning from the same bout, which flatters.")
+    return notes + caveats(scores)
+
+
+def _print_summary(minutes: "Minutes", scores: "Scores | None", as_json: bool) -> None:
+    from harcore.cli.score_tables import print_scores
+
     own = minutes.per_activity()
     total = sum(own.values())
     if as_json:
@@ -181,7 +200,8 @@ def _print_summary(minutes: "Minutes", as_json: bool) -> None:
             {"label": label, "minutes": round(length, 4), "windows": minutes.windows[label]}
             for label, length in own.items()
         ]
-        print_json({"minutes": round(total, 4), "activities": activities})
+        found = {"minutes": round(total, 4), "activities": activities}
+        print_json(found | ({} if scores is None else {"scores": scores.to_dict()}))
         return
     rows = [
         (label, f"{length:,.2f}", f"{length / total:.1%}", f"{minutes.windows[label]:,}")
@@ -189,3 +209,6 @@ def _print_summary(minutes: "Minutes", as_json: bool) -> None:
     ]
     rows.append(("total", f"{total:,.2f}", "", f"{minutes.windows.total():,}"))
     print_table(("activity", "minutes", "share", "windows"), rows)
+    if scores is not None:
+        print(f"\nAgainst the logged labels, over {scores.minutes:,.2f} minutes:\n")
+        print_scores(scores)

@@ -23,13 +23,17 @@ class PredictedChunk:
     """A recording's next samples, and the windows that they ended.
 
     Attributes:
+        subject: The code of the recording's subject.
+        codes: The code of each sample's label, if the log has labels.
         first: How many of the recording's windows came before these.
         logged: The code of each window's label in the log, where one label covers it.
     """
 
     session: Session
     recording: int
+    subject: int
     samples: NDArray[np.float32]
+    codes: NDArray[np.int32] | None
     first: int
     labels: NDArray[Any]
     start: Times
@@ -105,7 +109,7 @@ class LogPredictor:
             self._units.units = session.units
             try:
                 for run in session.runs(self.layout, self.state, self._live * self.window or None):
-                    yield from self._predict(session, self._checked(run.chunks))
+                    yield from self._predict(session, run.subject, self._checked(run.chunks))
                 self._units.finish()
             except UnitError as error:
                 if self._trusted is not None:
@@ -139,7 +143,9 @@ class LogPredictor:
                 self._trusted = None
             yield chunk
 
-    def _predict(self, session: Session, chunks: Iterator[Chunk]) -> Iterator[PredictedChunk]:
+    def _predict(
+        self, session: Session, subject: int, chunks: Iterator[Chunk]
+    ) -> Iterator[PredictedChunk]:
         """One recording."""
         self.model.reset()
         self._recordings += 1
@@ -160,9 +166,8 @@ class LogPredictor:
                 logged[same] = codes[starts[same]]
                 labels = self._learner.settle(labels, logged, codes[spent:])
                 self.learned += int((logged != NO_CODE).sum()) * self._learn
-            yield PredictedChunk(
-                session, self._recordings, chunk.samples, done, labels, time[starts], logged
-            )
+            source = session, self._recordings, subject, chunk.samples, chunk.labels
+            yield PredictedChunk(*source, done, labels, time[starts], logged)
             done += len(labels)
             time, codes, offset = time[spent:], codes[spent:], offset + spent
         self._learner.end_recording()

@@ -1,4 +1,4 @@
-"""Plots predicted activities over the signal, in memory that does not grow with its length."""
+"""Plots predicted and logged activities over the signal, in memory that does not grow with it."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,13 +9,23 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from harcore._base.figures import COLOURS, new_figure, plain
+from harcore.cli.predictions.log_scores import as_word
 from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 from harcore.data.channels import are_numbered
 from harcore.data.sensors import sensors_among
+from harcore.evaluation.moments import nearest_from
+from harcore.io.cells import NO_CODE
+
+Shares = dict[str, NDArray[np.float64]]
 
 #: The signal is kept as the range in each of this many bins, which double in width as it grows.
-_BINS = 4096
+_BINS = 1024
 _MOST_SENSORS = 3
+#: More breaks between recordings than this are only ticks, or they would hide the signal.
+_MOST_BREAK_LINES = 30
+#: The least height of a mark, as a share of its lane, so that a brief activity still shows.
+_LEAST_HEIGHT = 0.2
+_LOGGED_COLOUR = "#333333"
 _AXIS_COLOURS = ("#222222", "#0066aa", "#cc5500", "#777777")
 
 
@@ -36,6 +46,8 @@ class ActivityTimeline:
         self._high = -self._low
         #: For each label, the samples of each bin that were given it.
         self._votes: dict[Any, NDArray[np.float64]] = defaultdict(lambda: np.zeros(_BINS))
+        #: The same for each code of a logged label.
+        self._logged: dict[int, NDArray[np.float64]] = defaultdict(lambda: np.zeros(_BINS))
         self._breaks = np.zeros(_BINS, dtype=bool)
         self._width, self._count, self._origin, self._recording = 1, 0, 0, 0
 
@@ -50,6 +62,9 @@ class ActivityTimeline:
         edges = np.maximum(bins * self._width - self._count, 0)
         self._low[bins] = np.minimum(self._low[bins], np.minimum.reduceat(part.samples, edges))
         self._high[bins] = np.maximum(self._high[bins], np.maximum.reduceat(part.samples, edges))
+        if part.codes is not None:
+            for code in np.unique(part.codes[part.codes != NO_CODE]).tolist():
+                self._logged[code][bins] += np.add.reduceat(part.codes == code, edges, dtype=int)
         self._count = end
         if len(part.labels):
             self._vote(part)
@@ -59,32 +74,19 @@ class ActivityTimeline:
         used = -(-self._count // self._width)
         seconds = self._count / layout.rate
         unit, size = ("h", 3600) if seconds > 18_000 else ("min", 60) if seconds > 300 else ("s", 1)
-        edges = np.minimum(np.arange(used + 1) * self._width, self._count) / layout.rate / size
-        labels = sorted(self._votes)
-        votes = np.array([self._votes[label][:used] for label in labels])
-        winners = np.where(votes.any(axis=0), votes.argmax(axis=0), -1)
+        bounds = np.minimum(np.arange(used + 1) * self._width, self._count)
+        edges, word_of = bounds / layout.rate / size, self._predictor.state.labels.word_of
+        said = {as_word(label): own[:used] / np.diff(bounds) for label, own in self._votes.items()}
+        logged = {
+            str(word_of(code)): own[:used] / np.diff(bounds) for code, own in self._logged.items()
+        }
+        words = sorted({*said, *logged}, key=lambda word: (len(word) * word.isdecimal(), word))
 
-        heights = [min(0.26 * len(labels) + 0.3, 8), *[1.7] * len(self._sensors)]
-        figure = new_figure(12, sum(heights) + 0.9)
+        lane = 0.42 if logged else 0.3
+        heights = [min(lane * len(words) + 0.2, 12), *[1.5] * len(self._sensors)]
+        figure = new_figure(12, sum(heights) + 1)
         lanes, *signals = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-        for place in range(len(labels)):
-            colour = COLOURS[place % len(COLOURS)]
-            lanes.broken_barh(
-                _spans(votes[place] > 0, edges), (place - 0.4, 0.8), color=colour, lw=0, alpha=0.35
-            )
-            spans = _spans(winners == place, edges)
-            lanes.broken_barh(spans, (place - 0.4, 0.8), color=colour, lw=0)
-            for axes in signals:
-                axes.broken_barh(
-                    spans,
-                    (0, 1),
-                    color=colour,
-                    lw=0,
-                    alpha=0.18,
-                    transform=axes.get_xaxis_transform(),
-                )
-        lanes.set_yticks(range(len(labels)), list(map(plain, labels)))
-        lanes.set(ylim=(len(labels) - 0.4, -0.6), xlim=(0, edges[-1]), title="Predicted activity")
+        _draw_lanes(lanes, words, said, logged, edges)
         for axes, columns in zip(signals, self._sensors, strict=True):
             self._draw_sensor(axes, columns, edges)
         signals[-1].set_xlabel(f"Recorded time ({unit})")
@@ -104,12 +106,13 @@ class ActivityTimeline:
             low.min() - 0.05 * (spread := high.max() - low.min() or 1), high.max() + 0.05 * spread
         )
         breaks = edges[:-1][self._breaks[:used]]
-        axes.vlines(breaks, 0, 1, "black", ":", linewidth=0.7, transform=axes.get_xaxis_transform())
+        top = 1 if len(breaks) <= _MOST_BREAK_LINES else 0.05
+        axes.vlines(breaks, 0, top, "black", ":", lw=0.7, transform=axes.get_xaxis_transform())
 
     def _vote(self, part: PredictedChunk) -> None:
         """A window's label is drawn over the step at its middle."""
         window, step = self._predictor.window, self._predictor.step
-        first = self._origin + part.first * step + (window - step) // 2
+        first = self._origin + part.first * step + nearest_from(window, step)
         bounds = first + np.arange(len(part.labels) + 1) * step
         if part.first == 0:
             bounds[0] = self._origin
@@ -127,12 +130,26 @@ class ActivityTimeline:
         self._low = merged(self._low, np.minimum, np.inf)
         self._high = merged(self._high, np.maximum, -np.inf)
         self._breaks = merged(self._breaks, np.logical_or, 0)
-        self._votes.update({label: merged(own, np.add, 0) for label, own in self._votes.items()})
+        for counts in (self._votes, self._logged):
+            counts.update({label: merged(own, np.add, 0) for label, own in counts.items()})
         self._width *= 2
 
 
-def _spans(chosen: NDArray[np.bool_], edges: NDArray[np.float64]) -> list[tuple[float, float]]:
-    begin, end = (
-        edges[np.flatnonzero(np.diff(chosen, prepend=False, append=False))].reshape(-1, 2).T
+def _draw_lanes(
+    axes: Axes, words: list[str], said: Shares, logged: Shares, edges: NDArray[np.float64]
+) -> None:
+    """A lane for each activity: predictions rise from its line, and logged labels hang from it."""
+    up, down = (0.52, 0.3) if logged else (0.8, 0)
+    for place, word in enumerate(words):
+        line, colour = place + (up - down) / 2, COLOURS[place % len(COLOURS)]
+        axes.axhline(line, color="#dddddd", linewidth=0.6, zorder=0)
+        for shares, height, ink in ((said, -up, colour), (logged, down, _LOGGED_COLOUR)):
+            if (share := shares.get(word)) is not None:
+                marks = np.where(share > 0, share.clip(_LEAST_HEIGHT, 1), 0)
+                axes.stairs(line + height * marks, edges, baseline=line, fill=True, color=ink, lw=0)
+    axes.set_yticks(range(len(words)), list(map(plain, words)))
+    axes.set(ylim=(len(words) - 0.4, -0.6), xlim=(0, edges[-1]))
+    title = "Predicted activity" + " in colour, and the logged label below it in black" * bool(
+        logged
     )
-    return list(zip(begin, end - begin, strict=True))
+    axes.set_title(f"{title}. Height is the share of the time.", size="medium")

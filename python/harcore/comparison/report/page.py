@@ -1,4 +1,4 @@
-"""A comparison as one HTML page. Labels and names are escaped text, and are never in a plot."""
+"""A comparison as one HTML page. Labels and names are escaped text."""
 
 from base64 import b64encode
 from importlib.resources import files
@@ -8,7 +8,6 @@ from jinja2 import Environment, StrictUndefined
 from harcore.comparison.ranking import Ranking
 from harcore.comparison.report import plots, table
 from harcore.comparison.result import ModelResult
-from harcore.evaluation.scores import by_class
 
 
 def comparison_page(comparison: Ranking) -> str:
@@ -23,10 +22,9 @@ def comparison_page(comparison: Ranking) -> str:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters |= {
-        "svg": lambda image: f"data:image/svg+xml;base64,{b64encode(image).decode()}",
+        "svg": lambda plot: f"data:image/svg+xml;base64,{b64encode(plots.svg(plot)).decode()}",
         "percent": lambda share: f"{100 * share:.1f}",
         "number": table.number_text,
-        "by_class": by_class,
     }
     template = files("harcore.comparison.report").joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(

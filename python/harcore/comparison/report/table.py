@@ -17,7 +17,7 @@ _VIOLATIONS = {
     "accuracy": "in integers it loses too much of float32's held-out accuracy",
     "agreement": "it keeps less of float32's held-out labels than was asked for",
     "too slow": "by estimate it cannot keep up with the sensor",
-    "host only": "a network needs onnxruntime, and is not measured on the target",
+    "host only": "it does not compile, or is a network, so it cannot be exported to a device",
     "cannot run": "it could not be emulated",
 }
 
@@ -54,8 +54,9 @@ def cells(comparison: Ranking) -> tuple[list[str], list[list[str]]]:
         "model": lambda result: result.name,
         "macro F1": _f1_text,
         "acc.": lambda result: f"{100 * result.accuracy:.1f}",
+        "kappa": lambda result: f"{result.scores.kappa:.2f}",
         "p": lambda result: p_text(comparison.p_values.get(result.name)),
-        "params": lambda result: f"{result.n_parameters:,}",
+        "params": lambda result: f"{result.n_parameters:,}" if result.n_parameters else "-",
         "bytes ": cost("nbytes"),
         "host us ": cost("latency", 1e6),
     }
@@ -82,6 +83,8 @@ def summary_line(comparison: Ranking) -> str:
             )
         title = f"Best for {budget}" if budget else "Best"
         return f"{title}: {best.name} ({best.description}), macro F1 {best.f1:.1%} in {sizes}."
+    if all("host only" in result.violations for result in comparison):
+        return f"No model can win{' on ' * bool(budget)}{budget}, as each is host only."
     least = {"flash": "flash_bytes", "RAM": "ram_bytes", "size": "nbytes"}
     nearest = ""
     for kind, name in least.items():
@@ -95,15 +98,21 @@ def notes(comparison: Ranking) -> list[str]:
     """How to read the table. The first note says what was scored."""
     work = "from samples to a label" if comparison.from_samples else "from features to a label"
     folds = f"{comparison.folds} folds" if comparison.folds > 1 else "one split"
+    scores = comparison.reference.scores
+    amount = f"{comparison.windows:,} windows"
+    if scores.minutes is not None:
+        amount = f"Every moment of {number_text(scores.minutes)} labelled minutes"
     lines = [
-        f"{comparison.windows:,} windows, {len(comparison.classes)} classes, {folds}. "
-        f"{_HELD_OUT[comparison.held_out]}",
+        f"{amount}, {len(comparison.classes)} classes, {folds}. {_HELD_OUT[comparison.held_out]} "
+        f"Always naming the commonest class has an accuracy of {scores.baseline_accuracy:.1%}.",
+        *comparison.notes,
         f"* is on the Pareto front of macro F1 against that cost. Time is for one window, {work}.",
     ]
     if comparison.folds > 1:
         lines.append(
-            "Scores are percent, with their standard deviation over the folds. p is Wilcoxon's "
-            f"signed-rank test against {comparison.reference.name}, uncorrected."
+            "Scores are percent, pooled over the folds, with their standard deviation over the "
+            f"{scores.spread_over}. p is Wilcoxon's signed-rank test against "
+            f"{comparison.reference.name}, fold by fold, uncorrected."
         )
     if comparison.budget.target is not None:
         lines.append("Flash and RAM are from an emulated build. Energy is an estimate.")

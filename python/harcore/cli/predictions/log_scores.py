@@ -1,0 +1,87 @@
+"""Scores the predictions for labelled logs. It keeps only where a label changes."""
+
+from array import array
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
+from harcore.data.recording import Stretches
+from harcore.evaluation.moments import LabelledStream, Runs
+from harcore.evaluation.scores import Scores
+from harcore.evaluation.scoring import stream_scores
+from harcore.io.cells import NO_CODE, tidy_label
+
+
+class _Changes:
+    """Runs of a code, built from the next few of a recording's codes at a time."""
+
+    def __init__(self) -> None:
+        #: For each run: its recording, beginning, end and code.
+        self._runs = array("q")
+
+    def add(self, recording: int, first: int, codes: NDArray[Any]) -> None:
+        if not len(codes):
+            return
+        begin = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
+        end = np.append(begin[1:], len(codes))
+        runs = np.column_stack([0 * begin + recording, first + begin, first + end, codes[begin]])
+        if self._runs and (self._runs[-4], self._runs[-1]) == (recording, codes[0]):
+            self._runs[-2], runs = runs[0, 2], runs[1:]
+        self._runs.frombytes(runs.astype(np.int64).tobytes())
+
+    def runs(self, words: Any) -> Runs:
+        """Those that have a code, with the word that the function `words` gives for it."""
+        table = np.array(self._runs, dtype=np.int64).reshape(-1, 4)
+        recording, begin, end, codes = table[table[:, 3] != NO_CODE].T
+        known, places = np.unique(codes, return_inverse=True)
+        labels = np.array(list(map(words, known.tolist())), dtype=str)[places]
+        return Runs(recording, Stretches(begin, end, labels))
+
+
+class LogScores:
+    """A log's labels are words, so the model's are compared with them as words."""
+
+    def __init__(self, predictor: LogPredictor) -> None:
+        self._predictor = predictor
+        self._true, self._predicted = _Changes(), _Changes()
+        self._codes: dict[Any, int] = {}
+        self._lengths: dict[int, int] = {}
+        self._subjects: dict[int, int] = {}
+
+    def add(self, part: PredictedChunk) -> None:
+        done = self._lengths.get(part.recording, 0)
+        self._lengths[part.recording] = done + len(part.samples)
+        self._subjects[part.recording] = part.subject
+        number = len(self._lengths) - 1
+        if part.codes is not None:
+            self._true.add(number, done, part.codes)
+        labels, places = np.unique(part.labels, return_inverse=True)
+        codes = [self._codes.setdefault(label, len(self._codes)) for label in labels.tolist()]
+        self._predicted.add(number, part.first, np.array(codes, dtype=np.int64)[places])
+
+    def scores(self) -> Scores | None:
+        """None if no sample had a label."""
+        predictor, said = self._predictor, list(map(as_word, self._codes))
+        true = self._true.runs(predictor.state.labels.word_of)
+        if not len(true.recording):
+            return None
+        names = [predictor.state.subjects.word_of(code) for code in self._subjects.values()]
+        stream = LabelledStream(
+            np.array(list(self._lengths.values())),
+            None if None in names else np.array(names),
+            true,
+            self._predicted.runs(said.__getitem__),
+            predictor.window,
+            predictor.step,
+            predictor.layout.rate,
+            "unknown",
+        )
+        known = list(map(as_word, predictor.model.classes_.tolist()))
+        return stream_scores(stream, np.union1d(true.stretches.labels, known)).trained_on(known)
+
+
+def as_word(label: Any) -> str:
+    """A model's label, as a log's cell that had it would be read."""
+    return tidy_label(str(label)) or str(label)

@@ -60,6 +60,7 @@ if(SKBUILD)
   find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS
+    cpp/bindings/decision.cpp
     cpp/bindings/device.cpp
     cpp/bindings/features.cpp
     cpp/bindings/image.cpp

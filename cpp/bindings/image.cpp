@@ -110,7 +110,8 @@ void bind_image(py::module_& module) {
   bind_enum<Weights>(module, "Weights",
                      {{"UNIFORM", Weights::kUniform},
                       {"DISTANCE", Weights::kDistance},
-                      {"PERSONAL", Weights::kPersonal}});
+                      {"PERSONAL", Weights::kPersonal},
+                      {"STEEP", Weights::kSteep}});
   bind_enum<TieRule>(
       module, "TieRule",
       {{"NEAREST_NEIGHBOUR", TieRule::kNearestNeighbour}, {"LOWEST_LABEL", TieRule::kLowestLabel}});

@@ -155,31 +155,38 @@ py::tuple hash(Model& model, py::handle X) {
   return py::make_tuple(keys, candidates);
 }
 
+/// Gives the windows' labels or, if `Whole`, their decisions.
+template <bool Whole = false>
 py::object push_samples(Model& model, const host::Samples& samples, Label label) {
   // Releasing the GIL for a few samples would cost a live stream a thread switch on every call.
   constexpr size_t kWindowsHoldingGil = 2;
-  std::vector<Label> predicted;
+  std::vector<Decision> predicted;
   if (samples.reals.count <= kWindowsHoldingGil * model.shape().input.step) {
     const auto lock = lock_holding_gil(model.mutex());
     model.push_locked(samples, label, predicted);
   } else {
     run_batch(1, [&](const Batch& batch) { model.push(samples, label, predicted, batch); });
   }
+  if (Whole) return decision_rows(predicted);
   // As indices, which numpy uses without converting them.
   auto codes = new_array<py::ssize_t>(predicted.size());
-  std::copy(predicted.begin(), predicted.end(), codes.mutable_data());
+  const bool decides = model.decides();
+  std::transform(
+      predicted.begin(), predicted.end(), codes.mutable_data(),
+      [=](const Decision& own) { return decides ? index_of(own.label) : py::ssize_t{own.label}; });
   return std::move(codes);
 }
 
 /// Takes samples and a code. Gives the windows' codes, or None if the samples need converting
 /// first.
+template <bool Whole>
 py::object push(Model& model, PyObject* const* arguments) {
   const std::optional<Rows> samples = plain_rows(arguments[0]);
   const Label label = label_from(arguments[1]);
   const uint32_t channels = model.shape().channels;
   if (!samples || channels == 0 || samples->width != channels) return py::none();
   model.check_samples(*samples);
-  return push_samples(model, {*samples, nullptr}, label);
+  return push_samples<Whole>(model, {*samples, nullptr}, label);
 }
 
 py::object push_counts(Model& model, const Array<int16_t>& counts, Label label) {
@@ -249,7 +256,8 @@ void bind_model(const py::module_& module) {
       .def("learn", learn)
       .def("add_prototypes", add_prototypes)
       .def("hash", hash)
-      .def_property_readonly("push", fast_callable<push, 2, Model>)
+      .def_property_readonly("push", fast_callable<push<false>, 2, Model>)
+      .def_property_readonly("push_deciding", fast_callable<push<true>, 2, Model>)
       .def("push_counts", push_counts)
       .def("stored", stored)
       .def("state", state);

@@ -91,6 +91,7 @@ PYBIND11_MODULE(_core, module) {
   module.def("random_words", random_words);
   module.def("adwin_widths", adwin_widths);
   bind_constants(module);
+  bind_decision(module);
   bind_device(module);
   bind_image(module);
   bind_features(module);

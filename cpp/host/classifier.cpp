@@ -51,6 +51,16 @@ void Classifier::class_scores(const Rows& rows, uint32_t classes, float* scores,
   });
 }
 
+void Classifier::judge_rows(const Rows& rows, const Evidence& blank, const Batch& batch,
+                            const OnJudged& use) {
+  each_row(rows, batch, [&](size_t i, const Frame& given) {
+    judge_one(blank, i, use, [&](Frame& frame) {
+      frame.row = given.row;
+      judge(frame);
+    });
+  });
+}
+
 void Classifier::decision_values(const Rows& rows, uint32_t count, double* values,
                                  const Batch& batch) {
   std::vector<float> scores(rows.count * count);

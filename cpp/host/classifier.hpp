@@ -3,12 +3,19 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <stdexcept>
 
 #include "host/batch.hpp"
 #include "host/stage.hpp"
 #include "host/transform.hpp"
 
 namespace harcore::host {
+
+/// Thrown when another thread taught the model a class that the caller has made no room for.
+class UnexpectedClass : public std::runtime_error {
+ public:
+  UnexpectedClass() : std::runtime_error("the model learned a new class during the call") {}
+};
 
 /// The classifier role on the host, which also takes batches of a caller's rows. Those calls take
 /// the model's mutex themselves. Here they give `run` or `score` one row at a time, and a kernel
@@ -19,7 +26,8 @@ class Classifier : public Stage {
       : Stage(context),
         transform_(context.transform),
         mutex_(context.mutex),
-        most_classes_(context.shape->classes) {}
+        most_classes_(context.shape->classes),
+        width_(context.shape->width) {}
 
   /// Makes room for labels below `count`.
   virtual void reserve_classes(uint32_t /*count*/) {}
@@ -35,6 +43,12 @@ class Classifier : public Stage {
   /// For each row, the scores that a device gives the first `classes` classes.
   void class_scores(const Rows& rows, uint32_t classes, float* scores, const Batch& batch);
 
+  using OnJudged = std::function<void(size_t row, Frame& frame)>;
+  /// Calls `use`, from any thread, with each row as `judge` leaves it. `blank.costs` has room for
+  /// `blank.classes` costs for each row.
+  virtual void judge_rows(const Rows& rows, const Evidence& blank, const Batch& batch,
+                          const OnJudged& use);
+
   /// What scikit-learn's estimator would give for each row: by default, a score for each class.
   [[nodiscard]] virtual uint32_t value_count(uint32_t classes) const { return classes; }
   virtual void decision_values(const Rows& rows, uint32_t count, double* values,
@@ -43,6 +57,18 @@ class Classifier : public Stage {
  protected:
   [[nodiscard]] const Transform& transform() const { return *transform_; }
   [[nodiscard]] ModelMutex& mutex() const { return *mutex_; }
+  /// Of a row after the transform.
+  [[nodiscard]] uint32_t width() const { return width_; }
+
+  /// One row of `judge_rows`, whose frame `fill` fills in.
+  template <class Fill>
+  static void judge_one(Evidence evidence, size_t row, const OnJudged& use, const Fill& fill) {
+    evidence.costs += row * evidence.classes;
+    Frame frame;
+    frame.evidence = &evidence;
+    fill(frame);
+    use(row, frame);
+  }
 
  private:
   void each_row(const Rows& rows, const Batch& batch,
@@ -51,6 +77,7 @@ class Classifier : public Stage {
   const Transform* transform_;
   ModelMutex* mutex_;
   uint32_t most_classes_;
+  uint32_t width_;
 };
 
 }  // namespace harcore::host

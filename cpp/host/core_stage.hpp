@@ -54,8 +54,11 @@ class CoreStage : public Base {
   void score(Frame& frame) override {
     if constexpr (S::kRole == Role::kClassifier) with_own_row(frame, [&] { stage_.score(frame); });
   }
-  float* scores() override {
-    if constexpr (S::kRole == Role::kDecision) return stage_.scores();
+  void judge(Frame& frame) override {
+    if constexpr (S::kRole == Role::kClassifier) with_own_row(frame, [&] { stage_.judge(frame); });
+  }
+  Evidence* evidence() override {
+    if constexpr (S::kRole == Role::kDecision) return stage_.evidence();
     return nullptr;
   }
 

@@ -18,6 +18,8 @@ Model::Model(const simd::Kernels& kernels, const Sections& sections, uint32_t cl
 
 void Model::restore(const Sections& sections, uint32_t classes) {
   classifier_ = static_cast<Classifier*>(pipeline_.at(Role::kClassifier).get());
+  decider_ = dynamic_cast<Decider*>(pipeline_.at(Role::kDecision).get());
+  require_valid(decider_ == nullptr || decider_->core().trained() <= classes);
   if (shape_.learns) reserve_classes(classes);
   require_valid(shape_.learns || classes == shape_.classes);
   classes_ = classes;
@@ -32,6 +34,11 @@ void Model::require_learner() const {
 KnnClassifier& Model::knn() const {
   require_learner();
   return dynamic_cast<KnnClassifier&>(*classifier_);
+}
+
+Decider& Model::decider() const {
+  if (decider_ == nullptr) throw std::invalid_argument("This model has no decision stage.");
+  return *decider_;
 }
 
 void Model::reserve_classes(uint32_t count) {
@@ -77,7 +84,7 @@ void Model::learn_one(const Rows& row, Label label) {
   classifier_->learn(frame);
 }
 
-void Model::push_locked(const Samples& samples, Label label, std::vector<Label>& predicted) {
+void Model::push_locked(const Samples& samples, Label label, std::vector<Decision>& predicted) {
   if (label != kNoLabel) require_labels(&label, 1);
   classifier_->require_ready();
   const Rows& reals = samples.reals;
@@ -88,7 +95,10 @@ void Model::push_locked(const Samples& samples, Label label, std::vector<Label>&
   if (predicted.size() + ending > predicted.capacity()) {
     predicted.reserve((2 * predicted.size()) + ending);
   }
-  const auto keep = [&](const Frame& frame) { predicted.push_back(frame.label); };
+  const auto keep = [&](const Frame& frame) {
+    latest_label_ = frame.label;
+    predicted.push_back(latest());
+  };
   if (samples.counts != nullptr) {
     pipeline_.push(Chunk<int16_t>{samples.counts, reals.count, label}, keep);
   } else {
@@ -96,7 +106,7 @@ void Model::push_locked(const Samples& samples, Label label, std::vector<Label>&
   }
 }
 
-void Model::push(const Samples& samples, Label label, std::vector<Label>& predicted,
+void Model::push(const Samples& samples, Label label, std::vector<Decision>& predicted,
                  const Batch& batch) {
   size_t cost = 0;
   pipeline_.each([&](const Stage& stage) { cost += stage.cost(); });

@@ -64,6 +64,10 @@ class Model {
   /// Throws std::invalid_argument if the classifier is another.
   [[nodiscard]] KnnClassifier& knn() const;
 
+  [[nodiscard]] bool decides() const { return decider_ != nullptr; }
+  /// Throws std::invalid_argument if the model has no decision stage.
+  [[nodiscard]] Decider& decider() const;
+
   /// Throws unless the model learns, and has room for these labels.
   void require_labels(const Label* labels, size_t count) const;
   void check_samples(const Rows& samples) const;
@@ -77,8 +81,12 @@ class Model {
   Label predict_one(const Rows& row);
   /// Locked.
   void learn_one(const Rows& row, Label label);
-  /// Locked. Appends a label for each window that ends.
-  void push_locked(const Samples& samples, Label label, std::vector<Label>& predicted);
+  /// Locked. Appends a decision for each window that ends: with no decision stage, only a label.
+  void push_locked(const Samples& samples, Label label, std::vector<Decision>& predicted);
+  /// Locked. Of the last window.
+  [[nodiscard]] Decision latest() const {
+    return decider_ != nullptr ? decider_->core().latest() : Decision{latest_label_, 0, 0};
+  }
   /// Locked.
   void reset() { pipeline_.reset(); }
   /// Locked. Writes one of kStateSections, if the model has it.
@@ -89,7 +97,8 @@ class Model {
   /// Locked. What this object holds, the host's accelerators included.
   [[nodiscard]] size_t host_bytes() const;
 
-  void push(const Samples& samples, Label label, std::vector<Label>& predicted, const Batch& batch);
+  void push(const Samples& samples, Label label, std::vector<Decision>& predicted,
+            const Batch& batch);
 
  private:
   void restore(const Sections& sections, uint32_t classes);
@@ -102,6 +111,8 @@ class Model {
   Pipeline<OwnedStages> pipeline_;
   Transform* transform_ = nullptr;
   Classifier* classifier_ = nullptr;
+  Decider* decider_ = nullptr;
+  Label latest_label_ = kNoLabel;
   std::atomic<uint32_t> classes_{0};
 };
 

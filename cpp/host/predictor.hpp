@@ -24,6 +24,18 @@ class Predictor : public Classifier {
     score_row(static_cast<const float*>(frame.row), frame, own_scratch());
   }
 
+  void judge(Frame& frame) final { score(frame); }
+
+  void judge_rows(const Rows& rows, const Evidence& blank, const Batch& batch,
+                  const OnJudged& use) final {
+    each_group(rows, batch, [&](const float* values, size_t first, uint32_t count, void* scratch) {
+      for (size_t i = 0; i < count; ++i) {
+        judge_one(blank, first + i, use,
+                  [&](Frame& frame) { score_row(values + (i * width()), frame, scratch); });
+      }
+    });
+  }
+
   void predict(const Rows& rows, Label* labels, const Batch& batch) final {
     each_group(rows, batch, [&](const float* values, size_t first, uint32_t count, void* scratch) {
       predict_group(values, count, labels + first, scratch);
@@ -48,7 +60,7 @@ class Predictor : public Classifier {
   /// Decision values, or a forest's class shares.
   virtual void value_group(const float* rows, uint32_t count, double* values,
                            void* scratch) const = 0;
-  /// As the core stage's `score`.
+  /// As the core stage's `judge` if the frame has evidence, and otherwise as its `score`.
   virtual void score_row(const float* row, Frame& frame, void* scratch) const = 0;
 
  protected:

@@ -61,7 +61,8 @@ class Stage {
   virtual void run(Frame& /*frame*/) {}
   virtual void convert(const Rows& /*row*/, Frame& /*frame*/) {}
   virtual void score(Frame& /*frame*/) {}
-  virtual float* scores() { return nullptr; }
+  virtual void judge(Frame& /*frame*/) {}
+  virtual Evidence* evidence() { return nullptr; }
 
   virtual void reset() {}
   virtual void save(Section /*section*/, Writer& /*out*/) const {}

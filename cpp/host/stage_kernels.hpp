@@ -6,6 +6,7 @@
 #include "harcore/pipeline/stages.hpp"
 #include "host/classifier.hpp"
 #include "host/core_stage.hpp"
+#include "host/decision/decider.hpp"
 #include "host/knn/classifier.hpp"
 #include "host/stage.hpp"
 #include "host/transform.hpp"
@@ -106,6 +107,10 @@ void start(const ForestStage<T, Build>& stage, const Context& context, OwnedStag
 template <class T, class Build>
 void start(const BoostedStage<T, Build>& stage, const Context& context, OwnedStages& into) {
   into.at(Role::kClassifier) = make_kernel(stage.boosted, context);
+}
+
+inline void start(const Decider::Core& stage, const Context& context, OwnedStages& into) {
+  into.at(Role::kDecision) = std::make_unique<Decider>(stage, context);
 }
 
 }  // namespace harcore::host

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from harcore._core import chosen_isa, supported_isas
 from harcore.pipeline import released_pickles
+from harcore.pipeline.decisions import Decision, Events, Predictions
 from harcore.pipeline.image import ModelFileError
 from harcore.pipeline.knn_settings import LSH, KnnSettings
-from harcore.pipeline.model import Model, Predictions, load
+from harcore.pipeline.model import Model, load
 
 if TYPE_CHECKING:
     from harcore import datasets, deep
@@ -39,9 +40,11 @@ __all__ = [
     "BoundedKNN",
     "ClassScore",
     "Comparison",
+    "Decision",
     "DeviceCost",
     "Energy",
     "Evaluation",
+    "Events",
     "ExceedsBoardWarning",
     "Features",
     "Fold",

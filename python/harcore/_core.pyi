@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 _Floats = NDArray[np.floating[Any]]
 _Codes = NDArray[np.uint16]
+_Fixed = NDArray[np.int32]
+_Rows = NDArray[np.int64]
 _Member = TypeVar("_Member")
 
 MAGIC: bytes
@@ -32,6 +34,15 @@ SHORTEST_FFT: int
 RBF_FRACTION_BITS: int
 RBF_BIAS_UNIT: int
 NO_LABEL: int
+UNKNOWN: int
+LOG2_BITS: int
+LARGEST_COST: int
+LEAST_NOVELTY: int
+LARGEST_NOVELTY: int
+REJECTS_NOTHING: int
+LEVEL_BITS: int
+UNIT_GAIN: int
+MOST_EVENT_WINDOWS: int
 MAX_STORED_INTEGER: int
 INNER_LIMIT: int
 RBF_VECTOR_RADIUS: float
@@ -97,6 +108,7 @@ class Weights(IntEnum):
     UNIFORM = 0
     DISTANCE = 1
     PERSONAL = 2
+    STEEP = 3
 
 class TieRule(IntEnum):
     NEAREST_NEIGHBOUR = 0
@@ -148,6 +160,8 @@ class Model:
     def learn_one(self) -> Callable[[object, int], bool]: ...
     @property
     def push(self) -> Callable[[object, int], NDArray[np.intp] | None]: ...
+    @property
+    def push_deciding(self) -> Callable[[object, int], _Rows | None]: ...
     def push_counts(self, counts: NDArray[np.int16], code: int, /) -> NDArray[np.intp]: ...
     def predict(self, rows: _Floats, jobs: int, /) -> _Codes: ...
     def score(self, rows: _Floats, jobs: int, /) -> NDArray[np.float64]: ...
@@ -180,6 +194,24 @@ class Extractor:
         /,
     ) -> _Floats: ...
 
+def assess(model: Model, rows: _Floats, jobs: int, /) -> tuple[_Fixed, _Fixed]: ...
+def decide(
+    model: Model, costs: _Fixed, assessments: _Fixed, recordings: _Rows, offline: bool, /
+) -> tuple[_Rows, _Rows]: ...
+def smooth(
+    costs: _Fixed,
+    assessments: _Fixed,
+    recordings: _Rows,
+    priors: _Fixed,
+    change: int,
+    offline: bool,
+    /,
+) -> _Fixed: ...
+def average_novelty(
+    costs: _Fixed, assessments: _Fixed, recordings: _Rows, rate: int, /
+) -> _Fixed: ...
+def latest_decision(model: Model, /) -> _Rows: ...
+def pop_events(model: Model, /) -> _Rows: ...
 def supported_isas() -> list[str]: ...
 def chosen_isa() -> str: ...
 def random_words(seed: int, count: int, /) -> NDArray[np.uint32]: ...

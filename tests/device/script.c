@@ -30,7 +30,7 @@ static size_t transfer(const char* name, int writes, void* bytes, size_t size) {
 }
 #endif
 
-enum { kLoad, kPush, kPushCounts, kPredict, kReset, kSave, kRestore, kScores, kFeatures };
+enum { kLoad, kPush, kPushCounts, kPredict, kReset, kSave, kRestore, kScores, kFeatures, kNews };
 enum { kMemoryWords = 40000, kScriptWords = 160000, kOutputWords = 20000, kClasses = 16 };
 
 /* The `size` bytes that follow it are `count` samples or rows. They are padded to 8. */
@@ -70,6 +70,15 @@ static harcore_status classify(const Call* call, harcore_label* labels, size_t* 
   return status;
 }
 
+/* The latest decision, and then each report of an event. */
+static harcore_status news(harcore_decision* latest, size_t* size) {
+  harcore_event* const first = (harcore_event*)(latest + 1);
+  harcore_event* event = first;
+  while (any_next_event((any_t*)memory, event) == HARCORE_OK) ++event;
+  *size = sizeof *latest + (sizeof *event * (size_t)(event - first));
+  return any_latest((any_t*)memory, latest);
+}
+
 static harcore_status run(const Call* call, void* out, size_t* size) {
   any_t* model = (any_t*)memory;
   switch (call->kind) {
@@ -78,6 +87,8 @@ static harcore_status run(const Call* call, void* out, size_t* size) {
                            kClasses);
     case kReset:
       return any_reset(model);
+    case kNews:
+      return news(out, size);
     case kSave:
       return any_save(model, out, call->count, size);
     case kRestore:

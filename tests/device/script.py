@@ -6,11 +6,22 @@ from enum import IntEnum
 import numpy as np
 
 NO_LABEL = 0xFFFF
-KINDS = ["load", "push", "push_counts", "predict", "reset", "save", "restore", "scores", "features"]
+KINDS = [
+    "load",
+    "push",
+    "push_counts",
+    "predict",
+    "reset",
+    "save",
+    "restore",
+    "scores",
+    "features",
+    "news",
+]
 Status = IntEnum(
     "Status",
     "OK NOT_READY CORRUPT TOO_NEW OTHER_MODEL UNSUPPORTED NO_ROOM BAD_INPUT BAD_LABEL"
-    " OTHER_INPUT OTHER_CLASSES WRITE_FAILED",
+    " OTHER_INPUT OTHER_CLASSES WRITE_FAILED NO_EVENT",
     start=0,
 )
 

@@ -82,7 +82,7 @@ def session(name):
             found = model.prequential(values, [label] * 9) if label else model.predict(values)
         numbers = model._labels.codes
         calls.append(call(kind, values, numbers[label] if label else NO_LABEL))
-        expected.append(np.array([numbers[each] for each in found], "<u2").tobytes())
+        expected.append(np.array([numbers.get(each, 0xFFFE) for each in found], "<u2").tobytes())
         if kind == "predict":
             # A learner has room for more classes on the device, and those score nothing.
             scores = model._engine.class_scores(values[-1:])[0]

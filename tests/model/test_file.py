@@ -107,7 +107,7 @@ def test_wrong_contents_under_a_right_checksum_are_refused_or_harmless(small, wa
                     refused += 1
                 else:
                     labels = model.push(watch[0].samples[:60], label="pendulum")
-                    assert set(labels) <= set(model.classes_)
+                    assert set(labels) <= {*model.classes_, model.unknown}
     assert refused > 300
 
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.preprocessing import MinMaxScaler
 
 import harcore
+from tests.plain import PLAIN
 from tests.reference.features import basic
 from tests.reference.knn import ReferenceKNN
 
@@ -78,7 +79,7 @@ def test_the_pipeline_equals_its_parts_in_numpy(isa, watch):
     known, stream = watch[:10], watch[10].samples
     windows = known.windows(128, 128)
     knn = harcore.BoundedKNN(len(windows), scheme="ss6")
-    model = harcore.train(known, 128, 128, features="basic", classifier=knn)
+    model = harcore.train(known, 128, 128, features="basic", classifier=knn, **PLAIN)
     scaler = MinMaxScaler().fit([basic(window) for window in windows.X])
     oracle = ReferenceKNN(len(windows))
     for window, label in zip(windows.X, windows.y, strict=True):

@@ -109,9 +109,19 @@ void run_on_host(host::Model& model, const Workload& work, uint32_t classes) {
   labels.push_back(model.predict_one(rows.part(1, 2)));
   if (shape.channels > 0) {
     const auto samples = host::Rows::of(work.samples.data(), work.length, shape.input.channels);
-    model.push({samples, nullptr}, learns ? Label{0} : kNoLabel, labels, {});
+    std::vector<Decision> decisions;
+    model.push({samples, nullptr}, learns ? Label{0} : kNoLabel, decisions, {});
     if (shape.input.unit_per_count != nullptr) {
-      model.push({samples, work.counts.data()}, kNoLabel, labels, {});
+      model.push({samples, work.counts.data()}, kNoLabel, decisions, {});
+    }
+    for (const Decision& decision : decisions) {
+      if (decision.label != kUnknown) labels.push_back(static_cast<Label>(decision.label));
+    }
+    if (model.decides()) {
+      model.reset();
+      for (const Event& event : model.decider().pop_events()) {
+        labels.push_back(static_cast<Label>(event.label));
+      }
     }
   }
   require(*std::max_element(labels.begin(), labels.end()) < classes, "labels are classes");

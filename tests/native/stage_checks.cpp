@@ -49,33 +49,8 @@ struct Negate : Stage {
   }
 };
 
-/// Names the class with the highest score in the window before, or the first class after a gap.
-struct Delay : Stage {
-  static constexpr Role kRole = Role::kDecision;
-  static constexpr SectionSet kConstants = 0;
-
-  uint32_t classes;
-  float* own_scores;
-  Label previous;
-
-  static bool is_in(const Sections& /*sections*/) { return true; }
-  bool read(const Sections& /*sections*/, const Shape& shape) {
-    classes = shape.classes;
-    return shape.form == Shape::Form::kLabels;
-  }
-  void attach(Arena& arena) { own_scores = arena.take<float>(classes); }
-  void reset() { previous = 0; }
-  [[nodiscard]] float* scores() const { return own_scores; }
-
-  void run(Frame& frame) {
-    frame.label = previous;
-    previous = static_cast<Label>(std::max_element(frame.scores, frame.scores + frame.classes) -
-                                  frame.scores);
-  }
-};
-
 template <class... S>
-List<Negate, S..., Delay> extended(List<S...>);
+List<Negate, S...> extended(List<S...>);
 
 struct Extended : AnyModel {
   template <class Build>
@@ -94,8 +69,11 @@ struct Device {
 };
 
 std::vector<Label> pushed(host::Model& model, const host::Rows& samples, Label label) {
+  std::vector<Decision> decisions;
+  model.push({samples, nullptr}, label, decisions, {});
   std::vector<Label> labels;
-  model.push({samples, nullptr}, label, labels, {});
+  labels.reserve(decisions.size());
+  for (const Decision& decision : decisions) labels.push_back(static_cast<Label>(decision.label));
   return labels;
 }
 
@@ -143,18 +121,15 @@ void check_added_stages(const simd::Kernels& kernels, Bytes image, const Section
 
   // The same by hand, around a device without them.
   Device<AnyModel> plain(image);
-  std::vector<Label> expected{0};
+  std::vector<Label> expected;
   size_t count = 0;
   for (size_t i = 0; i < kSamples; ++i) {
     std::vector<float> sample(&values[i * channels], &values[(i + 1) * channels]);
     for (float& value : sample) value = -value;
     Label label = 0;
     plain->push(sample.data(), 1, kNoLabel, &label, 1, &count);
-    float scores[kClasses];
-    if (count == 0 || plain->score(scores, kClasses, &count) != HARCORE_OK) continue;
-    expected.push_back(static_cast<Label>(std::max_element(scores, scores + kClasses) - scores));
+    if (count > 0) expected.push_back(label);
   }
-  expected.pop_back();
   require(expected.size() > 10, "windows ended");
 
   Device<Extended> device(image);

@@ -52,7 +52,7 @@ void check_threads(const char* path) {
     for (int round = 0; round < 3; ++round) model.classifier().predict(rows, labels.data(), {2});
   };
   const auto stream = [&] {
-    std::vector<Label> labels;
+    std::vector<Decision> labels;
     for (size_t at = 0; at < samples.count; at += 100) {
       model.push({samples.part(at, at + 100), nullptr}, learns ? Label{1} : kNoLabel, labels, {});
       const std::scoped_lock lock(model.mutex());

@@ -109,7 +109,7 @@ def test_every_classifier_and_precision_streams_and_saves(watch, classifier, pre
 
 def test_an_estimator_is_copied_and_fitted_behind_a_scaler(watch):
     windows, svc = watch[:40].windows(), SVC(C=5)
-    model = harcore.train(watch[:40], 128, classifier=svc)
+    model = harcore.train(watch[:40], 128, classifier=svc, augment=False)
     X = harcore.Features().transform(watch.windows().X)
     expected = make_pipeline(StandardScaler(), SVC(C=5)).fit(X[: len(windows)], windows.y)
     assert (model.predict(X) == expected.predict(X)).all()
@@ -120,7 +120,7 @@ def test_an_estimator_is_copied_and_fitted_behind_a_scaler(watch):
 
 def test_agreement_is_measured_on_windows_that_the_fit_never_saw():
     # Every training row is its own nearest neighbour, so those rows would all agree.
-    table = harcore.Table(RANDOM.random((400, 300)), np.arange(400) % 4)
+    table = harcore.Table(np.random.default_rng(0).random((400, 300)), np.arange(400) % 4)
     with pytest.raises(ValueError, match="of the 80 held-out windows"):
         harcore.train(table, classifier=harcore.BoundedKNN(k=1), precision="int8", min_agreement=1)
 
@@ -170,5 +170,5 @@ def test_the_linear_preset_has_a_score_for_each_class(watch):
     X = harcore.Features().transform(windows.X)
     svm = LinearSVC(C=0.1, dual=False, class_weight="balanced")
     expected = make_pipeline(StandardScaler(), svm).fit(X, windows.y).decision_function(X)
-    model = harcore.train(watch[:40], 128, classifier="linear-svm")
+    model = harcore.train(watch[:40], 128, classifier="linear-svm", augment=False)
     np.testing.assert_allclose(model.decision_function(X), expected, atol=1e-3)

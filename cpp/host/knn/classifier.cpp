@@ -122,6 +122,18 @@ void KnnClassifier::predict(const Rows& rows, Label* labels, const Batch& batch)
   });
 }
 
+void KnnClassifier::judge_rows(const Rows& rows, const Evidence& blank, const Batch& batch,
+                               const OnJudged& use) {
+  search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
+    for (uint32_t i = 0; i < count; ++i) {
+      judge_one(blank, first + i, use, [&](Frame& frame) {
+        frame.label = group.vote().count(group.found(i));
+        group.vote().write_evidence(group.found(i), *frame.evidence);
+      });
+    }
+  });
+}
+
 void KnnClassifier::vote_shares(const Rows& rows, const std::vector<uint32_t>& columns,
                                 double* shares, const Batch& batch) {
   search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <shared_mutex>
-#include <stdexcept>
 #include <vector>
 
 #include "host/buffer.hpp"
@@ -12,12 +11,6 @@
 #include "host/knn/search_group.hpp"
 
 namespace harcore::host {
-
-/// Thrown when another thread taught the model a class that the caller has made no room for.
-class UnexpectedClass : public std::runtime_error {
- public:
-  UnexpectedClass() : std::runtime_error("the model learned a new class during the call") {}
-};
 
 /// A bounded kNN that owns its memory. An integer model's rows are held as floats, which the same
 /// search then ranks exactly.
@@ -37,6 +30,11 @@ class KnnClassifier final : public Classifier {
     knn_.learn(static_cast<const float*>(frame.row), frame.taught);
   }
   void score(Frame& frame) override;
+  void judge(Frame& frame) override {
+    frame.label = knn_.classify(static_cast<const float*>(frame.row), frame.taught, frame.evidence);
+  }
+  void judge_rows(const Rows& rows, const Evidence& blank, const Batch& batch,
+                  const OnJudged& use) override;
   void save(Section section, Writer& out) const override;
   bool restore(const Sections& sections, uint32_t classes, bool apply) override;
   void reserve_classes(uint32_t count) override;

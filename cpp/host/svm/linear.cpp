@@ -83,7 +83,9 @@ class LinearPredictor final : public Predictor {
   void score_row(const float* row, Frame& frame, void* scratch) const override {
     const Sum* sums = multiply(row, 1, scratch, false);
     frame.classes = core_.classes;
-    frame.label = core_.class_scores([&](uint32_t i) { return sums[i]; }, frame.scores);
+    const auto sum = [&](uint32_t i) { return sums[i]; };
+    frame.label = frame.evidence != nullptr ? core_.judge(sum, *frame.evidence)
+                                            : core_.class_scores(sum, frame.scores);
   }
 
  private:

@@ -67,7 +67,8 @@ class RbfPredictor final : public Predictor {
     each_sums(row, 1, memory, [&](const Sum* sums) {
       frame.classes = core_.classes;
       frame.label = core_.label_of(sums);
-      core_.class_scores(sums, frame.scores);
+      frame.evidence != nullptr ? core_.judge(sums, *frame.evidence)
+                                : core_.class_scores(sums, frame.scores);
     });
   }
 

@@ -72,7 +72,9 @@ class BoostedPredictor final : public Predictor {
   void score_row(const float* row, Frame& frame, void* memory) const override {
     const Sum* sums = add_up(row, 1, memory);
     frame.classes = core_.classes;
-    frame.label = core_.class_scores([&](uint32_t index) { return sums[index]; }, frame.scores);
+    const auto sum = [&](uint32_t index) { return sums[index]; };
+    frame.label = frame.evidence != nullptr ? core_.judge(sum, *frame.evidence)
+                                            : core_.class_scores(sum, frame.scores);
   }
 
  private:

@@ -71,7 +71,8 @@ class ForestPredictor final : public Predictor {
     vote(row, 1, 0, core_.trees.count, scratch);
     frame.classes = core_.leaves.classes;
     frame.label = core_.leaves.leader_of(scratch.tallies).label;
-    core_.class_scores(scratch.tallies, frame.scores);
+    frame.evidence != nullptr ? core_.judge(scratch.tallies, *frame.evidence)
+                              : core_.class_scores(scratch.tallies, frame.scores);
     if (core_.leaves.lead < core_.trees.count) predict_group(row, 1, &frame.label, memory);
   }
 

@@ -212,6 +212,15 @@ def training_options(
     recall: Annotated[
         float | None, _text("SHARE", "Search with an LSH index that finds about this share.")
     ] = None,
+    reject: Annotated[
+        float | None,
+        _text("SHARE", "Of known activity, the most to call unknown.  [default: 0.02]"),
+    ] = None,
+    smoothing: Annotated[
+        str | None, _text("NATS", "The evidence that a change of label needs.  [default: auto]")
+    ] = None,
+    unknown: Annotated[str | None, _text("LABEL", "The label for unknown motion.")] = None,
+    augment: Annotated[bool, Option(help="Train on turned copies of the windows too.")] = True,
     min_agreement: Annotated[
         float | None, _text("SHARE", "Refuse an integer model that keeps less of float32's labels.")
     ] = None,
@@ -233,6 +242,10 @@ def training_options(
         prototypes=prototypes,
         projection=projection,
         recall=recall,
+        reject=reject,
+        smoothing=smoothing if smoothing == "auto" else numbers("--smoothing", smoothing),
+        unknown=unknown,
+        augment=augment,
         min_agreement=min_agreement,
         unit_per_count=numbers("--unit-per-count", unit_per_count),
         precision=precision,

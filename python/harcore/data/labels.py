@@ -171,7 +171,7 @@ class LabelTable:
             return LabelTable(classes)
         require_one_family([*self.items[:1], *classes[:1]])
         new = [label for label in classes.tolist() if label not in self.codes]
-        return LabelTable(_keeping_type([*self.items, *new], self.array.dtype))
+        return LabelTable(keeping_type([*self.items, *new], self.array.dtype))
 
     def to_json(self) -> dict[str, Any]:
         dtype = self.array.dtype
@@ -194,7 +194,7 @@ class LabelTable:
         return cls(labels)
 
 
-def _keeping_type(labels: Sequence[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+def keeping_type(labels: Sequence[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
     """An array of the type that the labels first came in, or a wider one if they outgrow it."""
     exact = np.array(labels, dtype=object)
     for candidate in (dtype.type, np.int64):

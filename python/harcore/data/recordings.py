@@ -295,11 +295,13 @@ class Recordings(Sequence[Recording]):
         X = view_windows(signals, sources, starts, size, step)
         return Windows(X, y, subjects, sources, starts, size, step)
 
-    def _time_of(self, windows: Windows) -> NDArray[np.float64]:
-        """When each of these recordings' windows starts, in seconds."""
-        edges = windows.recording.searchsorted(np.arange(1, len(self)))
-        pairs = zip(self._recordings, np.split(windows.starts, edges), strict=True)
-        return np.concatenate([r.time_of(starts, self.rate) for r, starts in pairs])
+    def _time_of(self, recording: NDArray[Any], samples: NDArray[Any]) -> NDArray[np.float64]:
+        """When these samples were taken, in seconds. `recording` gives each one's, in order."""
+        if all(r.clock is None for r in self._recordings):
+            return np.asarray(np.array([r.start for r in self])[recording] + samples / self.rate)
+        edges = recording.searchsorted(np.arange(1, len(self)))
+        pairs = zip(self._recordings, np.split(samples, edges), strict=True)
+        return np.concatenate([r.time_of(own, self.rate) for r, own in pairs])
 
     def _with(self, recordings: Iterable[Recording]) -> "Recordings":
         return Recordings(recordings, self._layout, self.notes, self.tally)

@@ -17,6 +17,7 @@ from harcore.device.trees import TreeCode, trees_as_code
 from harcore.features.counts import checked_units, require_in_range
 from harcore.pipeline import image as file
 from harcore.pipeline.model import Model
+from harcore.pipeline.stages.decision import DecisionState
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
 from harcore.pipeline.stages.trees import TreesSpec
 
@@ -84,7 +85,7 @@ class Firmware:
             trees = trees_as_code(ensemble)
             spec = spec.with_(trees.leaves)
         # The description goes beside the image, where the linker drops it unless it is used.
-        image = spec.without(WindowState).image()
+        image = spec.without(WindowState, DecisionState).image()
         return cls(
             host_reference, image, max_classes, _core.device_needs(image, max_classes), trees
         )

@@ -74,6 +74,4 @@ class DeviceInput:
                 found.append(model.predict(part))
             else:
                 found.append(model.prequential(part, [label] * len(part)))
-        given = model._labels.encode(np.concatenate(found))
-        assert given is not None
-        return given
+        return model._device_codes(np.concatenate(found))

@@ -153,7 +153,7 @@ def profile(
     exceeds = excess(board, flash_bytes, ram_bytes)
     return Profile(
         chosen.name,
-        reference._labels.array[found],
+        reference._device_labels(found),
         float(np.mean(totals)),
         max(totals),
         _stage_costs(device, firmware, counts),

@@ -79,6 +79,12 @@ class Affine:
         return len(self.columns) if self.matrix is None else self.matrix.shape[1]
 
     @property
+    def gain(self) -> float:
+        """The size of its linear part, so that scaling the output scales this alike."""
+        linear = self.scale if self.matrix is None else self.scale[:, None] * self.matrix
+        return float(np.linalg.norm(linear))
+
+    @property
     def is_identity(self) -> bool:
         plain = self.fill is None and self.matrix is None and len(self.columns) == self.inputs
         return plain and not self.centre.any() and bool((self.scale == 1).all())

@@ -16,6 +16,7 @@ def description(
     feature_names: Sequence[str] | None,
     layout: Layout | None = None,
     window: WindowSpec | None = None,
+    unknown: Any = None,
 ) -> bytes:
     """The section that docs/model-format.md lays out, and format/description.hpp reads."""
     channels, units = (layout.channels, layout.units) if layout else ((), ())
@@ -31,7 +32,8 @@ def description(
         layout.rate if layout else 0,
     )
     scales = b"" if counts is None else counts.astype("<f4").tobytes()
-    text = b"".join(map(_terminated, (*classes, *channels, *(unit or "" for unit in units))))
+    last = "unknown" if unknown is None else unknown
+    text = b"".join(map(_terminated, (*classes, *channels, *(unit or "" for unit in units), last)))
     return head + scales + text + bytes(-len(text) % 4)
 
 

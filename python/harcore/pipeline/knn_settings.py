@@ -25,7 +25,12 @@ SCHEMES = {
     "adaptive": (Admission.UNLESS_MERGED, Eviction.FAIR_SHARE),
 }
 METRICS = {"euclidean": Metric.EUCLIDEAN, "manhattan": Metric.MANHATTAN}
-WEIGHTS = {"uniform": Weights.UNIFORM, "distance": Weights.DISTANCE, "personal": Weights.PERSONAL}
+WEIGHTS = {
+    "uniform": Weights.UNIFORM,
+    "distance": Weights.DISTANCE,
+    "personal": Weights.PERSONAL,
+    "steep": Weights.STEEP,
+}
 
 
 @dataclass(frozen=True)
@@ -71,7 +76,7 @@ class KnnSettings:
         k: Neighbours that vote.
         scheme: How a full store takes a new row.
         metric: "euclidean" or "manhattan".
-        weights: How the votes count: "uniform", "distance" or "personal".
+        weights: How the votes count: "uniform", "distance", "personal" or "steep".
         index: None for an exact search, or an `LSH`.
     """
 

@@ -1,7 +1,7 @@
 """A whole pipeline, from samples to labels."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,37 +14,27 @@ from harcore._base.files import PathLike, write_atomically
 from harcore._core import NO_LABEL
 from harcore.data.arrays import Floats, as_floats, column_names, contiguous, with_columns
 from harcore.data.channels import Layout
-from harcore.data.labels import LabelTable
+from harcore.data.labels import Codes, LabelTable, keeping_type, label_array
+from harcore.pipeline.decisions import (
+    ONE,
+    Decision,
+    Events,
+    Predictions,
+    Reals,
+    default_unknown,
+    runs_as_events,
+)
 from harcore.pipeline.description import description
 from harcore.pipeline.extraction import extract, extractor_for, streamed_windows
 from harcore.pipeline.image import read_image
 from harcore.pipeline.learner import Learner
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.source_estimator import Scores, SourceEstimator
+from harcore.pipeline.stages.decision import DecisionSpec
 from harcore.pipeline.stages.front_end import Units, WindowSpec
 
 if TYPE_CHECKING:
     from harcore.data.recordings import Recordings
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """What `Model.predict_recordings` found, with an entry for each window.
-
-    Attributes:
-        labels: Its label.
-        recording: Its recording's place among those given.
-        start: When it begins, in seconds on its recording's clock.
-        end: When it ends.
-    """
-
-    labels: NDArray[Any]
-    recording: NDArray[np.int64]
-    start: NDArray[np.float64]
-    end: NDArray[np.float64]
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
 
 class Model(Learner):
@@ -84,12 +74,16 @@ class Model(Learner):
         feature_names: Sequence[str] | None = None,
         layout: Layout | None = None,
         source: SourceEstimator | None = None,
+        unknown: Any = None,
         seed: int = 0,
     ) -> None:
         super().__init__(spec, labels=labels, feature_names=feature_names, seed=seed)
         self._push_codes = self._engine.push
         self.layout = layout
         self._source = source
+        self._unknown = unknown
+        self._decides = DecisionSpec in spec
+        self._outputs = LabelTable.empty(), np.empty(0)
         window = spec.get(WindowSpec)
         self.window = None if window is None else window.size
         self.step = None if window is None else window.step
@@ -108,6 +102,19 @@ class Model(Learner):
     def rate(self) -> float | None:
         """The samples per second that `push` expects, if that is known."""
         return None if self.layout is None else self.layout.rate or None
+
+    @property
+    def unknown(self) -> Any:
+        """The label of a window that the model rejects. It may be one of the classes."""
+        return default_unknown(self._labels.items) if self._unknown is None else self._unknown
+
+    @property
+    def latest(self) -> Decision | None:
+        """The last pushed window's label, confidence and novelty; None before the first."""
+        rows = _core.latest_decision(self._engine)
+        if rows[0, 0] == NO_LABEL:
+            return None
+        return Decision(*(column.tolist()[0] for column in self._decisions(rows)))
 
     @property
     def unit_per_count(self) -> Units | None:
@@ -174,7 +181,7 @@ class Model(Learner):
                 learned, after it is predicted. It may be a new class.
 
         Returns:
-            A label for each window that the samples end.
+            A label for each window that the samples end: a class, or `unknown`.
 
         Raises:
             ValueError: The shape is wrong, a sample is not finite, or there is a label and the
@@ -190,7 +197,8 @@ class Model(Learner):
             checked = self._checked_samples(samples)
             codes = self._push_codes(checked, NO_LABEL if label is None else self._code_of(label))
             assert codes is not None
-        return self._labels.array[codes]
+        labels, outputs = self._outputs
+        return (outputs if labels is self._labels else self._new_outputs())[codes]
 
     def push_counts(self, counts: Any, label: Any = None) -> NDArray[Any]:
         """As `push`, for the sensor's own 16-bit counts, exactly as a device takes them.
@@ -211,40 +219,127 @@ class Model(Learner):
         if ((values != np.rint(values)) | (values < -(2**15)) | (values >= 2**15)).any():
             raise ValueError("Counts must be whole numbers from -32,768 to 32,767. Use push.")
         code = NO_LABEL if label is None else self._code_of(label)
-        return self._labels.array[self._engine.push_counts(values.astype(np.int16), code)]
+        codes = self._engine.push_counts(values.astype(np.int16), code)
+        return self._new_outputs()[codes]
+
+    def pop_events(self) -> Events:
+        """Takes the events of the pushed stream that have ended since the last call.
+
+        An event ends soon after its label stops, or at `reset`. Only the last 64 are kept, and a
+        model with no decision stage has none.
+
+        Returns:
+            Those events, with their times in seconds since the reset before each.
+        """
+        rows = _core.pop_events(self._engine) if self._decides else np.empty((0, 5), np.int64)
+        return self._events(rows, lambda recording, samples: samples / (self.rate or 1))
+
+    def _push_deciding(self, samples: Any, label: Any = None) -> tuple[NDArray[Any], Reals, Reals]:
+        """As `push`, and gives each window's confidence and novelty too."""
+        checked = self._checked_samples(samples)
+        rows = self._engine.push_deciding(
+            checked, NO_LABEL if label is None else self._code_of(label)
+        )
+        assert rows is not None
+        return self._decisions(rows)
+
+    def _decisions(self, rows: NDArray[np.int64]) -> tuple[NDArray[Any], Reals, Reals]:
+        unit = 1 / ONE if self._decides else np.nan
+        confidence, novelty = rows.T[1:].astype(np.float64) * unit
+        return self._new_outputs()[rows[:, 0]], confidence, novelty
+
+    def _events(self, rows: NDArray[np.int64], time_of: Callable[[Any, Any], Reals]) -> Events:
+        """`time_of` takes recordings' numbers, and a sample's in each."""
+        # A wearer may teach a class under the very name of unknown.
+        rows = rows[rows[:, 0] != self._labels.codes.get(self.unknown, -1)]
+        codes, recording, start, end, confidence = rows.T
+        times = time_of(recording, start), time_of(recording, end)
+        unit = 1 / ONE if self._decides else np.nan
+        return Events(self._labels.array[codes], recording, *times, confidence * unit)
+
+    def _device_codes(self, labels: NDArray[Any]) -> Codes:
+        """The numbers that a device gives for these labels of `push`."""
+        is_class = np.isin(labels, self.classes_)
+        codes = np.full(len(labels), _core.UNKNOWN, np.uint16)
+        codes[is_class] = [self._labels.codes[label] for label in labels[is_class].tolist()]
+        return codes
+
+    def _device_labels(self, codes: Any) -> NDArray[Any]:
+        """The reverse."""
+        is_unknown = np.equal(codes, _core.UNKNOWN) & self._decides
+        return self._new_outputs()[np.where(is_unknown, -1, np.asarray(codes, np.intp))]
+
+    def _new_outputs(self) -> NDArray[Any]:
+        """Each code's label. The engine's code for an unknown that is no class is -1: the last."""
+        labels, outputs = self._outputs
+        if labels is not self._labels:
+            labels, stage = self._labels, self._constants.get(DecisionSpec)
+            outputs = labels.array
+            if (
+                stage
+                and stage.unknown == _core.UNKNOWN
+                and stage.threshold != _core.REJECTS_NOTHING
+            ):
+                outputs = keeping_type([*labels.items, self.unknown], outputs.dtype)
+            self._outputs = labels, outputs
+        return outputs
 
     def _features_of(self, windows: Any, *, n_jobs: int | None = 1) -> Floats:
         """The rows that `push` would compute for the windows of `streamed_windows`."""
         return extract(self._extractor, windows, thread_count(n_jobs))
 
     def reset(self) -> None:
-        """Call at a gap in the stream. Forgets the part-filled window and filter state only."""
+        """Call at a gap in the stream. It forgets the part-filled window and the smoothing, ends
+        any event, and keeps all that was learned."""
         self._engine.reset()
 
     def predict_recordings(
-        self, recordings: "Recordings", *, n_jobs: int | None = 1
+        self, recordings: "Recordings", *, offline: bool = False, n_jobs: int | None = 1
     ) -> Predictions:
         """Labels every window of each recording, as `push` would. The model does not change.
 
         Args:
             recordings: Their channels are matched by name, and their units and rate converted.
+            offline: Lets the smoothing look ahead too, which gives fewer errors and no delay.
             n_jobs: Threads to use; -1 is every core.
 
         Returns:
-            Each window's label and times.
+            Each window's label, confidence, novelty and times, and the events.
 
         Raises:
             ValueError: A channel is missing, or seems to be in another unit than it says.
         """
-        return self._predict_conformed(self._conform(recordings), n_jobs)
+        return self._predict_conformed(self._conform(recordings), n_jobs, offline=offline)
 
-    def _predict_conformed(self, recordings: "Recordings", n_jobs: int | None) -> Predictions:
+    def _predict_conformed(
+        self, recordings: "Recordings", n_jobs: int | None = 1, *, offline: bool = False
+    ) -> Predictions:
         assert self.window is not None
         assert self.step is not None
         windows = streamed_windows(recordings, self.window, self.step, self._reach)
-        labels = self.predict(self._features_of(windows.X, n_jobs=n_jobs), n_jobs=n_jobs)
-        start = recordings._time_of(windows)
-        return Predictions(labels, windows.recording, start, start + self.window / recordings.rate)
+        X, jobs = self._features_of(windows.X, n_jobs=n_jobs), thread_count(n_jobs)
+        if self._decides:
+            assessed = self._assess(X, jobs)
+            rows, events = _core.decide(self._engine, *assessed, windows.recording, offline)
+        else:
+            rows = np.zeros((len(X), 3), np.int64)
+            rows[:, 0] = self._engine.predict(X, jobs)
+            events = runs_as_events(
+                rows[:, 0], windows.recording, windows.starts, self.window, self.step
+            )
+        labels, confidence, novelty = self._decisions(rows)
+        start = recordings._time_of(windows.recording, windows.starts)
+        found = self._events(events, recordings._time_of)
+        end = start + self.window / recordings.rate
+        return Predictions(labels, windows.recording, start, end, confidence, novelty, found)
+
+    def _assess(self, X: Floats, jobs: int = 1) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Each row's cost for each class, and its novelty and motion."""
+        while True:
+            try:
+                return _core.assess(self._engine, X, jobs)
+            except _core.UnexpectedClassError:
+                continue
 
     def _conform(self, recordings: "Recordings") -> "Recordings":
         """The recordings with the model's channels, units and rate."""
@@ -319,16 +414,21 @@ class Model(Learner):
 
     def _description(self) -> bytes:
         rows = self._labels.items, self.n_features_in_, self.feature_names
-        return description(*rows, self.layout, self._constants.get(WindowSpec))
+        return description(*rows, self.layout, self._constants.get(WindowSpec), self.unknown)
 
     def _metadata(self) -> dict[str, Any]:
         parts = {"signal": self.layout, "origin": self._source}
-        return super()._metadata() | {name: part and asdict(part) for name, part in parts.items()}
+        own: dict[str, Any] = {name: part and asdict(part) for name, part in parts.items()}
+        if self._unknown is not None:
+            own["unknown"] = LabelTable(label_array([self._unknown])).to_json()
+        return super()._metadata() | own
 
     def _restore(self, metadata: dict[str, Any]) -> None:
         super()._restore(metadata)
         if metadata["origin"] is not None or not self.can_learn:
             self._source = SourceEstimator(**metadata["origin"])
+        if "unknown" in metadata:
+            (self._unknown,) = LabelTable.from_json(metadata["unknown"]).items
         if self.can_learn and self.n_stored == 0:
             raise ValueError("it has no stored rows")
         if window := self._constants.get(WindowSpec):

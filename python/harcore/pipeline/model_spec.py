@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 from harcore._core import FORMAT_VERSION, Section
 from harcore.pipeline.image import pack
-from harcore.pipeline.stages import affine, front_end, knn, svm, trees
+from harcore.pipeline.stages import affine, decision, front_end, knn, svm, trees
 from harcore.pipeline.stages.spec import Spec
 
 #: Each stage's kinds of spec. One that belongs to another comes after it.
@@ -18,6 +18,7 @@ STAGES: dict[str, tuple[type[Spec], ...]] = {
         *(knn.KnnSpec, knn.LshSpec, knn.KnnState, knn.AdwinState),
         *(svm.LinearSpec, svm.RbfSpec, trees.ForestSpec, trees.BoostedSpec),
     ),
+    "decision": (decision.DecisionSpec, decision.StillnessSpec, decision.DecisionState),
 }
 
 S = TypeVar("S", bound=Spec)

@@ -6,17 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from harcore import _core
 from harcore._base.blas import one_thread
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.family import FAMILIES, family
+from harcore.classifiers.knn.converter import KnnConverter
 from harcore.classifiers.ranges import candidate_ranges
 from harcore.data.arrays import Floats
 from harcore.data.channels import Layout
 from harcore.data.labels import LabelTable
+from harcore.features.affine import Affine
 from harcore.features.front_end import FrontEnd
 from harcore.pipeline.model import Model
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.precision import FLOAT32, Precision
+from harcore.pipeline.stages.affine import AffineSpec
+from harcore.pipeline.stages.decision import DecisionSpec, StillnessSpec
+from harcore.training.calibration import Calibration
 from harcore.training.front_end import prepend_front_end
 
 #: Rows on which candidates are compared, and the most scores that all of those may have.
@@ -31,6 +37,9 @@ class Fitted:
     Attributes:
         rows: Typical rows of features, which integers need.
         front_end: What makes those rows from samples, if the model is to take samples.
+        calibration: The decision stage's, if the model is to have one. Replace its `reject` to
+            move the threshold without another fit.
+        unknown: The label for a rejected window.
     """
 
     converter: Converter
@@ -38,12 +47,27 @@ class Fitted:
     feature_names: Sequence[str] | None = None
     front_end: FrontEnd | None = None
     layout: Layout | None = None
+    calibration: Calibration | None = None
+    stillness: StillnessSpec | None = None
+    unknown: Any = None
 
     def model(self, precision: Precision) -> Model:
         spec = self.converter.in_floats() if precision is FLOAT32 else self._quantised(precision)
         if self.front_end is not None:
+            spec = spec.with_(self._decision(spec, self.front_end), self.stillness)
             spec = prepend_front_end(self.front_end, spec, self.rows)
-        return self._model(spec, feature_names=self.feature_names, layout=self.layout)
+        names = {"feature_names": self.feature_names, "layout": self.layout}
+        return self._model(spec, **names, unknown=self.unknown)
+
+    def _decision(self, spec: ModelSpec, front: FrontEnd) -> DecisionSpec | None:
+        if self.calibration is None:
+            return None
+        gain, stage = 1.0, spec.get(AffineSpec)
+        if isinstance(self.converter, KnnConverter) and stage and stage.in_integers:
+            gain = Affine.of(stage).gain / self.converter.affine.gain
+        unknown = self.converter.labels.codes.get(self.unknown, _core.UNKNOWN)
+        units = None if front.own_units is None else front.feature_units
+        return self.calibration.spec(unknown, units, gain)
 
     def float_reference(self) -> Model:
         """The same classifier in float32, for float rows: what `agreement` is measured against."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +13,15 @@ from harcore.data.channels import Layout
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.window_index import WindowIndex
+from harcore.data.window_stack import WindowStack
 from harcore.data.windows import Indices
 from harcore.features.counts import checked_units, require_in_range
 from harcore.features.front_end import FrontEnd, feature_set
 from harcore.pipeline.extraction import Stack, extract, extractor_for
 from harcore.pipeline.model import Model
 from harcore.training.front_end import in_counts, peaks_of
-from harcore.training.windows import choose_window, labelled_windows, warn_of_absent
+from harcore.training.turning import turned_features
+from harcore.training.windows import bout_lengths, choose_window, labelled_windows, warn_of_absent
 
 #: What float32's rounding alone can make a feature range over, as a share of its size.
 _FLOAT_ROUNDING = 2.0**-21
@@ -39,6 +41,8 @@ class FeatureMatrix:
     layout: Layout | None = None
     front_end: FrontEnd | None = None
     windows: Stack | None = None
+    #: The samples in the unbroken run of its label that each window is in.
+    bouts: Indices | None = None
 
     @classmethod
     def of(
@@ -102,6 +106,7 @@ class FeatureMatrix:
             layout=data.layout,
             front_end=front,
             windows=windows.X,
+            bouts=bout_lengths(data, windows),
         )
 
     def in_integers(self, rows: Indices) -> "FeatureMatrix":
@@ -116,20 +121,35 @@ class FeatureMatrix:
             found = self.__dict__["_in_integers"] = replace(self, X=X, front_end=front)
         return found
 
-    def without_rounding_noise(self, seen: "FeatureMatrix", rows: Indices) -> Floats:
-        """These rows of `seen`, which is this matrix or its integer form, with each feature that
-        is mostly rounding made constant. A scaler would stretch that noise into a full feature."""
-        X, exact = seen.X[rows], self.X[rows]
-        if self.front_end is not None and len(X):
-            noisy = np.ptp(exact, axis=0) <= _FLOAT_ROUNDING * np.abs(exact[0])
-            if seen.front_end is not None and seen.front_end.own_units is not None:
-                # A glitch that saturates says nothing of rounding.
-                in_range = (self._peaks[rows] / seen.front_end.own_units <= 2**15).all(axis=1)
-                if in_range.any():
-                    errors = np.mean((X - exact)[in_range] ** 2, axis=0)
-                    noisy |= errors > _MOST_ERROR**2 * exact[in_range].var(axis=0, dtype=float)
-            X[:, noisy] = np.median(exact[:, noisy], axis=0)
-        return X
+    def rounding_noise(self, seen: "FeatureMatrix", rows: Indices) -> NDArray[np.bool_]:
+        """Which features are mostly rounding in `seen`, which is this matrix or its integer form.
+        A scaler would stretch that noise into a full feature."""
+        if self.front_end is None or not len(rows):
+            return np.zeros(self.X.shape[1], bool)
+        exact = self.X[rows]
+        noisy: NDArray[np.bool_] = np.ptp(exact, axis=0) <= _FLOAT_ROUNDING * np.abs(exact[0])
+        if seen.front_end is not None and seen.front_end.own_units is not None:
+            # A glitch that saturates says nothing of rounding.
+            in_range = (self._peaks[rows] / seen.front_end.own_units <= 2**15).all(axis=1)
+            if in_range.any():
+                errors = np.mean((seen.X[rows] - exact)[in_range] ** 2, axis=0)
+                noisy |= errors > _MOST_ERROR**2 * exact[in_range].var(axis=0, dtype=float)
+        return noisy
+
+    def turned(self, rows: Indices, seed: int) -> Floats | None:
+        """The features of a turned copy of each of these windows, if they can be turned."""
+        if (
+            self.front_end is None
+            or self.layout is None
+            or not isinstance(self.windows, WindowStack)
+        ):
+            return None
+        # The models of a comparison ask for the same ones in turn, so the last result is kept.
+        key, last = (rows.tobytes(), seed), self.__dict__.get("_turned")
+        if last is None or last[0] != key:
+            found = turned_features(self.front_end, self.layout, self.windows[rows], seed)
+            last = self.__dict__["_turned"] = key, found
+        return cast(Floats | None, last[1])
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which would change the hash that a checkpoint knows it by."""

@@ -13,6 +13,7 @@ from harcore.features.front_end import FrontEnd
 from harcore.pipeline.extraction import Stack, extract, extractor_for
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.affine import AffineSpec, FixedAffineSpec
+from harcore.pipeline.stages.decision import StillnessSpec
 from harcore.pipeline.stages.spec import rescales
 
 
@@ -36,12 +37,13 @@ def in_counts(front: FrontEnd, peaks: Floats | None) -> FrontEnd:
 
 
 def prepend_front_end(front: FrontEnd, spec: ModelSpec, rows: Floats | None) -> ModelSpec:
-    """Only the features that the affine stage selects are computed. Integers need typical rows."""
+    """Only the features that later stages use are computed. Integers need typical rows."""
     stage = spec.get(AffineSpec)
     if stage is None:
         return spec.with_(*front.spec())
-    affine = Affine.of(stage)
-    spec = spec.with_(*front.spec(affine.columns.tolist()))
+    affine, stillness = Affine.of(stage), spec.get(StillnessSpec)
+    used = np.union1d(affine.columns, stillness.columns) if stillness else affine.columns
+    spec = spec.with_(*front.spec(used.tolist()))
     if front.own_units is None:
         return spec
     assert rows is not None

@@ -16,6 +16,7 @@ from harcore.data.arrays import Floats
 from harcore.data.labels import rank_in_class
 from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Indices
+from harcore.pipeline.decisions import checked_unknown
 from harcore.pipeline.knn_settings import LSH
 from harcore.pipeline.model import Model
 from harcore.pipeline.precision import FLOAT32, Precision, precision_named
@@ -26,9 +27,11 @@ from harcore.training.agreement import (
     remedies,
     require_agreement,
 )
+from harcore.training.calibration import DecisionOptions
 from harcore.training.conversion import Fitted, converter_for
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.windows import thinned
+from harcore.training.held_out import fit_decision
+from harcore.training.rows import TrainingRows
 
 #: More windows than this, or than so many for each prototype, hardly move a kNN's prototypes.
 _KNN_ROWS, _ROWS_PER_PROTOTYPE = 10_000, 20
@@ -60,6 +63,10 @@ class Recipe:
     min_agreement: float | None = None
     #: Recordings' windows are thinned to this many, from the largest classes.
     most_rows: int = sys.maxsize
+    #: The rest apply to recordings, and not to a table.
+    augment: bool = False
+    decision: DecisionOptions | None = None
+    unknown: Any = None
 
     @classmethod
     def of(
@@ -70,11 +77,15 @@ class Recipe:
         min_agreement: float | None = None,
         random_state: Any = None,
         recall: float | None = None,
+        reject: float = DecisionOptions.reject,
+        smoothing: float | str = DecisionOptions.smoothing,
+        unknown: Any = None,
+        augment: bool = True,
         **knn: Any,
     ) -> "Recipe":
         """Checks those of `train`'s arguments that are about the classifier."""
-        if unknown := knn.keys() - set(KNN_OPTIONS):
-            raise TypeError(f"train has no argument {min(unknown)!r}.")
+        if strange := knn.keys() - set(KNN_OPTIONS):
+            raise TypeError(f"train has no argument {min(strange)!r}.")
         if random_state is None:
             random_state = getattr(classifier, "random_state", None)
         most_rows = sys.maxsize
@@ -95,12 +106,16 @@ class Recipe:
         if isinstance(classifier, KnnRecipe):
             classifier = replace(classifier, **given)
             most_rows = max(_KNN_ROWS, _ROWS_PER_PROTOTYPE * classifier.capacity)
+        decision = DecisionOptions(reject, smoothing)
         return cls(
             classifier,
             precision_named(precision),
             0 if random_state is None else seed_from(random_state),
             checked_min_agreement(min_agreement),
             most_rows,
+            bool(augment),
+            decision if reject or smoothing else None,
+            unknown,
         )
 
     def fit(self, matrix: FeatureMatrix, rows: Indices) -> Model:
@@ -109,17 +124,33 @@ class Recipe:
 
     def fit_classifier(self, matrix: FeatureMatrix, rows: Indices) -> Fitted:
         """Fits to the features that the model will see: one fit serves both integer precisions."""
-        if matrix.front_end is not None:
-            rows = thinned(rows, matrix.index.classes[rows], self.most_rows)
-        seen = matrix if self.precision is FLOAT32 else matrix.in_integers(rows)
-        X, y = matrix.without_rounding_noise(seen, rows), seen.y[rows]
+        is_knn = isinstance(self.classifier, KnnRecipe)
+        training = TrainingRows.of(
+            matrix,
+            rows,
+            in_integers=self.precision is not FLOAT32,
+            most=self.most_rows,
+            augment=self.augment,
+            is_cheap=is_knn,
+            seed=self.seed,
+        )
+        seen, unknown = training.matrix, None
+        if seen.front_end is not None:
+            rejects = self.decision is not None and self.decision.reject > 0
+            unknown = checked_unknown(self.unknown, np.unique(seen.y).tolist(), needed=rejects)
+        converter = self._fit_rows(training)
+        fitted = Fitted(
+            converter, training.X, seen.feature_names, seen.front_end, seen.layout, unknown=unknown
+        )
+        if self.decision is None or seen.front_end is None:
+            return fitted
+        return fit_decision(fitted, self.decision, training, rows, self._fit_rows)
+
+    def _fit_rows(self, training: TrainingRows) -> Converter:
+        X, y, impute = training.X, training.y, training.matrix.has_missing
         if isinstance(self.classifier, KnnRecipe):
-            converter: Converter = fit_knn(
-                self.classifier, X, y, self.seed, impute=seen.has_missing
-            )
-        else:
-            converter = self._fit_estimator(X, y, impute=seen.has_missing)
-        return Fitted(converter, X, seen.feature_names, seen.front_end, seen.layout)
+            return fit_knn(self.classifier, X, y, self.seed, impute=impute)
+        return self._fit_estimator(X, y, impute=impute)
 
     def fit_and_verify(self, matrix: FeatureMatrix) -> Model:
         """Fits to every row. What integers cost is measured on rows that a trial fit never saw."""
@@ -139,7 +170,8 @@ class Recipe:
                     "checked. Record more, or leave it out."
                 )
             return None
-        first = self._trial(matrix, seen, unseen)
+        plain = replace(self, decision=None)
+        first = plain._trial(matrix, seen, unseen)
         held_out = f"{len(unseen):,} held-out windows"
         if self.min_agreement is not None:
             require_agreement(
@@ -148,7 +180,7 @@ class Recipe:
         if loses_too_much(first.right_in_floats - first.right, len(unseen), self.precision):
             # Two fits of one forest or kNN differ by chance, so other seeds must bear it out.
             others = (
-                replace(self, seed=self.seed ^ n)._trial(matrix, seen, unseen) for n in (1, 2)
+                replace(plain, seed=self.seed ^ n)._trial(matrix, seen, unseen) for n in (1, 2)
             )
             _, right, in_floats = np.mean([first, *others], axis=0)
             if loses_too_much(in_floats - right, len(unseen), self.precision):

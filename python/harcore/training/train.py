@@ -27,13 +27,17 @@ def train(
     projection: int | None = None,
     index: LSH | None = None,
     recall: float | None = None,
+    reject: float = 0.02,
+    smoothing: float | str = "auto",
+    unknown: Any = None,
+    augment: bool = True,
     precision: str = "float32",
     min_agreement: float | None = None,
     unit_per_count: Any = None,
     random_state: Any = None,
     n_jobs: int | None = 1,
 ) -> Model:
-    """Trains a recogniser: windows, features, scaling and a classifier.
+    """Trains a recogniser: windows, features, scaling, a classifier and a decision stage.
 
     Args:
         data: Labelled recordings, or a table of features. A model trained on a table takes only
@@ -56,6 +60,13 @@ def train(
             `BoundedKNN`. With 0, each is only scaled to [0, 1].
         index: An `LSH` index, in place of the exact search.
         recall: Short for an index that finds about this share of the true neighbours.
+        reject: The share of a new wearer's known activity that may be called unknown; 0 for none.
+            This and the next three are for recordings.
+        smoothing: How much evidence a change of label needs, in nats: "auto" chooses it, and 0 is
+            none. With `reject=0` too, the model has no decision stage.
+        unknown: The label for unknown motion, which may be a class. By default it is a class named
+            null, other, unknown, background or none; otherwise "unknown", or -1 among numbers.
+        augment: Whether also to train on copies of the windows with each device turned a little.
         precision: "float32", or "int16" or "int8" for a model with no floating point.
         min_agreement: For integers, the least share of held-out windows that must keep their
             label. By default only their accuracy is checked.
@@ -95,6 +106,10 @@ def train(
         projection=projection,
         index=index,
         recall=recall,
+        reject=reject,
+        smoothing=smoothing,
+        unknown=unknown,
+        augment=augment,
     )
     matrix = FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
     return recipe.fit_and_verify(matrix)

@@ -76,6 +76,14 @@ def labelled_windows(
     return Windows(X, recordings.stretches.labels[spans], subjects, sources, starts, size, step)
 
 
+def bout_lengths(recordings: Recordings, windows: Windows) -> Indices:
+    """The samples in the labelled stretch that each window's centre is in."""
+    stretches, longest = recordings.stretches, max(map(len, recordings))
+    begins = recordings.stretch_recording * longest + stretches.begin
+    centres = windows.recording * longest + windows.starts + windows.size // 2
+    return (stretches.end - stretches.begin)[begins.searchsorted(centres, side="right") - 1]
+
+
 def _room(recordings: Recordings, size: int, reach: int, covered: bool) -> tuple[Indices, Indices]:
     """For each labelled stretch, the samples within which its windows lie."""
     stretches = recordings.stretches

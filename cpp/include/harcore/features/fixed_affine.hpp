@@ -9,6 +9,13 @@
 
 namespace harcore {
 
+/// A finite feature as the integer that an integer front end would give.
+template <class Real>
+int32_t in_steps(Real feature, float unit) {
+  const Real steps = saturate(feature / Real{unit}, Real{0x1p30F});
+  return static_cast<int32_t>(steps + (steps < 0 ? Real{-0.5F} : Real{0.5F}));
+}
+
 /// The affine stage between integer features and an integer classifier: it selects, centres, scales
 /// and projects. The arrays stay in the model image. Output out of range saturates.
 struct FixedAffine {
@@ -33,11 +40,7 @@ struct FixedAffine {
   /// The same for finite features in their own units, as floats or doubles.
   template <class Real, class T>
   void apply(const Real* row, int16_t* scratch, T* out) const {
-    const auto feature = [&](uint32_t column) {
-      const Real steps = saturate(row[column] / Real{units[column]}, Real{0x1p30F});
-      return static_cast<int32_t>(steps + (steps < 0 ? Real{-0.5F} : Real{0.5F}));
-    };
-    apply_to(feature, scratch, out);
+    apply_to([&](uint32_t column) { return in_steps(row[column], units[column]); }, scratch, out);
   }
 
  private:

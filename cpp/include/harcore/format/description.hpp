@@ -27,7 +27,9 @@ class Description {
 
   /// These three give null past the last.
   [[nodiscard]] const char* class_name(size_t label) const {
-    return valid() && label < head_->classes ? string(label) : nullptr;
+    if (!valid()) return nullptr;
+    if (label == HARCORE_UNKNOWN) return string(head_->classes + (2 * size_t{head_->channels}));
+    return label < head_->classes ? string(label) : nullptr;
   }
   [[nodiscard]] const char* channel_name(size_t channel) const {
     return valid() && channel < head_->channels ? string(head_->classes + channel) : nullptr;

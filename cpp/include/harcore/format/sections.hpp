@@ -26,13 +26,17 @@ enum class Section : uint8_t {
   kAdwinState = 13,
   kDescription = 14,
   kBoosted = 15,
+  kDecision = 16,
+  kDecisionState = 17,
+  kStillness = 18,
 };
 
 /// Their names in Python, in the same order.
 inline constexpr const char* kSectionNames[] = {
-    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES", "AFFINE", "KNN",
-    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",   "FILTER", "FIXED_AFFINE",
-    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED"};
+    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES", "AFFINE",   "KNN",
+    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",   "FILTER",   "FIXED_AFFINE",
+    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",  "DECISION", "DECISION_STATE",
+    "STILLNESS"};
 
 inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectionNames;
 

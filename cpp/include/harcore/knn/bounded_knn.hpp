@@ -69,6 +69,15 @@ class BoundedKnn {
     return label == kNoLabel ? predict(row) : test_then_train(row, label);
   }
 
+  /// The same, and gives the evidence from before any learning.
+  Label classify(const T* row, Label label, Evidence* evidence) {
+    const Label predicted = predict(row);
+    evidence->classes = smaller(evidence->classes, class_count());
+    vote_.write_evidence(neighbours_, *evidence);
+    if (label != kNoLabel) vote_then_train(neighbours_, label);
+    return predicted;
+  }
+
   /// Writes each class's share of the vote for the row that was last predicted.
   void class_scores(float* out) const { vote_.class_scores(class_count(), out); }
 

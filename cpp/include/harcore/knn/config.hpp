@@ -11,7 +11,8 @@ namespace harcore {
 enum class Metric : uint8_t { kEuclidean = 0, kManhattan = 1 };
 
 /// Personal weights fall with the fourth power of distance, and count the wearer's rows four times.
-enum class Weights : uint8_t { kUniform = 0, kDistance = 1, kPersonal = 2 };
+/// Steep ones fall with the eighth.
+enum class Weights : uint8_t { kUniform = 0, kDistance = 1, kPersonal = 2, kSteep = 3 };
 
 /// Who wins a tied vote.
 enum class TieRule : uint8_t { kNearestNeighbour = 0, kLowestLabel = 1 };

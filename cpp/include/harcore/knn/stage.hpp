@@ -43,7 +43,7 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
     config.capacity = reader.word_in(1, smaller(kMaxCapacity, kMaxStoredValues / config.features));
     config.k = reader.word_in(1, kMaxNeighbours);
     config.metric = reader.choice(Metric::kManhattan);
-    config.weights = reader.choice(Weights::kPersonal);
+    config.weights = reader.choice(Weights::kSteep);
     config.tie_rule = reader.choice(TieRule::kLowestLabel);
     config.admission = reader.choice(Admission::kUnlessMerged);
     config.eviction = reader.choice(Eviction::kFairShare);
@@ -77,6 +77,10 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
     run(frame);
     frame.classes = knn_.class_count();
     knn_.class_scores(frame.scores);
+  }
+
+  void judge(Frame& frame) {
+    frame.label = knn_.classify(this->row_of(frame), frame.taught, frame.evidence);
   }
 
   void save(Section section, Writer& out) const { write_state<T>(knn_, section, out); }

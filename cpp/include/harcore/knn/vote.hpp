@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "harcore/arena.hpp"
+#include "harcore/decision/evidence.hpp"
 #include "harcore/knn/config.hpp"
 #include "harcore/knn/distance.hpp"
 #include "harcore/knn/neighbours.hpp"
@@ -53,11 +54,44 @@ class Vote {
       out[tally.label] = static_cast<float>(tally.weight) / static_cast<float>(total);
   }
 
+  /// For the neighbours of the last count. The rows beyond them are taken to give each trained
+  /// class a quarter of the farthest neighbour's weight.
+  void write_evidence(Neighbours<T>& neighbours, Evidence& evidence) const {
+    const uint32_t rest = larger(in_fixed(weight_of(neighbours, neighbours.size() - 1)) / 4, 1U);
+    const Cost absent = -log2_fixed(rest);
+    for (uint32_t c = 0; c < evidence.classes; ++c) {
+      evidence.costs[c] = c < evidence.trained ? absent : kLargestCost;
+    }
+    for (const Tally& tally : *this) {
+      if (tally.label >= evidence.classes) continue;
+      evidence.costs[tally.label] = -log2_fixed(in_fixed(tally.weight) + rest);
+    }
+    const auto nearest = neighbours.distance(0);
+    const int32_t log =
+        holds_floats()
+            ? log2_fixed(static_cast<float>(smaller<decltype(nearest)>(nearest, kFarthestFloat)))
+            : log2_fixed(static_cast<uint64_t>(nearest));
+    evidence.log_distance = neighbours.metric() == Metric::kEuclidean ? log / 2 : log;
+    evidence.is_wearers = neighbours.is_wearers(0);
+  }
+
   /// The classes that had a neighbour in the last count.
   [[nodiscard]] const Tally* begin() const { return tallies_; }
   [[nodiscard]] const Tally* end() const { return tallies_ + size_; }
 
  private:
+  static constexpr int64_t kFarthestFloat = INT64_MAX;
+
+  [[nodiscard]] bool holds_floats() const { return kIsFloat<T> && type_ == NumberType::kFloat32; }
+
+  /// With 16 fraction bits, which 4096 neighbours cannot overflow.
+  [[nodiscard]] uint32_t in_fixed(Weight weight) const {
+    const bool counts_in_ones = weights_ == Weights::kUniform || holds_floats();
+    return static_cast<uint32_t>(
+        weight * static_cast<Weight>(
+                     counts_in_ones ? 1U << 16 : (1U << 16) / Arithmetic<int16_t>::kFullWeight));
+  }
+
   Tally& tally_of(Label label) {
     for (uint32_t i = 0; i < size_; ++i) {
       if (tallies_[i].label == label) return tallies_[i];
@@ -82,8 +116,10 @@ class Vote {
     const auto own = static_cast<typename Numbers::Precise>(neighbours.distance(rank));
     auto weight =
         own == nearest ? Numbers::kFullWeight : Numbers::weight(neighbours.metric(), nearest, own);
-    if (weights_ == Weights::kPersonal) {
+    if (weights_ != Weights::kDistance) {
       for (int twice = 0; twice < 2; ++twice) weight = weight * weight / Numbers::kFullWeight;
+      if (weights_ == Weights::kSteep)
+        return static_cast<Weight>(weight * weight / Numbers::kFullWeight);
       if (!neighbours.is_wearers(rank)) weight /= 4;
     }
     return static_cast<Weight>(weight);

@@ -24,8 +24,9 @@ class Pipeline : public Stages {
       run<Role::kFeatures>(frame);
       run<Role::kAffine>(frame);
       if constexpr (Stages::template kMayHave<Role::kDecision>) {
-        this->template with<Role::kDecision>([&](auto& stage) { frame.scores = stage.scores(); });
-        frame.scores != nullptr ? score(frame) : run<Role::kClassifier>(frame);
+        this->template with<Role::kDecision>(
+            [&](auto& stage) { frame.evidence = stage.evidence(); });
+        frame.evidence != nullptr ? judge(frame) : run<Role::kClassifier>(frame);
         run<Role::kDecision>(frame);
       } else {
         run<Role::kClassifier>(frame);
@@ -61,6 +62,11 @@ class Pipeline : public Stages {
   [[gnu::noinline]] void score(Frame& frame) {
     Stages::template mark<Role::kClassifier>();
     this->template with<Role::kClassifier>([&](auto& stage) { stage.score(frame); });
+  }
+
+  [[gnu::noinline]] void judge(Frame& frame) {
+    Stages::template mark<Role::kClassifier>();
+    this->template with<Role::kClassifier>([&](auto& stage) { stage.judge(frame); });
   }
 
   void reset() {

@@ -179,6 +179,25 @@ class Runtime {
     return HARCORE_OK;
   }
 
+  harcore_status latest(harcore_decision& out) {
+    return with_decision([&](const auto& stage) {
+      const Decision& latest = stage.latest();
+      if (latest.label == kNoLabel) return HARCORE_NOT_READY;
+      out = {latest.label, latest.confidence, latest.novelty};
+      return HARCORE_OK;
+    });
+  }
+
+  harcore_status next_event(harcore_event& out) {
+    return with_decision([&](auto& stage) {
+      Event event{};
+      bool ended = false;
+      if (!stage.events().next(event, ended)) return HARCORE_NO_EVENT;
+      out = {event.label, ended ? 1U : 0U, event.start, event.end, event.mean_confidence()};
+      return HARCORE_OK;
+    });
+  }
+
   /// Predicts a row of features, and then learns it if it has a label.
   harcore_status predict(const float* features, Label label, Label* predicted) {
     const harcore_status status = check(label);
@@ -257,6 +276,14 @@ class Runtime {
 
  private:
   static constexpr SectionSet kLearned = kSummaryOf<Build>.learned;
+
+  template <class Use>
+  harcore_status with_decision(const Use& use) {
+    if (self_ != this) return HARCORE_NOT_READY;
+    harcore_status status = HARCORE_UNSUPPORTED;
+    pipeline_.template with<Role::kDecision>([&](auto& stage) { status = use(stage); });
+    return status;
+  }
 
   [[nodiscard]] harcore_status check_has_state() const {
     if (self_ != this) return HARCORE_NOT_READY;

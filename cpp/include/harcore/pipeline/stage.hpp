@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "harcore/arena.hpp"
+#include "harcore/decision/evidence.hpp"
 #include "harcore/format/bytes.hpp"
 #include "harcore/format/sections.hpp"
 #include "harcore/label.hpp"
@@ -28,9 +29,10 @@ enum class Role : uint8_t {
   /// caller's floats or doubles.
   kAffine,
   /// `run(frame)` takes `row` to `label`, by the quickest way, and learns it if it is `taught`.
-  /// `score(frame)` does the same, and also writes `scores` and `classes`.
+  /// `score(frame)` does the same, and also writes `scores` and `classes`. `judge(frame)` does the
+  /// same, and fills in `evidence`.
   kClassifier,
-  /// `run(frame)` may change `label`. `scores()` is its memory for the classifier's scores. It runs
+  /// `run(frame)` may change `label`. `evidence()` is its memory for the classifier's. It runs
   /// only on a stream: a lone row stops at the classifier.
   kDecision,
 };
@@ -51,6 +53,7 @@ struct Frame {
   const void* features = nullptr;  ///< Floats, or int32 from a window of int16.
   const void* row = nullptr;       ///< The classifier's input, in its number type.
   float* scores = nullptr;         ///< One for each class; the higher, the likelier.
+  Evidence* evidence = nullptr;
   uint32_t classes = 0;
   Label taught = kNoLabel;  ///< The label that covers the window, if the wearer gave one.
   Label label = kNoLabel;

@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harcore/decision/stage.hpp"
 #include "harcore/features/affine_stages.hpp"
 #include "harcore/features/stages.hpp"
 #include "harcore/knn/stage.hpp"
@@ -32,7 +33,8 @@ using StageList = List<
     LinearStage<float>, LinearStage<int16_t>, LinearStage<int8_t>,
     RbfStage<float>, RbfStage<int16_t>, RbfStage<int8_t>,
     ForestStage<float, Build>, ForestStage<int16_t, Build>, ForestStage<int8_t, Build>,
-    BoostedStage<float, Build>, BoostedStage<int16_t, Build>, BoostedStage<int8_t, Build>>;
+    BoostedStage<float, Build>, BoostedStage<int16_t, Build>, BoostedStage<int8_t, Build>,
+    DecisionStage<Build>>;
 // clang-format on
 
 /// A build says what code is compiled in. This one has it all, and the others derive from it.

@@ -47,6 +47,13 @@ struct Linear {
         out);
     return decide<Total>(multiclass, classes, sum);
   }
+
+  /// The same for the decision stage.
+  template <class SumOf>
+  Label judge(const SumOf& sum, Evidence& out) const {
+    write_costs(multiclass, classes, [&](uint32_t i) { return to_cost(sum(i), scale[i]); }, out);
+    return decide<Total>(multiclass, classes, sum);
+  }
 };
 
 }  // namespace harcore

@@ -2,6 +2,7 @@
 
 #include <stdint.h>
 
+#include "harcore/decision/evidence.hpp"
 #include "harcore/label.hpp"
 #include "harcore/numeric/floats.hpp"
 
@@ -125,6 +126,29 @@ void write_class_scores(Multiclass multiclass, uint32_t classes, const Score& sc
       const Record<float> record = record_of<float>(own, classes, score);
       const float total = saturate(record.total, 0x1p100F);
       out[own] = static_cast<float>(record.wins) + (total / (3 * (magnitude(total) + 1)));
+    }
+  }
+}
+
+/// Turns `cost(index)`, a score as a Cost, into the classes' costs. With pairs, a class costs as
+/// much as it loses its worst pair by.
+template <class ScoreAsCost>
+void write_costs(Multiclass multiclass, uint32_t classes, const ScoreAsCost& score, Evidence& out) {
+  Cost* costs = out.costs;
+  out.classes = classes;
+  if (multiclass == Multiclass::kHighest) {
+    for (uint32_t label = 0; label < classes; ++label) costs[label] = -score(label);
+  } else if (multiclass == Multiclass::kPositive) {
+    costs[0] = score(0);
+    costs[1] = -costs[0];
+  } else {
+    for (uint32_t label = 0; label < classes; ++label) costs[label] = -kLargestCost;
+    for (uint32_t first = 0, pair = 0; first < classes; ++first) {
+      for (uint32_t second = first + 1; second < classes; ++second) {
+        const Cost lead = score(pair++);
+        costs[first] = larger(costs[first], -lead);
+        costs[second] = larger(costs[second], lead);
+      }
     }
   }
 }

@@ -120,6 +120,10 @@ struct Rbf {
         out);
   }
 
+  void judge(const Sum* sums, Evidence& out) const {
+    write_costs(multiclass, classes, [&](uint32_t i) { return to_cost(sums[i], scale[i]); }, out);
+  }
+
   /// `sums` has room for every score, and is left holding them.
   Label predict(const T* row, Sum* sums) const {
     Kernel kernels[kBlock];

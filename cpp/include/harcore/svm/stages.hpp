@@ -40,6 +40,11 @@ struct LinearStage : ClassifierStage<T, Section::kLinear> {
     frame.label = linear.class_scores(
         [&](uint32_t i) { return linear.score(this->row_of(frame), i); }, frame.scores);
   }
+
+  void judge(Frame& frame) const {
+    frame.label = linear.judge([&](uint32_t i) { return linear.score(this->row_of(frame), i); },
+                               *frame.evidence);
+  }
 };
 
 template <class T>
@@ -87,6 +92,11 @@ struct RbfStage : ClassifierStage<T, Section::kRbf> {
     run(frame);
     frame.classes = rbf.classes;
     rbf.class_scores(sums, frame.scores);
+  }
+
+  void judge(Frame& frame) const {
+    run(frame);
+    rbf.judge(sums, *frame.evidence);
   }
 };
 

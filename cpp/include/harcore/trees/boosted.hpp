@@ -58,6 +58,18 @@ struct Boosted {
     });
   }
 
+  /// The same for the decision stage. With two classes, the first costs nothing.
+  template <class SumOf>
+  Label judge(const SumOf& sum, Evidence& out) const {
+    out.classes = classes;
+    out.costs[0] = 0;
+    return label_of([&](uint32_t index) {
+      const Sum total = sum(index);
+      out.costs[classes == 2 ? 1 : index] = -to_cost(total, unit);
+      return total;
+    });
+  }
+
   /// A tree that splits has one split fewer than it has leaves, straight after the last tree's.
   [[nodiscard, gnu::cold]] bool is_consistent() const {
     for (uint32_t tree = 0; tree < trees.count; ++tree) {
@@ -116,6 +128,11 @@ struct BoostedStage : ClassifierStage<T, Section::kBoosted> {
     frame.classes = boosted.classes;
     frame.label =
         boosted.class_scores([&](uint32_t i) { return sum(this->row_of(frame), i); }, frame.scores);
+  }
+
+  void judge(Frame& frame) const {
+    frame.label =
+        boosted.judge([&](uint32_t i) { return sum(this->row_of(frame), i); }, *frame.evidence);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harcore/decision/evidence.hpp"
 #include "harcore/label.hpp"
 #include "harcore/numeric/floats.hpp"
 #include "harcore/numeric/isa/abilities.hpp"
@@ -92,6 +93,14 @@ struct Forest {
   void class_scores(const uint32_t* tallies, float* out) const {
     const auto total = static_cast<float>(leaves.unit * trees.count);
     for (uint32_t i = 0; i < leaves.classes; ++i) out[i] = static_cast<float>(tallies[i]) / total;
+  }
+
+  /// Each class starts with half a tree's vote, so that none is ruled out.
+  void judge(const uint32_t* tallies, Evidence& out) const {
+    out.classes = leaves.classes;
+    for (uint32_t i = 0; i < leaves.classes; ++i) {
+      out.costs[i] = -log2_fixed((tallies[i] / 2) + (leaves.unit / 4));
+    }
   }
 };
 

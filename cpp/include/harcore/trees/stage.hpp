@@ -64,6 +64,11 @@ struct ForestStage : ClassifierStage<T, Section::kForest> {
     forest.class_scores(tallies, frame.scores);
   }
 
+  void judge(Frame& frame) const {
+    vote(frame, decide(frame), forest.trees.count);
+    forest.judge(tallies, *frame.evidence);
+  }
+
  private:
   /// Sets the label, and returns how many trees that took.
   uint32_t decide(Frame& frame) const {

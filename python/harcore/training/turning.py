@@ -1,0 +1,71 @@
+"""Turned copies of the training windows, so that a strap that has slipped costs little."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from harcore.data.arrays import Floats
+from harcore.data.channels import Layout
+from harcore.data.units import quantity_of
+from harcore.data.window_stack import WindowStack
+from harcore.features.front_end import FrontEnd
+from harcore.features.grouping import VectorSensor, devices
+from harcore.pipeline.extraction import extract, extractor_for
+
+_LARGEST_TURN = np.radians(45)
+_VALUES_AT_ONCE = 1 << 20
+_WINDOWS_TO_JUDGE = 500
+
+
+def turned_features(
+    front: FrontEnd, layout: Layout, windows: WindowStack, seed: int
+) -> Floats | None:
+    """The features of each window with each device turned about a random axis, or None if nothing
+    can be turned."""
+    some = np.asarray(windows[:: len(windows) // _WINDOWS_TO_JUDGE + 1])
+    turnable = [d for d in devices(layout) if not any(_has_offset(s, layout, some) for s in d)]
+    if not turnable:
+        return None
+    random, extractor = np.random.default_rng(seed), extractor_for(front.spec())
+    if front.filtered:
+        # A filter runs along a whole recording, so all of one is turned alike.
+        signals = tuple(_turned(signal[None], turnable, random)[0] for signal in windows.signals)
+        return extract(
+            extractor, WindowStack(signals, windows.sources, windows.starts, front.size), 1
+        )
+    stride = _VALUES_AT_ONCE // some[0].size + 1
+    parts = (np.asarray(windows[at : at + stride]) for at in range(0, len(windows), stride))
+    return np.concatenate([extract(extractor, _turned(p, turnable, random), 1) for p in parts])
+
+
+def _has_offset(sensor: VectorSensor, layout: Layout, windows: NDArray[np.float32]) -> bool:
+    """Whether its zero is not at zero, as with a converter's unsigned counts."""
+    values = windows[:, :, list(sensor.axes)].reshape(-1, 3)
+    if sensor.kind == "gyro":
+        return bool(np.square(values.mean(axis=0)).sum() > values.var(axis=0).sum())
+    is_calibrated = quantity_of(layout.units[sensor.axes[0]]) not in (None, "counts", "voltage")
+    return not is_calibrated and bool(values.min() >= 0)
+
+
+def _turned(
+    windows: NDArray[np.float32],
+    turnable: Sequence[Sequence[VectorSensor]],
+    random: np.random.Generator,
+) -> NDArray[np.float32]:
+    turned = windows.copy()
+    for device in turnable:
+        matrices = _random_turns(len(windows), random)
+        for axes in (list(sensor.axes) for sensor in device):
+            turned[:, :, axes] = windows[:, :, axes] @ matrices
+    return turned
+
+
+def _random_turns(count: int, random: np.random.Generator) -> NDArray[np.float32]:
+    from scipy.spatial.transform import Rotation
+
+    axes = random.normal(size=(count, 3))
+    axes *= random.uniform(0, _LARGEST_TURN, (count, 1)) / np.linalg.norm(
+        axes, axis=1, keepdims=True
+    )
+    return np.asarray(Rotation.from_rotvec(axes).as_matrix(), np.float32)

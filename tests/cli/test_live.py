@@ -90,8 +90,8 @@ def test_an_endless_line_does_not_end_the_stream(run, model, stream):
 @pytest.mark.parametrize("block", [300, 100_000])
 def test_a_label_becomes_a_class_only_with_a_window(run, model, monkeypatch, features, block):
     run("train", PATTERN, "-o", "model", "--features", features)
-    monkeypatch.setattr("harcore.io.text._FIRST_BYTES", block)
-    monkeypatch.setattr("harcore.io.text.BLOCK_BYTES", block)
+    monkeypatch.setattr("harcore.io.formats.text._FIRST_BYTES", block)
+    monkeypatch.setattr("harcore.io.formats.text.BLOCK_BYTES", block)
     parts = {"walk": 300, "wblk": 1, "rowing": 500, "brief": 120, "sit": 300, "skip": 279}
     doing = np.repeat(list(parts), list(parts.values()))
     Path("mine.csv").write_text(text(HEADER + ",label", TIME, day(), doing))

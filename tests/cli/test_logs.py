@@ -15,7 +15,7 @@ import pytest
 import harcore
 from harcore.cli.predictions.predictor import LogPredictor
 from harcore.cli.predictions.timeline_plot import ActivityTimeline
-from harcore.io import text as text_module
+from harcore.io.formats import text as text_module
 from harcore.io.options import ReadOptions
 from tests.cli.day import DOING, HEADER, PATTERN, TIME, day, rows_of
 from tests.logs import ACTIVITIES, CHANNELS, lines, motion, plain_log, text

@@ -309,7 +309,7 @@ def test_a_bad_frame_is_explained(write):
             100,
             [600],
         ),
-        ("physics_toolbox.csv", "ax ay az gfx gfy gfz wx wy wz", 44, [601]),
+        ("physics_toolbox.csv", "ax ay az gfx gfy gfz wx wy wz", 14.65, [201]),
         ("xsens_dot.csv", "freeacc_x freeacc_y freeacc_z quat_x quat_y quat_z quat_w", 60, [300]),
         ("arduino_punch.csv", "ax ay az gx gy gz", 119, [119] * 3),
         ("sensor_logger/Gyroscope.csv", "gyroscope_x gyroscope_y gyroscope_z", 59.36, [360]),

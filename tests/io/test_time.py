@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from harcore.io import text as text_module
+from harcore.io.formats import text as text_module
 from tests.logs import CHANNELS, lines, motion, text
 
 HEADER = "time," + ",".join(CHANNELS)

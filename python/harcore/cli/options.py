@@ -103,10 +103,18 @@ Command = Callable[..., None]
 
 
 def bundled(**bundles: Callable[..., object]) -> Callable[[Command], Command]:
-    """Gives a command each function's options, in place of the parameter that takes its result."""
-    own = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
+    """Gives a command each function's options, in place of the parameter that takes its result.
+
+    An option of the command's own hides one of the same name.
+    """
 
     def decorate(command: Command) -> Command:
+        taken = inspect.signature(command).parameters
+        own = {
+            name: {k: v for k, v in inspect.signature(bundle).parameters.items() if k not in taken}
+            for name, bundle in bundles.items()
+        }
+
         @wraps(command)
         def run(**given: Any) -> None:
             for name, bundle in bundles.items():
@@ -157,6 +165,9 @@ def reading_options(
     ] = None,
     annotation_offset: Annotated[float, _text("SECONDS", "Add this to their times.")] = 0.0,
     annotation_tier: Annotated[str | None, _text("NAME", "The one ELAN tier to read.")] = None,
+    schema: Annotated[
+        str | None, _text("FILE", "How the logs are laid out: what inspect prints, edited.")
+    ] = None,
     relabel: Annotated[
         list[str] | None, _text("OLD=NEW,...", "Rename or merge labels; OLD= unlabels.")
     ] = None,
@@ -164,7 +175,7 @@ def reading_options(
     return ReadOptions(
         rate, _listed(channels), time, label_column, subject, _listed(units), time_unit,
         date_order, max_gap, encoding, skip_bad_rows, take, annotations or None, annotation_offset,
-        annotation_tier, _renames(relabel),
+        annotation_tier, schema, _renames(relabel),
     )  # fmt: skip
 
 

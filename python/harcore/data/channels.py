@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from harcore.data.arrays import as_names
 from harcore.data.scales import Scale, measure_scales
-from harcore.data.sensors import spellings_of
+from harcore.data.sensors import spellings_of, units_by_sensor
 from harcore.data.units import conversion_factor, quantity_of
+
+_RADIANS: dict[str | None, str] = {"angle": "rad", "angular velocity": "rad/s"}
 
 
 def numbered_channels(count: int) -> tuple[str, ...]:
@@ -71,12 +73,15 @@ class Layout:
 
     Attributes:
         scales: How large each sensor's values were, where that has been measured.
+        as_logged: Whether it is a model's from before logs were read with Android's signs, with
+            radians as an angle, and at the rate of each sensor's own events.
     """
 
     channels: tuple[str, ...]
     units: tuple[str | None, ...]
     rate: float
     scales: tuple[Scale, ...] = field(default=(), compare=False, repr=False)
+    as_logged: bool = field(default=False, repr=False)
 
     @classmethod
     def checked(
@@ -96,6 +101,17 @@ class Layout:
             ):
                 raise ValueError("its sensors' scales do not match its channels")
         return cls(as_names("channels", names, count), listed, rate, restored)
+
+    def to_json(self) -> dict[str, Any]:
+        saved = asdict(self)
+        return saved if saved.pop("as_logged") else saved | {"signs": "android"}
+
+    @classmethod
+    def from_json(cls, count: int, saved: dict[str, Any]) -> "Layout":
+        """The first release did not record its signs, which were whatever each logger wrote."""
+        own = {name: value for name, value in saved.items() if name != "signs"}
+        layout = cls.checked(count, **own | {"rate": own["rate"] or 1})
+        return replace(layout, rate=own["rate"] and layout.rate, as_logged="signs" not in saved)
 
     def measured_on(self, signals: Sequence[NDArray[np.float32]]) -> "Layout":
         """The same, with the scales of these signals. Unnamed channels are taken in threes."""
@@ -121,7 +137,11 @@ class Layout:
 
     def factors_from(self, units: Sequence[str | None]) -> NDArray[np.float32]:
         """What brings each channel from these units to its own, which gravity may reveal."""
-        own = list(self.units)
+        own, units = (units_by_sensor(self.channels, each) for each in (self.units, units))
+        for column, unit in enumerate(units if self.as_logged else ()):
+            # "(radians)" was taken for rad/s, and a gyroscope's "(rad)" for an angle.
+            if own[column] in _RADIANS.values():
+                own[column] = _RADIANS.get(quantity_of(unit), own[column])
         for scale in self.scales:
             for column in scale.columns:
                 if own[column] is None and quantity_of(units[column]) == "acceleration":

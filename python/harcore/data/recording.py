@@ -85,6 +85,8 @@ class Recording:
         name: Where it came from.
         start: The time of the first sample, in seconds.
         clock: Some samples' numbers and their logged times, or None if the rate tells the time.
+        signs: -1 for each channel that its logger wrote with the opposite sign to Android's, or
+            None if there is none.
     """
 
     samples: NDArray[np.float32]
@@ -93,6 +95,7 @@ class Recording:
     name: str = ""
     start: float = 0.0
     clock: tuple[NDArray[np.int64], NDArray[np.float64]] | None = None
+    signs: NDArray[np.float32] | None = None
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -110,6 +113,10 @@ class Recording:
         if self.clock is None:
             return np.asarray(self.start + samples / rate)
         return np.asarray(np.interp(samples, *self.clock))
+
+    def _with_columns(self, samples: NDArray[np.float32], columns: list[int]) -> "Recording":
+        signs = None if self.signs is None else self.signs[columns]
+        return replace(self, samples=samples, signs=signs)
 
     def _resampled(self, own_rate: float, rate: float) -> "Recording":
         if not len(self):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from harcore._base.arguments import among, window_shape
 from harcore.data.arrays import column_names, with_columns
 from harcore.data.channels import Layout
+from harcore.data.conversion import Conversion, find_terms
 from harcore.data.labels import distinct_labels, label_array, relabelled, require_one_family
 from harcore.data.recording import Recording, Stretches, checked_recording
 from harcore.data.resampling import SampleRate
@@ -198,8 +199,10 @@ class Recordings(Sequence[Recording]):
             names = among("channel", channels, np.array(self.channels))
             columns = list(map(self.channels.index, names))
             layout = Layout.checked(len(names), names, [self.units[c] for c in columns], self.rate)
-            picked = (replace(r, samples=r.samples.take(columns, axis=1)) for r in chosen)
-            chosen = Recordings(picked, layout, self.notes, self.tally)
+            picked = (r._with_columns(r.samples.take(columns, axis=1), columns) for r in chosen)
+            chosen = Recordings(
+                picked, replace(layout, as_logged=self._layout.as_logged), self.notes, self.tally
+            )
         return chosen
 
     def relabel(self, names: Mapping[Any, Any]) -> "Recordings":
@@ -245,12 +248,18 @@ class Recordings(Sequence[Recording]):
             ValueError: If a channel is missing, a unit or the rate cannot be converted, or a
                 sensor's values are plainly in another unit.
         """
-        columns, factors = layout.conversion_from(self._layout)
-        recordings = self._recordings
-        if columns != list(range(len(self.channels))) or (factors != 1).any():
+        recordings, first = self._recordings, max(self._recordings, key=len).samples[:256]
+        if layout.as_logged != self._layout.as_logged:
             recordings = tuple(
-                replace(r, samples=r.samples.take(columns, axis=1) * factors) for r in recordings
+                r if r.signs is None else replace(r, samples=r.samples * r.signs)
+                for r in recordings
             )
+        terms = find_terms(layout, self.channels, self.units, list(first.T))
+        columns = [own[0] for own in terms]
+        units = [[self.units[column] for column in own] for own in terms]
+        convert = Conversion(layout, terms, units, [1.0] * len(self.channels))
+        if not convert.changes_nothing:
+            recordings = tuple(r._with_columns(convert(r.samples), columns) for r in recordings)
         rate = self.rate if SampleRate(self.rate).suits(layout.rate) else layout.rate
         if rate != self.rate:
             recordings = tuple(r._resampled(self.rate, rate) for r in recordings)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from harcore.data.units import quantity_of, unit_named
+
 #: Each kind of sensor, in the order that channels are given: its words, then its abbreviations.
 _KINDS = {
     "acc": (
@@ -19,6 +21,13 @@ _KINDS = {
     "mag": (r"mag(?!nitude)(?:netometer|netic_?field|netic|net|n)?|compass", {"m", "b", "h", "mg"}),
     "gravity": (r"grav(?:ity)?", set()),
     "orientation": (r"quat(?:ernion)?|orientation|euler(?:_?angles?)?|attitude", {"q"}),
+}
+_QUANTITIES = {
+    "acc": "acceleration",
+    "gravity": "acceleration",
+    "gyro": "angular velocity",
+    "mag": "magnetic field",
+    "orientation": "angle",
 }
 #: Matches any word for a kind of sensor, in lower case.
 SENSOR_WORDS = "|".join(words for words, _ in _KINDS.values())
@@ -45,12 +54,14 @@ class Meaning:
         kind: A key of `_KINDS`, or None.
         place: The rest of the sensor's name, such as "left_wrist" or "linear".
         written: The sensor's name as it was spelled.
+        unit: One that is written within the sensor's name, as in accel_ms2_x.
     """
 
     kind: str | None
     place: str
     axis: str | None
     written: str = field(default="", compare=False)
+    unit: str | None = field(default=None, compare=False)
 
     @property
     def sensor(self) -> tuple[str | None, str]:
@@ -67,7 +78,8 @@ def meaning_of(name: str) -> Meaning:
             kind, place = _kind_and_place(sensor, has_axis=True)
             if not sensor:
                 kind = "acc" if match["axis"] in "xyz" else "orientation"
-            return Meaning(kind, place, match["axis"], sensor)
+            place, unit = _place_and_unit(place, kind)
+            return Meaning(kind, place, match["axis"], sensor, unit)
     return Meaning(*_kind_and_place(words, has_axis=False), None)
 
 
@@ -85,6 +97,31 @@ def _kind_and_place(sensor: str, *, has_axis: bool) -> tuple[str | None, str]:
         if rest != sensor:
             return kind, re.sub(r"\b(lin|free|user)\b", "linear", tidy(rest))
     return None, sensor
+
+
+def _place_and_unit(place: str, kind: str | None) -> tuple[str, str | None]:
+    """A unit takes up to three words. A lone T is more often the torso than the tesla."""
+    words = place.split("_")
+    for length in (3, 2, 1):
+        for first in range(len(words) - length + 1):
+            unit = unit_named("".join(words[first : first + length]))
+            if unit not in (None, "T") and quantity_of(unit) == quantity_measured(kind):
+                return "_".join(words[:first] + words[first + length :]), unit
+    return place, None
+
+
+def quantity_measured(kind: str | None) -> str:
+    return _QUANTITIES.get(kind or "", "")
+
+
+def units_by_sensor(names: Sequence[str], units: Sequence[str | None]) -> list[str | None]:
+    """The units, where an axis with none has the one unit that its sensor's others have."""
+    shared = list(units)
+    for sensor in sensors_among(names):
+        if len(known := {units[column] for column in sensor} - {None}) == 1:
+            for column in sensor:
+                (shared[column],) = known
+    return shared
 
 
 def sensors_among(names: Sequence[str]) -> list[list[int]]:

@@ -135,11 +135,14 @@ class UnitCheck:
         channels = self._layout.channels
         unit = self._layout.units[scale.columns[0]]
         unit = unit or (None if are_numbered(channels) else scale.gravity_unit)
+        is_light = scale.swing is not None and bool(np.median(sizes[sizes > 0]) < scale.typical)
         self.error = self.error or UnitError(
             f"The channels {', '.join(channels[column] for column in scale.columns)} are about "
             f"{np.median(sizes[sizes > 0]):.3g} in size, but were about {scale.typical:.3g}"
             f"{f' {unit}' if unit else ''} in training, so they seem to be in another unit. State "
             f"the data's unit with units={'' if unit else ', both here and in training'}."
+            + " If it is acceleration without gravity, log the gravity or the total too."
+            * is_light
         )
 
 

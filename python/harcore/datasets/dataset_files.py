@@ -12,9 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore._base.files import PathLike
-from harcore.io.archives import DAMAGE, InputFile, members, on_disk
-
-_ARCHIVE_SUFFIXES = (".zip", ".tar.gz", ".tgz", ".tar")
+from harcore.io.archives import ARCHIVES, DAMAGE, InputFile, members, on_disk
 
 
 @contextmanager
@@ -77,5 +75,5 @@ class DatasetFiles:
 
 
 def _unpacked(file: InputFile) -> list[InputFile]:
-    is_archive = file.name.lower().endswith(_ARCHIVE_SUFFIXES) and "/__MACOSX/" not in file.name
+    is_archive = file.name.lower().endswith(ARCHIVES) and "/__MACOSX/" not in file.name
     return members(file) if is_archive else [file]

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -92,7 +92,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         metadata = {
             "labels": table.to_json(),
             "n_parameters": count,
-            "signal": layout and asdict(layout),
+            "signal": layout and layout.to_json(),
         }
         image = to_onnx(module, shape, len(table), json.dumps(metadata))
         self.network_ = Network(image, self.n_jobs)

@@ -56,7 +56,7 @@ class Network:
             self.classes_ = LabelTable.from_json(metadata["labels"]).array
             self.n_parameters: int = metadata["n_parameters"]
             _, size, channels = self._session.get_inputs()[0].shape
-            self.layout = metadata["signal"] and Layout.checked(channels, **metadata["signal"])
+            self.layout = metadata["signal"] and Layout.from_json(channels, metadata["signal"])
         # onnxruntime's errors have no common base.
         except Exception as error:
             raise ModelFileError(

@@ -1,129 +1,77 @@
-"""Turns a column of cells into numbers, or into the codes of labels."""
+"""Turns a column of cells into numbers, times or words."""
 
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from harcore._core import MAX_CLASSES
-from harcore.data.labels import are_whole_numbers, case_key
-
 #: How loggers and spreadsheets write "no value", in lower case.
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"})
-#: "none" and "null" are classes of their own in many studies.
-_UNLABELLED = MISSING - {"none", "null"}
+UNMARKED = ["0", "false", "no", "n", "nan", "-"]
 PADDING = ' \t\r\0"\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}'
-NO_CODE, BAD_CODE = -1, -2
+
+Mask = NDArray[np.bool_]
 
 
-def as_numbers(cells: pl.Series, decimal_comma: bool) -> tuple[pl.Series, pl.Series | None]:
-    """The numbers, null where there is none, and which cells are neither a number nor missing."""
-    if cells.dtype.is_float():
-        return cells, None
-    if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
-        return cells.cast(pl.Float64), None
+def as_numbers(cells: pl.Series, decimal: str) -> tuple[NDArray[Any], Mask | None]:
+    """The numbers, NaN where there is none, and which cells are neither a number nor missing."""
+    kind = cells.dtype
+    if kind.is_float():
+        return cells.to_numpy(), None
+    if kind.is_numeric() or kind in (pl.Boolean, pl.Null):
+        return cells.cast(pl.Float64).to_numpy(), None
     text = pl.first().cast(pl.String).str.strip_chars(PADDING)
-    spelled = text.str.replace("\N{MINUS SIGN}", "-", literal=True)
-    if decimal_comma:
-        spelled = spelled.str.replace(",", ".", literal=True)
-    number = spelled.cast(pl.Float64, strict=False)
+    number = text.str.replace_many(["\N{MINUS SIGN}", decimal], ["-", "."]).cast(
+        float, strict=False
+    )
     bad = number.is_null() & text.is_not_null() & ~text.str.to_lowercase().is_in(list(MISSING))
-    both = cells.to_frame().select(number=number, bad=bad)
-    return both["number"], both["bad"] if both["bad"].any() else None
+    numbers, faults = cells.to_frame().select(number=number, bad=bad)
+    return numbers.to_numpy(), faults.to_numpy() if faults.any() else None
+
+
+def as_floats(cells: pl.Series, decimal: str) -> NDArray[Any]:
+    return as_numbers(cells, decimal)[0]
+
+
+def as_seconds(cells: pl.Series, pattern: str) -> NDArray[np.float64]:
+    """Since 1970 or midnight, taking a time with no zone as it is written. NaN where there is none.
+
+    In the `pattern` of text, %f is a fraction of a second after any one character.
+    """
+    if cells.dtype == pl.Time or isinstance(cells.dtype, pl.Duration):
+        return np.asarray(cells.cast(pl.Duration("ns")).to_physical().to_numpy() / 1e9)
+    if not cells.dtype.is_temporal():
+        text = cells.cast(pl.String).str.strip_chars(PADDING)
+        if re.search("[^.]%f", pattern):
+            # After a colon come milliseconds, with or without their leading zeros.
+            whole = r"(\d[:.-]\d\d?[:.-]\d\d?)"
+            text = text.str.replace(whole + r":(\d)$", "${1}:00${2}")
+            text = text.str.replace(whole + r":(\d\d)$", "${1}:0${2}")
+            ending = r"( ?[A-Za-z]*| ?[-+]\d\d:?\d\d)$"
+            text = text.str.replace(r"^(.*\d)[,:_ -](\d+)" + ending, "${1}.${2}${3}")
+        if period := period_of(pattern):
+            hour = period == 3600
+            text, pattern = "1970-01-01 " + "00:" * hour + text, "%F " + "%H:" * hour + pattern
+        pattern = re.sub(".%f", "%.f", pattern)
+        cells = text.str.to_datetime(pattern, time_unit="us", strict=False, cache=False)
+    return np.asarray(cells.dt.epoch("us").to_numpy() / 1e6)
+
+
+def period_of(pattern: str) -> float | None:
+    """The seconds after which a time with no date starts again."""
+    if re.search("%[FDYyjs+]", pattern):
+        return None
+    return 86400.0 if re.search("%[HITR]", pattern) else 3600.0
+
+
+def as_marks(cells: pl.Series) -> Mask:
+    """Which cells say that their column's label applies."""
+    return np.asarray((~as_words(cells).is_in(UNMARKED)).fill_null(False).to_numpy())
 
 
 def as_words(cells: pl.Series) -> pl.Series:
     """Names or numbers as comparable text, and null where there is none."""
     text = cells.cast(pl.String).str.strip_chars(PADDING).str.strip_suffix(".0")
     return text.str.to_lowercase().replace("", None)
-
-
-def tidy_label(text: str) -> str | None:
-    """The same for every way of writing one label. None if it means "unlabelled"."""
-    label = " ".join(unicodedata.normalize("NFC", text).strip(PADDING).split())
-    whole = re.fullmatch(r"(-?\d+)[.,]0*", label)
-    return None if label.lower() in _UNLABELLED else whole[1] if whole else label
-
-
-class Vocabulary:
-    """Numbers labels, or subjects, in the order in which they are met.
-
-    Labels that differ only in case are one. Its spelling is a known one's, or else lower case.
-
-    Attributes:
-        merged: The labels that were met in another case.
-    """
-
-    def __init__(self, what: str) -> None:
-        self._what = what
-        self._known: dict[str, str] = {}
-        self._renames: dict[str, str | None] = {}
-        self._met: set[str] = set()
-        self.merged: dict[str, None] = {}
-        self._codes: dict[str, int] = {}
-        self._words: list[str] = []
-
-    def expect(self, known: Iterable[Any], renames: Mapping[str, str | None] | None) -> None:
-        """Takes a model's labels, and new names for the log's. None is no label."""
-        words = [word for label in known if (word := tidy_label(str(label)))]
-        self._known = {case_key(word): word for word in words} | {word: word for word in words}
-        self._renames = {
-            case_key(tidy_label(old) or old): tidy_label(new or "")
-            for old, new in (renames or {}).items()
-        }
-
-    @property
-    def renames_unused(self) -> list[str]:
-        return [old for old in self._renames if old not in self._met]
-
-    def word_of(self, code: int) -> str | None:
-        return None if code == NO_CODE else self._words[code]
-
-    def code_of(self, text: str | None, *, skip_bad: bool = False) -> int:
-        """With `skip_bad`, what cannot be a label or a subject gives `BAD_CODE` and no error."""
-        word = None if text is None else tidy_label(text)
-        if word is not None and case_key(word) in self._renames:
-            self._met.add(case_key(word))
-            word = self._renames[case_key(word)]
-        if word is None or (self._what == "subject" and word.lower() == "null"):
-            return NO_CODE
-        fault = None
-        if "\N{REPLACEMENT CHARACTER}" in word:
-            fault = f"{word!r} is not in the encoding that the file begins in. Name its encoding=."
-        elif re.fullmatch(r"-?\d*[.,]\d+(e[-+]?\d+)?", word) and self._what == "label":
-            fault = f"{word} is not text or a whole number. Name the right column with label=."
-        if fault is not None:
-            if skip_bad:
-                return BAD_CODE
-            raise ValueError(f"the {self._what} {fault}")
-        known = self._known.get(word) or self._known.get(case_key(word))
-        key = known or (case_key(word) if self._what == "label" else word)
-        code = self._codes.setdefault(key, len(self._words))
-        if code == len(self._words):
-            self._words.append(known or word)
-        if self._words[code] != word:
-            self._words[code] = known or word.lower()
-            self.merged[self._words[code]] = None
-        return code
-
-    def encode(self, cells: pl.Series, skip_bad: bool) -> NDArray[np.int32]:
-        lengths, values = cells.rle().struct.unnest()
-        values = values.cast(pl.String).fill_null("")
-        distinct = values.unique(maintain_order=True)
-        if len(self._codes) + len(distinct) > 2 * MAX_CLASSES:
-            raise ValueError(f"the column of {self._what}s has too many different values.")
-        codes = values.replace_strict(
-            distinct, [self.code_of(text, skip_bad=skip_bad) for text in distinct]
-        )
-        return np.repeat(codes.to_numpy().astype(np.int32), lengths.to_numpy())
-
-    def values(self) -> NDArray[Any]:
-        """Each code's value: whole numbers if all are written plainly as such, or else text."""
-        words = self._words
-        if are_whole_numbers(words):
-            return np.array(list(map(int, words)), dtype=np.int64)
-        return np.array(words)

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -17,6 +18,11 @@ ColumnName = str | int
 #: Beyond any wearable's. Such a rate or gap would fill the memory with interpolated samples.
 _RATES = (0.001, 50_000)
 _LONGEST_GAP = 600
+
+
+def require_rate(rate: float) -> None:
+    if not _RATES[0] <= positive_number("rate", rate, "samples a second") <= _RATES[1]:
+        raise ValueError(f"rate= must be from {_RATES[0]} to {_RATES[1]:,} Hz, not {rate:g}.")
 
 
 @dataclass(frozen=True)
@@ -38,21 +44,23 @@ class ReadOptions:
     annotations: Any = None
     annotation_offset: float = 0.0
     annotation_tier: str | None = None
+    schema: str | os.PathLike[str] | None = None
     #: The command line's form of `Recordings.relabel`, which also serves a stream.
     relabel: Mapping[str, str | None] | None = None
 
     @property
     def other_inputs(self) -> list[str]:
         """The files and patterns that a command's options name."""
-        return list(self.annotations or ())
+        return [*(self.annotations or ()), *([str(self.schema)] if self.schema else [])]
 
     def __post_init__(self) -> None:
         if self.rate is not None:
-            rate = positive_number("rate", self.rate, "samples a second")
-            if not _RATES[0] <= rate <= _RATES[1]:
-                raise ValueError(
-                    f"rate= must be from {_RATES[0]} to {_RATES[1]:,} Hz, not {rate:g}."
-                )
+            require_rate(self.rate)
+        if not isinstance(self.schema, str | os.PathLike | None):
+            raise ValueError(f"schema= takes a TOML file or its text, not {self.schema!r}.")
+        for name in ("time", "label", "subject", "time_unit", "date_order", "encoding"):
+            if self.schema is not None and getattr(self, name) is not None:
+                raise ValueError(f"Give either schema= or {name}=. The schema can say both.")
         if self.max_gap != 0 and positive_number("max_gap", self.max_gap, "seconds") > _LONGEST_GAP:
             raise ValueError(f"max_gap is at most {_LONGEST_GAP} seconds, not {self.max_gap:g}.")
         if self.take is not None and not (isinstance(self.take, Integral) and self.take > 1):

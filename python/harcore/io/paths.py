@@ -3,16 +3,17 @@
 import glob
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harcore.data.sensors import SENSOR_WORDS, natural
-from harcore.io.archives import InputFile, is_hidden, members, on_disk
+from harcore.io.archives import ARCHIVES, InputFile, is_hidden, members, on_disk
 from harcore.io.read_report import ReadReport
 
 _FIELDS = ("label", "subject", "sensor")
-_LOGS = "csv|tsv|tab|txt|dat|log|parquet|pq"
+TABLES = ("csv", "tsv", "tab", "txt", "dat", "log", "parquet", "pq")
+LOGS = (*TABLES, "json", "jsonl", "ndjson", "cbor", "xlsx", "cwa", "gt3x", "bin")
+_INTO_ARCHIVE = re.compile(f"(?i)({'|'.join(map(re.escape, ARCHIVES))})/")
 _WILDCARD = re.compile(r"(\{\w*\}|\*\*/|\*|\?)")
 _LETTER = r"[^\W\d_]"
 #: In "stairs_up_01" a label goes on to "up", but in "walk_trial_2" or "walk_gyro_1" it ends.
@@ -22,60 +23,55 @@ _MORE_WORDS = (
 )
 
 
-def find_files(source: str, report: ReadReport, endings: str = _LOGS) -> list[InputFile]:
+def find_files(source: str, report: ReadReport, endings: Sequence[str] = LOGS) -> list[InputFile]:
+    """In a folder or an archive, only the files with these endings."""
     source = os.path.expanduser(source)  # noqa: PTH111 (Path would tidy the pattern)
-    if Path(source).exists():
-        files = list(_within(Path(source), is_named=True))
-    elif not _WILDCARD.search(source) and ".zip/" not in source.lower():
+    exists = Path(source).exists()
+    if not exists and not _WILDCARD.search(source) and not _INTO_ARCHIVE.search(source):
         raise ValueError(f"{source} does not exist.")
+    if exists:
+        found = [(file, file.is_named) for file in _within(Path(source), is_named=True)]
     else:
-        files = list(_matching(Path(source).as_posix(), report))
-    known = re.compile(rf"\.({endings})(\.gz)?$", re.IGNORECASE)
-    others = [f.name for f in files if not (f.is_named or f.is_matched or known.search(f.name))]
+        found = list(_matching(Path(source).as_posix(), report))
+    files = {file.name: file for file, is_meant in found if is_meant or file.ending in endings}
+    others = (file.name for file, _ in found if file.name not in files and file.ending != "labels")
     report.mention("Files passed over", others)
-    files = [f for f in files if f.is_named or f.is_matched or known.search(f.name)]
     if not files:
-        raise ValueError(
-            f"{source} holds no log: no file ends in .csv, .tsv, .txt, .dat, .log or .parquet."
-            if Path(source).exists()
-            else f"No file matches {source}."
-        )
-    return sorted(files, key=lambda file: natural(file.name))
+        fault = f"{source} holds no log: no file ends in .{', .'.join(endings)}."
+        raise ValueError(fault if exists else f"No file matches {source}.")
+    return sorted(files.values(), key=lambda file: natural(file.name))
 
 
-def _within(path: Path, *, is_named: bool) -> Iterator[InputFile]:
-    if path.is_dir():
+def _within(path: Path, *, is_named: bool = False) -> Iterator[InputFile]:
+    file = on_disk(path, is_named=is_named)
+    if file.path is None and path.is_dir():
         for inner in path.iterdir():
             is_loop = inner.is_dir() and path.resolve().is_relative_to(inner.resolve())
             if not is_hidden(inner.name) and not is_loop:
-                yield from _within(inner, is_named=False)
-    elif path.suffix.lower() == ".zip":
-        yield from members(on_disk(path))
+                yield from _within(inner)
     else:
-        yield on_disk(path, is_named=is_named)
+        yield from members(file) if file.name.lower().endswith(ARCHIVES) else [file]
 
 
-def _matching(pattern: str, report: ReadReport) -> Iterator[InputFile]:
-    expression = _expression(pattern)
-    outer = re.split(r"(?i)(?<=\.zip)/", pattern)[0]
-    parts = _WILDCARD.split(outer)
+def _matching(pattern: str, report: ReadReport) -> Iterator[tuple[InputFile, bool]]:
+    """Each file, and whether the pattern names it, and not just a folder that holds it."""
+    expression, is_open = _expression(pattern), re.search(r"\{label\}[_ -]\*", pattern)
+    inside = _INTO_ARCHIVE.search(pattern)
+    parts = _WILDCARD.split(pattern[: inside.end() - 1] if inside else pattern)
     wild = "".join(
         glob.escape(part) if n % 2 == 0 else "*" if part[0] == "{" else part
         for n, part in enumerate(parts)
     )
     # Cards formatted as FAT give extensions in capitals.
     wild = re.sub(r"\.[A-Za-z]+$", lambda m: re.sub(r"\w", _either_case, m[0]), wild)
-    seen = set()
     for found in glob.iglob(wild, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
-        path = Path(found)
-        is_archive = outer != pattern and path.is_file()
-        for file in members(on_disk(path)) if is_archive else _within(path, is_named=False):
-            if (match := expression.fullmatch(file.name)) and file.name not in seen:
-                seen.add(file.name)
-                fields = {k: v for k, v in match.groupdict().items() if k in _FIELDS}
-                if match.groupdict().get("more") and re.search(r"\{label\}[_ -]\*", pattern):
-                    report.mention("Labels of several words in file names", [fields["label"]])
-                yield replace(file, fields=fields, is_matched=match["inside"] is None)
+        for file in _within(Path(found)):
+            if match := expression.fullmatch(file.name):
+                groups = match.groupdict()
+                file.fields.update((name, groups[name]) for name in _FIELDS if name in groups)
+                if is_open and groups.get("more"):
+                    report.mention("Labels of several words in file names", [groups["label"]])
+                yield file, groups["inside"] is None and file.ending != "labels"
 
 
 def _either_case(letter: re.Match[str]) -> str:

@@ -15,6 +15,8 @@ _COUNTS = {
     "rows_without_time": ("row", "with no time left out"),
     "rows_out_of_order": ("row", "with a repeated or earlier time left out"),
     "rows_of_other_sensors": ("row", "of other sensors left out"),
+    "repeating_rows": ("row", "that renewed only another sensor merged into the next sample"),
+    "rows_with_several_labels": ("row", "with several labels left unlabelled"),
     "bad_rows": ("bad or cut-off row", "left out"),
     "bad_cells": ("bad cell", "taken as missing"),
     "text_lines": ("line", "of text among the rows left out"),
@@ -26,6 +28,7 @@ _MOST_NAMES = 8
 class ReadReport:
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
+        self.remarks: dict[str, None] = {}
         self._lists: dict[str, dict[str, None]] = {}
 
     def count(self, name: str, amount: SupportsInt = 1) -> None:
@@ -40,9 +43,9 @@ class ReadReport:
 
     @property
     def notes(self) -> list[str]:
-        notes = [
-            f"{heading}: {listing(list(names))}." for heading, names in sorted(self._lists.items())
-        ]
+        lists = sorted(self._lists.items())
+        notes = [f"{heading}: {listing(list(names))}." for heading, names in lists]
+        notes += [f"{remark}." for remark in self.remarks]
         for name, (what, outcome) in _COUNTS.items():
             if self.counts[name]:
                 notes.append(f"{counted(self.counts[name], what)} {outcome}.")

@@ -1,5 +1,6 @@
 """From log files to recordings."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import median_low
@@ -12,11 +13,11 @@ from harcore.data.recording import CLOCK_STRIDE, Recording, Stretches
 from harcore.data.recordings import Recordings
 from harcore.data.scales import unit_of_gravity
 from harcore.data.sensors import meaning_of, sensors_among
-from harcore.io.cells import NO_CODE
 from harcore.io.options import ColumnName, ReadOptions
-from harcore.io.rows import ReadState
-from harcore.io.session import Run, Session
-from harcore.io.sources import find_sessions
+from harcore.io.sessions import find_sessions
+from harcore.io.stream.session import Run, Session
+from harcore.io.stream.state import ReadState
+from harcore.io.vocabulary import NO_CODE
 
 
 def read(
@@ -37,16 +38,17 @@ def read(
     annotations: Any = None,
     annotation_offset: float = 0.0,
     annotation_tier: str | None = None,
+    schema: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Recordings:
-    """Reads sensor logs: delimited text, gzipped or not, Parquet, or DataFrames.
+    """Reads sensor logs: delimited text, JSON, Parquet, Excel, wearables' files or DataFrames.
 
     A column is given by its name, or by its number counting from 1. The result's `notes` say what
     was repaired or left out.
 
     Args:
-        source: A file, folder, zip archive, DataFrame or pattern, or a list of them. A pattern may
-            hold `*`, `**`, `{label}`, `{subject}` and `{sensor}`.
+        source: A file, folder, zip or tar archive, DataFrame or pattern, or a list of them. A
+            pattern may hold `*`, `**`, `{label}`, `{subject}` and `{sensor}`.
         rate: Samples per second. A log with a time column is resampled to it, and a log with none
             is taken to have it. By default it is the logs' own.
         channels: The columns or whole sensors to read, in order; a mapping from new names to
@@ -67,6 +69,8 @@ def read(
             their names and folders, pair them with the logs.
         annotation_offset: The seconds to add to the annotations' times.
         annotation_tier: The one tier of an ELAN file to read.
+        schema: A TOML file, or its text, that says how the logs are laid out: an edited copy of
+            what `harcore inspect --schema` prints. Nothing is then guessed.
         progress: Called with the sessions read and their total.
 
     Returns:
@@ -87,6 +91,7 @@ def read(
     options = ReadOptions(
         rate, channels, time, label, subject, units, time_unit, date_order, max_gap, encoding,
         skip_bad_rows, take, annotations, annotation_offset, annotation_tier,
+        schema,
     )  # fmt: skip
     return read_logs(source, options, progress)
 
@@ -96,18 +101,16 @@ def read_logs(
 ) -> Recordings:
     state = ReadState()
     state.prepare(options)
-    first, *others = find_sessions(source, options, state)
-    sessions = [Session(first, options)]
-    sessions += [Session(schemas, options, sessions[0].channels) for schemas in others]
-    known = [
+    sessions = find_sessions(source, options, state)
+    units = [
         next(filter(None, own), None) for own in zip(*(s.units for s in sessions), strict=True)
     ]
-    rate = options.rate or median_low(session.sample_rate.hz for session in sessions)
-    layout = Layout.checked(len(known), sessions[0].channels, known, rate)
+    rate = options.rate or median_low(session.rate for session in sessions)
+    layout = Layout.checked(len(units), sessions[0].selection.channels, units, rate)
 
     found = []
     for session in sessions:
-        found.append([_as_recording(run, session.name) for run in session.runs(layout, state)])
+        found.append([_as_recording(run, session) for run in session.runs(layout, state)])
         if progress is not None:
             progress(len(found), len(sessions))
     state.finish()
@@ -116,7 +119,7 @@ def read_logs(
     return Recordings(recordings, layout, state.report.notes, state.report.counts)
 
 
-def _as_recording(run: Run, name: str) -> Recording:
+def _as_recording(run: Run, session: Session) -> Recording:
     """The run's chunks as one recording, whose labels and subject are still codes."""
     # It grows in place, where joining the chunks at the end would need twice the memory.
     samples = bytearray()
@@ -139,7 +142,8 @@ def _as_recording(run: Run, name: str) -> Recording:
     whole.flags.writeable = False
     clock = np.concatenate([*knots, [count - 1]]), np.concatenate([*times, [last_time]])
     labelled = stretches.only(stretches.labels != NO_CODE)
-    return Recording(whole, labelled, run.subject, name, float(clock[1][0]), clock)
+    start, signs = float(clock[1][0]), session.selection.signs
+    return Recording(whole, labelled, run.subject, session.name, start, clock, signs)
 
 
 def _decoded(recordings: list[Recording], state: ReadState) -> list[Recording]:

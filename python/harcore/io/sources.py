@@ -1,144 +1,180 @@
-"""Opens whatever a user passes as logs, and sorts the files into sessions."""
+"""Opens whatever a user passes as logs, each with the schema that was given or is inferred."""
 
 import os
-import re
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any
 
-from harcore.data.sensors import meaning_of, natural, tidy
+from harcore.data.sensors import natural
+from harcore.io.alike import Alike
 from harcore.io.archives import InputFile
-from harcore.io.delimited import Delimited
-from harcore.io.frames import Frames
-from harcore.io.names import without_sensor
+from harcore.io.formats.choice import BINARY, AnyFormat, open_format
+from harcore.io.formats.delimited import Delimited
+from harcore.io.formats.frames import of_dataframe
+from harcore.io.formats.text import NotALogError
+from harcore.io.formats.workbook import sheets_of
+from harcore.io.infer.context import Context, Contexts
+from harcore.io.infer.dialect import cells_of
+from harcore.io.infer.header import draft_schema
+from harcore.io.infer.roles import of_typed_format, with_roles
+from harcore.io.log import Log
 from harcore.io.options import ReadOptions
-from harcore.io.paths import find_files
-from harcore.io.raw_log import RawLog
+from harcore.io.paths import TABLES, find_files
 from harcore.io.read_report import ReadReport
-from harcore.io.rows import ReadState
-from harcore.io.schema import LogSchema
-from harcore.io.text import NotALogError
+from harcore.io.schema import Column, LogSchema
+from harcore.io.schema_toml import load_schemas
 
 #: The process that has read logs. A forked child inherits the parser's pool without its threads.
 _READERS: set[int] = set()
 
 
-def find_sessions(
-    source: Any, options: ReadOptions, state: ReadState, likely_rate: float | None = None
-) -> list[list[LogSchema]]:
-    """Each session's logs. `likely_rate` stands in for a rate that nothing else gives."""
-    if _READERS - {os.getpid()}:
-        raise RuntimeError(
-            "This process was forked from one that had read logs, so reading here would hang. "
-            'Start it with multiprocessing.get_context("spawn"), or read before forking.'
-        )
-    _READERS.add(os.getpid())
-    report = state.report
-    sessions: list[list[LogSchema]] = []
-    files: dict[str, InputFile] = {}
-    sources = source if isinstance(source, list | tuple) else [source]
-    for number, one in enumerate(sources):
-        if isinstance(one, str | os.PathLike):
-            files |= {file.name: file for file in find_files(os.fspath(one), report)}
-        elif isinstance(one, InputFile):
-            files[one.name] = one
-        elif hasattr(one, "collect_schema") or hasattr(one, "columns"):
-            name = f"DataFrame {number}" if len(sources) > 1 else "The DataFrame"
-            sessions.append([LogSchema(Frames.of_dataframe(name, one), {}, options, likely_rate)])
-        else:
-            raise ValueError(
-                f"Expected a file, folder, pattern or DataFrame, not {type(one).__name__}. Wrap "
-                "arrays with Recordings.from_arrays."
+class Sources:
+    """`likely_rate` stands in for a rate that nothing else gives. `as_logged` is a `Layout`'s.
+
+    Attributes:
+        named: The logs that the user named, so that they must not be passed over.
+    """
+
+    def __init__(
+        self, options: ReadOptions, report: ReadReport, likely_rate: float | None, as_logged: bool
+    ) -> None:
+        if _READERS - {os.getpid()}:
+            raise RuntimeError(
+                "This process was forked from one that had read logs, so reading here would hang. "
+                'Start it with multiprocessing.get_context("spawn"), or read before forking.'
             )
-    schemas, faults = [], []
-    for name in state.annotations.files if state.annotations else ():
-        files.pop(name, None)
-    for file in files.values():
-        # A live stream cannot be corrected and run again.
-        own = replace(options, skip_bad_rows=True) if file.live_rows else options
-        try:
-            schemas.append(LogSchema(_raw_log(file, own), file.fields, own, likely_rate))
-        except NotALogError as error:
-            if file.is_named:
-                raise
-            faults.append(error)
-            report.mention("Files with no samples", [file.name])
-    if not schemas and not sessions:
-        raise faults[0] if faults else ValueError("There are no logs to read.")
-    sessions += _by_session(_without_side_files(schemas, files, options, report))
-    if state.annotations is not None:
-        state.annotations.assign([(own[0].log.name, own[0].fields) for own in sessions])
-    return sessions
+        _READERS.add(os.getpid())
+        self._options, self._report, self._rate = options, report, likely_rate
+        self._as_logged, self._contexts = as_logged, Contexts(as_logged)
+        self._given = [] if options.schema is None else load_schemas(options.schema)
+        self._faults: list[Exception] = []
+        self._files: dict[str, InputFile] = {}
+        self.named: set[str] = set()
 
-
-def _raw_log(file: InputFile, options: ReadOptions) -> RawLog:
-    if file.name.lower().endswith((".parquet", ".pq")):
-        return Frames.of_parquet(file)
-    return Delimited(file, options)
-
-
-def _without_side_files(
-    schemas: list[LogSchema], files: dict[str, InputFile], options: ReadOptions, report: ReadReport
-) -> list[LogSchema]:
-    """Beside its sensors, an app exports tables of metadata, locations and the like."""
-    if not any(schema.is_recognised for schema in schemas):
-        return schemas
-    asked = options.channels or ()
-    names = {tidy(str(name)) for name in (asked.values() if isinstance(asked, dict) else asked)}
-    kept = []
-    for schema in schemas:
-        has_no_header = schema.log.header.names is None and len(schema.channels) > 2
-        is_asked_for = files[schema.log.name].is_named or any(
-            c.name in names for c in schema.channels
+    def open(self, source: Any, excluded: Any) -> tuple[list[Log], list[Log]]:
+        """The DataFrames, and the files in the order of their names."""
+        sources, frames = source if isinstance(source, list | tuple) else [source], []
+        for number, one in enumerate(sources):
+            if isinstance(one, str | os.PathLike | InputFile):
+                found = (
+                    [one]
+                    if isinstance(one, InputFile)
+                    else find_files(os.fspath(one), self._report)
+                )
+                self._files |= {file.name: file for file in found if file.name not in excluded}
+            elif hasattr(one, "collect_schema") or hasattr(one, "columns"):
+                name = f"DataFrame {number}" if len(sources) > 1 else "The DataFrame"
+                frames.append(self._log(of_dataframe(name, one), {}, Context()))
+            else:
+                raise ValueError(
+                    f"Expected a file, folder, pattern or DataFrame, not {type(one).__name__}. "
+                    "Wrap arrays with Recordings.from_arrays."
+                )
+        files = list(self._readable())
+        self._files = {file.name: file for file in files}
+        self.named = {file.name for file in files if file.is_named}
+        text = [file for file in files if file.ending not in (*BINARY, "json")]
+        alike = Alike(
+            self._alone,
+            lambda f: (self._contexts.of(f), self._schema_for(f.name)),
+            self._options.max_gap,
         )
-        if schema.is_recognised or has_no_header or is_asked_for:
-            kept.append(schema)
+        others = (self._alone(file) for file in files if file.ending in (*BINARY, "json"))
+        logs = sorted(filter(None, [*alike.logs(text), *others]), key=lambda log: natural(log.name))
+        if not logs and not frames:
+            raise self._faults[0] if self._faults else ValueError("There are no logs to read.")
+        return frames, logs
+
+    def renamed(self, log: Log, sensor: str) -> Log:
+        """The log again, with this as the sensor of its bare axes."""
+        file = self._files[log.name]
+        context = self._contexts.of(file)._replace(sensor=sensor)
+        return self._log(open_format(file, self._options.encoding), file.fields, context)
+
+    def _readable(self) -> Iterator[InputFile]:
+        """Workbooks as their sheets. An app may export one table in several formats."""
+        tables = {name.rpartition(".")[0] for name, f in self._files.items() if f.ending in TABLES}
+        for name, file in self._files.items():
+            try:
+                if (
+                    not (file.is_named or file.ending in TABLES)
+                    and name.rpartition(".")[0] in tables
+                ):
+                    raise NotALogError
+                yield from sheets_of(file) if file.ending == "xlsx" else [file]
+            except (NotALogError, ModuleNotFoundError) as error:
+                self._pass_over(file, error)
+
+    def _alone(self, file: InputFile) -> Log | None:
+        try:
+            source = open_format(file, self._encoding_for(file.name))
+            return self._log(source, file.fields, self._contexts.of(file))
+        except NotALogError as error:
+            self._pass_over(file, error)
+        return None
+
+    def _pass_over(self, file: InputFile, error: Exception) -> None:
+        if file.is_named:
+            raise error
+        self._faults += [error] * bool(error.args)
+        heading = "Files with no samples" if file.ending in TABLES else "Files passed over"
+        self._report.mention(heading, [file.name])
+
+    def _schema_for(self, name: str) -> LogSchema | None:
+        given = self._given
+        return next(
+            (s for own, s in given if not own or any(map(PurePosixPath(name).match, own))), None
+        )
+
+    def _encoding_for(self, name: str) -> str | None:
+        schema = self._schema_for(name)
+        return schema.dialect.encoding if schema and schema.dialect else self._options.encoding
+
+    def _log(self, source: AnyFormat, fields: dict[str, str], context: Context) -> Log:
+        options, schema = self._options, self._schema_for(source.name)
+        for role in context.roles:
+            rival = "annotations" if role == "label" and options.annotations is not None else role
+            if getattr(options, rival) is not None:
+                raise ValueError(f"Give either {{{role}}} in the path or {rival}=, but not both.")
+        if options.annotations is not None:
+            context = context._replace(roles=(*context.roles, "label"))
+        if schema is not None:
+            draft = _checked(schema, source)
+        elif isinstance(source, Delimited):
+            draft, order = draft_schema(source.text)
+            options = replace(options, date_order=options.date_order or order)
         else:
-            report.mention("Files passed over", [schema.log.name])
-    return kept
+            draft = LogSchema(tuple(Column(n + 1, own) for n, own in enumerate(source.headings)))
+            schema = source.schema and of_typed_format(source.schema, context)
+        head = source.head(draft)
+        if head.rows.is_empty() or (
+            self._schema_for(source.name) and len(head.bad) > len(head.rows) / 2
+        ):
+            raise NotALogError(
+                f"{source.name} has no rows{' that fit the schema' * bool(self._given)}."
+            )
+        schema = schema or with_roles(draft, head, context, options, self._rate)
+        if self._as_logged and not self._given:
+            schema = replace(
+                schema, columns=tuple(replace(c, renews=False) for c in schema.columns)
+            )
+        rate = options.rate or draft.clock.rate or self._rate
+        return Log.measured(source, schema, fields, head.rows, rate, options.max_gap)
 
 
-def _by_session(schemas: list[LogSchema]) -> list[list[LogSchema]]:
-    """Files belong together if they are side by side and each holds other sensors."""
-    folders: dict[object, list[LogSchema]] = defaultdict(list)
-    for schema in schemas:
-        folder = PurePosixPath(schema.log.name).parent.parts
-        plain = [
-            _without_sensor(part, schema) if n == len(folder) - 1 else part
-            for n, part in enumerate(folder)
-        ]
-        if "sensor" in schema.fields:
-            plain = [part.replace(schema.fields["sensor"], "") for part in folder]
-        folders[*plain, schema.fields.get("label"), schema.fields.get("subject")].append(schema)
-    sessions = [session for beside in folders.values() for session in _sessions_among(beside)]
-    return sorted(sessions, key=lambda session: natural(session[0].log.name))
-
-
-def _sessions_among(schemas: list[LogSchema]) -> list[list[LogSchema]]:
-    kinds: dict[frozenset[object], list[LogSchema]] = defaultdict(list)
-    for schema in schemas:
-        own = [channel for channel in schema.channels if channel.is_default] or schema.channels
-        kinds[frozenset(meaning_of(channel.name) for channel in own)].append(schema)
-    nameless = any(meaning_of("") in kind for kind in kinds)
-    if nameless or any(first & second for first, second in combinations(kinds, 2)):
-        return [[schema] for schema in schemas]
-
-    def stem(schema: LogSchema) -> str:
-        return _without_sensor(PurePosixPath(schema.log.name).name, schema)
-
-    by_name: dict[str, list[LogSchema]] = defaultdict(list)
-    for schema in schemas:
-        by_name[stem(schema)].append(schema)
-    even = len(set(map(len, kinds.values()))) == 1
-    # Names that differ in more than the sensor, by a serial number say, are paired in order.
-    if even and (len(kinds) == 1 or len(by_name) > len(schemas) / len(kinds)):
-        columns = (sorted(own, key=lambda schema: natural(stem(schema))) for own in kinds.values())
-        return [list(session) for session in zip(*columns, strict=True)]
-    return list(by_name.values())
-
-
-def _without_sensor(name: str, schema: LogSchema) -> str:
-    name = name.replace(schema.fields.get("sensor", ""), "")
-    return without_sensor(re.sub(r"(?i)[\d.]+ ?hz", "", name))
+def _checked(schema: LogSchema, source: AnyFormat) -> LogSchema:
+    """A given schema goes by the columns' numbers, so they must not be in another order."""
+    stated = list({column.number: column.heading for column in schema.columns}.values())
+    if not isinstance(source, Delimited):
+        rows = [source.headings]
+        if len(source.headings) < max(column.number for column in schema.columns):
+            raise ValueError(f"{source.name} has fewer columns than the schema.")
+    elif (dialect := schema.dialect) is None:
+        raise ValueError(f"{source.name} is delimited text, so its schema needs a [log.dialect].")
+    else:
+        lines = dialect.plain(source.text.head).split(b"\n", dialect.header_lines)[:-1]
+        rows = [cells_of(line.decode(errors="replace"), dialect.separator) for line in lines]
+    if any(row != stated and sorted(row) == sorted(stated) for row in rows):
+        raise ValueError(f"{source.name} has the schema's columns in another order.")
+    return schema

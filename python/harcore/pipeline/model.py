@@ -417,8 +417,8 @@ class Model(Learner):
         return description(*rows, self.layout, self._constants.get(WindowSpec), self.unknown)
 
     def _metadata(self) -> dict[str, Any]:
-        parts = {"signal": self.layout, "origin": self._source}
-        own: dict[str, Any] = {name: part and asdict(part) for name, part in parts.items()}
+        own: dict[str, Any] = {"signal": self.layout and self.layout.to_json()}
+        own["origin"] = self._source and asdict(self._source)
         if self._unknown is not None:
             own["unknown"] = LabelTable(label_array([self._unknown])).to_json()
         return super()._metadata() | own
@@ -432,9 +432,7 @@ class Model(Learner):
         if self.can_learn and self.n_stored == 0:
             raise ValueError("it has no stored rows")
         if window := self._constants.get(WindowSpec):
-            signal = metadata["signal"]
-            layout = Layout.checked(window.channels, **signal | {"rate": signal["rate"] or 1})
-            self.layout = layout if signal["rate"] else replace(layout, rate=0.0)
+            self.layout = Layout.from_json(window.channels, metadata["signal"])
 
 
 def load(path: PathLike) -> Model:

@@ -1,13 +1,14 @@
 """harcore inspect"""
 
-from dataclasses import asdict
+import sys
+from dataclasses import asdict, replace
 from operator import itemgetter
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from typer import Argument
+from typer import Argument, Option
 
 from harcore.cli import options as o
 from harcore.cli.destinations import is_stream
@@ -32,9 +33,23 @@ def inspect(
     window: o.Window = None,
     step: o.Step = None,
     reading: ReadOptions,
+    schema: Annotated[
+        bool,
+        Option("--schema", help="Print how the logs are read, as TOML; or follow a .toml PATH."),
+    ] = False,
     as_json: o.Json = False,
 ) -> None:
     """Show what a model file holds, or what was understood of some data."""
+    if schema and (given := [name for name in paths or () if name.lower().endswith(".toml")]):
+        paths = [name for name in paths or () if name != given[0]]
+        reading = replace(reading, schema=given[0])
+    elif schema:
+        if not paths or dataset is not None or as_json:
+            raise ValueError("--schema needs your own logs, and prints TOML, not JSON.")
+        from harcore.io.sessions import schema_text
+
+        sys.stdout.buffer.write(schema_text(paths, reading).encode())
+        return
     path = Path(paths[0]) if paths and len(paths) == 1 and dataset is None else None
     if path is not None and (is_model_file(path) or path.suffix == ".harcore"):
         print_model(load(path), path, as_json)

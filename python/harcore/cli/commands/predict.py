@@ -67,7 +67,7 @@ def predict(
     from harcore.cli.predictions.minutes import Minutes
     from harcore.cli.predictions.predictor import LogPredictor
     from harcore.cli.predictions.window_rows import WindowRows
-    from harcore.io.rows import ReadState
+    from harcore.io.stream.state import ReadState
 
     destinations = to.Destinations(paths, overwrite, model=model_path, reading=reading)
     if output is not None or not summary:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore.data.resampling import Chunk
-from harcore.io.cells import NO_CODE, Vocabulary, tidy_label
+from harcore.io.vocabulary import NO_CODE, Vocabulary, tidy_label
 from harcore.pipeline.model import Model
 
 

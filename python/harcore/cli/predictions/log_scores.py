@@ -11,7 +11,7 @@ from harcore.data.recording import Stretches
 from harcore.evaluation.moments import LabelledStream, Runs
 from harcore.evaluation.scores import Scores
 from harcore.evaluation.scoring import stream_scores
-from harcore.io.cells import NO_CODE, tidy_label
+from harcore.io.vocabulary import NO_CODE, tidy_label
 
 
 class _Changes:

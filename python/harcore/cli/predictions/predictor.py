@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from harcore.cli.predictions.learning import LogLearner
 from harcore.data.resampling import Chunk, Times
 from harcore.data.unit_check import UnitCheck, UnitError
-from harcore.io.cells import NO_CODE
 from harcore.io.options import ReadOptions
-from harcore.io.rows import ReadState
-from harcore.io.session import Session
-from harcore.io.sources import find_sessions
+from harcore.io.sessions import find_sessions
+from harcore.io.stream.session import Session
+from harcore.io.stream.state import ReadState
+from harcore.io.vocabulary import NO_CODE
 from harcore.pipeline.model import Model
 
 
@@ -71,12 +71,8 @@ class LogPredictor:
         self.state.prepare(options, model.classes_.tolist())
         self._learner = LogLearner(model, self.state.labels)
         # A compiled model may not know its rate, and then takes the first log's.
-        rate = model.layout.rate or None
-        self.sessions = [
-            Session(schemas, options, model.layout.channels)
-            for schemas in find_sessions(source, options, self.state, rate)
-        ]
-        rate = rate or options.rate or self.sessions[0].sample_rate.hz
+        self.sessions = find_sessions(source, options, self.state, model.layout)
+        rate = model.layout.rate or options.rate or self.sessions[0].rate
         self.layout = replace(model.layout, rate=rate)
         self._units = UnitCheck(self.layout if check_units else replace(self.layout, scales=()), ())
         if learn and not any(session.has_labels for session in self.sessions):

@@ -14,7 +14,7 @@ from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 from harcore.data.channels import are_numbered
 from harcore.data.sensors import sensors_among
 from harcore.evaluation.moments import nearest_from
-from harcore.io.cells import NO_CODE
+from harcore.io.vocabulary import NO_CODE
 
 Shares = dict[str, NDArray[np.float64]]
 

@@ -96,7 +96,7 @@ def tick_and_origin(
     `stated` is the log's rate if its preamble gives one, and `likely` a rate that it is near.
     """
     for tick, origin in (*((tick, 0.0) for tick in _TICKS), *_OTHER_CALENDARS):
-        if CALENDAR[0] < first * tick + origin < CALENDAR[1] and 0.5 < 1 / (step * tick) < 25_000:
+        if is_dated(first * tick + origin) and 0.5 < 1 / (step * tick) < 25_000:
             return tick, origin
     for rate, ticks in ((stated, (*_TICKS, 1e-4, 1e-2, 2.0**-15)), (likely, _TICKS)):
         for tick in ticks:
@@ -142,3 +142,7 @@ def _tidy(rate: float, tolerance: float) -> float:
     """The shortest number that is within the measurement's tolerance."""
     roundings = (float(f"{rate:.{digits}g}") for digits in range(1, 17))
     return next(short for short in roundings if abs(short - rate) <= min(tolerance, 0.01) * rate)
+
+
+def is_dated(seconds: float) -> bool:
+    return bool(CALENDAR[0] < seconds < CALENDAR[1])

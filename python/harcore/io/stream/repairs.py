@@ -10,10 +10,12 @@ import numpy as np
 
 from harcore.data.gaps import bridge
 from harcore.data.resampling import Chunk, Times
+from harcore.io.infer.timing import Timing
 from harcore.io.read_report import ReadReport
-from harcore.io.timing import Timing
 
 _LARGEST_PACKET = 100_000
+#: The most rows together that may be out of place.
+_STRAYS = 8
 Key = TypeVar("Key")
 
 
@@ -44,11 +46,37 @@ def unbroken_runs(
 ) -> Iterator[tuple[Segment, Iterator[Chunk]]]:
     """`periods` are the times after which the clock may wrap round."""
     for section, chunks in grouped(rows):
-        for resets, ordered in grouped(_in_order(chunks, timing, periods, report)):
+        kept = _without_strays(chunks, timing.longest_step + timing.packet, report)
+        for resets, ordered in grouped(_in_order(kept, timing, periods, report)):
             spaced = ordered if timing.together is None else _spread(ordered, timing)
             whole = _filled(spaced, timing, report)
             for _, run in grouped(_between_gaps(whole, timing, report)):
                 yield section._replace(resets=resets), run
+
+
+def _without_strays(chunks: Iterator[Chunk], reach: float, report: ReadReport) -> Iterator[Chunk]:
+    """Leaves out a few rows whose time is far off, if the clock then goes on from where it was."""
+    held = None  # Its first row has been passed on, and is kept only as a neighbour.
+    for chunk in chunks:
+        first, held = int(held is not None), Chunk.joined([held, chunk])
+        time = held.time
+        jumps = np.flatnonzero(np.abs(time[1:] - time[:-1]) > reach) + 1
+        if len(jumps):
+            across = time[jumps[1:]] - time[jumps[:-1] - 1]
+            is_stray = (np.diff(jumps) <= _STRAYS) & (across >= 0) & (across <= reach)
+            kept = np.ones(len(held), dtype=bool)
+            for begin, end in zip(jumps[:-1][is_stray], jumps[1:][is_stray], strict=True):
+                # After a stray, the rows that go on are no stray themselves.
+                kept[begin:end] = not kept[begin - 1]
+            report.count("rows_out_of_order", len(held) - kept.sum())
+            is_open = jumps[-1] + _STRAYS >= len(held) and kept[jumps[-1] - 1]
+            waiting, held = (len(held) - jumps[-1]) * is_open, held[kept]
+        end = len(held) - (waiting if len(jumps) else 0)
+        if end > first:
+            yield held[first:end]
+        held = held[end - 1 :]
+    if held is not None and len(held) > 1:
+        yield held[1:]
 
 
 def _in_order(

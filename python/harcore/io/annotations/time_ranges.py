@@ -10,14 +10,18 @@ import polars as pl
 
 from harcore.data.resampling import Times
 from harcore.data.units import quantity_of, size_of
-from harcore.io import names
 from harcore.io.archives import InputFile
-from harcore.io.cells import PADDING, as_numbers, tidy_label
-from harcore.io.dates import DateFormat, is_moment
-from harcore.io.frames import Frames
+from harcore.io.cells import PADDING, as_numbers, as_seconds
+from harcore.io.formats.frames import of_dataframe
+from harcore.io.formats.text import Text
+from harcore.io.formats.workbook import sheets_of
+from harcore.io.infer.dates import is_moment, pattern_of
+from harcore.io.infer.headings import KNOWN, heading_of
+from harcore.io.infer.timing import CALENDAR
 from harcore.io.options import ReadOptions
-from harcore.io.text import line_blocks
-from harcore.io.timing import CALENDAR
+from harcore.io.read_report import ReadReport
+from harcore.io.schema import LogSchema
+from harcore.io.vocabulary import tidy_label
 
 _TIME_WORDS = r"(?:_?(?:time|timestamp|date|datetime|t|ts|at|sec|secs|seconds|s|ms|utc)_?)*"
 _HEADINGS = {
@@ -25,7 +29,15 @@ _HEADINGS = {
     "end": rf"{_TIME_WORDS}(?:end|stop|offset|to|finish|until){_TIME_WORDS}|t1",
     "duration": rf"(?:duration|length){_TIME_WORDS}",
 }
-_LABELS = [*names.LABELS, "name", "behavior", "behaviour", "event", "trial_type", "description"]
+_LABELS = [
+    *KNOWN["roles"]["label"],
+    "name",
+    "behavior",
+    "behaviour",
+    "event",
+    "trial_type",
+    "description",
+]
 
 
 def ranges_in(name: str, source: Any, options: ReadOptions) -> pl.DataFrame:
@@ -39,10 +51,11 @@ def ranges_in(name: str, source: Any, options: ReadOptions) -> pl.DataFrame:
     elif isinstance(source, InputFile):
         ranges = _ranges(name, *_table(source, options.encoding), options)
     elif hasattr(source, "columns"):
-        frame = Frames.of_dataframe(name, source)
-        cells = pl.concat(batch.cells for batch in frame.batches({}, None))  # type: ignore[arg-type]
+        frame = of_dataframe(name, source)
+        batches = [batch.cells for batch in frame.batches(LogSchema(()), (), ReadReport())]
+        cells = pl.concat(batches or [frame.head(LogSchema(())).cells])
         places = [f"row {n + 1}" for n in range(len(cells))]
-        ranges = _ranges(name, list(frame.header.names or ()), cells, places, options)
+        ranges = _ranges(name, frame.headings, cells, places, options)
     else:
         raise ValueError(f"annotations= takes files or DataFrames, not {type(source).__name__}.")
     words = {text: tidy_label(text) for text in ranges["label"].drop_nulls().unique()}
@@ -90,8 +103,8 @@ def _elan(file: InputFile, tier: str | None) -> pl.DataFrame:
 
 def _table(file: InputFile, encoding: str | None) -> tuple[list[str], pl.DataFrame, list[str]]:
     """The headings, the cells below them as text, and each row's place."""
-    lines = b"".join(line_blocks(file.open(), file.name, encoding, live=False))
-    text = lines.decode(errors="replace").splitlines()
+    file = sheets_of(file)[0] if file.ending == "xlsx" else file
+    text = Text(file, encoding).whole().decode(errors="replace").splitlines()
     tables = [list(csv.reader(text, delimiter=d, skipinitialspace=True)) for d in "\t;|, "]
     found = ((rows, n) for rows in tables for n, row in enumerate(rows[:50]) if _roles(row))
     if heading := next(found, None):
@@ -113,16 +126,17 @@ def _table(file: InputFile, encoding: str | None) -> tuple[list[str], pl.DataFra
 
 def _roles(headings: list[str]) -> dict[str, int]:
     """Each role's column, or nothing unless there is a start, an end or duration, and a label."""
-    own = list(map(names.heading_of, headings))
+    own = list(map(heading_of, headings))
     roles = {
         role: n
         for role, pattern in _HEADINGS.items()
         for n, heading in reversed(list(enumerate(own)))
         if re.fullmatch(pattern, heading.name)
     }
-    for role, usual in (("label", _LABELS), ("subject", names.SUBJECTS)):
-        if ranked := [(r, n) for n, h in enumerate(own) if (r := h.rank_among(usual)) is not None]:
-            roles[role] = min(ranked)[1]
+    for role, usual in (("label", _LABELS), ("subject", KNOWN["roles"]["subject"])):
+        words = [heading.name.replace("_", "") for heading in own]
+        if found := [word for name in usual if (word := name.replace("_", "")) in words]:
+            roles[role] = words.index(found[0])
     return roles if {"start", "label"} <= set(roles) and {"end", "duration"} & set(roles) else {}
 
 
@@ -154,19 +168,17 @@ def _ranges(
 
 
 def _seconds(cells: pl.Series, heading: str, where: str, options: ReadOptions) -> Times:
-    if cells.dtype == pl.Datetime:
-        return np.asarray(cells.dt.epoch("us").to_numpy() / 1e6)
     if cells.dtype.is_temporal():
-        return np.asarray(cells.cast(pl.Duration("ns")).to_physical().to_numpy() / 1e9)
+        return as_seconds(cells, "")
     if cells.dtype == pl.String and len(cells):
         cells = cells.str.strip_chars(PADDING)
         if is_moment(cells[0] or ""):
-            return DateFormat.of(cells, options.date_order, where).seconds(cells)
-    numbers, bad = as_numbers(cells, True)
+            return as_seconds(cells, pattern_of(cells, options.date_order, where))
+    numbers, bad = as_numbers(cells, ",")
     if bad is not None:
         raise ValueError(f"{where}: {cells.filter(bad)[0]!r} is neither seconds nor a date.")
-    values = numbers.to_numpy().astype(np.float64)
-    unit = names.heading_of(heading).unit or ("ms" if heading.lower().endswith("_ms") else None)
+    values: Times = numbers.astype(np.float64)
+    unit = heading_of(heading).unit or ("ms" if heading.lower().endswith("_ms") else None)
     if unit is not None and quantity_of(unit) == "time":
         return values * size_of(unit)
     dated = (

@@ -3,51 +3,32 @@
 import csv
 import re
 from collections import Counter
-from dataclasses import dataclass
 from statistics import median
 
 import polars as pl
 
 from harcore.data.sensors import meaning_of
 from harcore.data.units import unit_named
+from harcore.io.schema import Dialect
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 #: What a serial monitor puts before each line.
 _ARRIVAL = r"(?m)^(\d\d:\d\d:\d\d\.\d+) -> ?"
 _KEYED_VALUE = re.compile(rf'(?<=[^\d\s:])\d?"?\s*[:=]\s*({_NUMBER})(?![\d:]|-\d)')
+#: Words between spaces, in which each comma is alone in a number.
+_DECIMAL_COMMAS = r"^ *(?=\S+ +\S)(?:(?:[^,\s]+|[-+]?\d+,\d+(?:[eE][-+]?\d+)?)(?: +|$))+$"
 #: Where several would do, the first is least likely to be part of a value.
 _SEPARATORS = ["\t", ";", "|", ",", " "]
 _SAMPLE_LINES = 12
 
 
-@dataclass(frozen=True)
-class Dialect:
-    """A separator, and what must be done to the lines before it can split them.
-
-    Attributes:
-        rewrites: Patterns and their replacements, none of which changes the number of lines.
-        names: The columns' names, if every line carries them.
-    """
-
-    separator: str
-    rewrites: tuple[tuple[str, str], ...] = ()
-    names: tuple[str, ...] | None = None
-
-    def plain(self, block: bytes) -> bytes:
-        if not self.rewrites:
-            return block
-        text = pl.Series([block.decode(errors="replace")])
-        for pattern, replacement in self.rewrites:
-            text = text.str.replace_all(pattern, replacement)
-        return str(text.item()).encode()
-
-    def cells(self, line: str) -> list[str]:
-        """For the few lines of a header, whose width the table library cannot know."""
-        try:
-            row = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
-        except csv.Error:
-            row = [line]
-        return [cell.strip() for cell in row]
+def cells_of(line: str, separator: str) -> list[str]:
+    """For the few lines of a header, whose width the table library cannot know."""
+    try:
+        row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        row = [line]
+    return [cell.strip() for cell in row]
 
 
 def typical_lines(lines: list[str]) -> list[str]:
@@ -59,7 +40,8 @@ def typical_lines(lines: list[str]) -> list[str]:
     return [line for line, count in counted if count > least][-_SAMPLE_LINES:]
 
 
-def sniff(lines: list[str]) -> Dialect:
+def sniff(lines: list[str]) -> tuple[Dialect, list[str]]:
+    """The separator and the rewrites; and the columns' names, if every line carries them."""
     sample = typical_lines(lines)
 
     def mostly(pattern: str) -> bool:
@@ -77,27 +59,22 @@ def sniff(lines: list[str]) -> Dialect:
         rewrites.append((r"[ \t]*,[ \t]*", ","))
     if mostly(r"^\s*[\[(].*[\])]\s*$"):
         rewrites.append((r"(?m)^[ \t]*[\[(](.*)[\])][ \t]*(\r?)$", "${1}${2}"))
-    tidied = Dialect(",", tuple(rewrites)).plain("\n".join(sample).encode()).decode()
+    tidied = Dialect(rewrites=tuple(rewrites)).plain("\n".join(sample).encode()).decode()
     separator = _separator(tidied)
-    if separator == "," and mostly(r"^[^.]*\d,\d+ +-?\d+,\d") and not mostly(", "):
+    if separator == "," and mostly(_DECIMAL_COMMAS):
         separator = " "
     aligned = separator == "\t" and mostly(r"\t\t") and not mostly(r"\t\t\t|\t\s*$")
-    if separator == " " or (
-        aligned and not any("\t\t" not in line for line in lines if "\t" in line)
-    ):
+    if separator == " " or (aligned and all("\t\t" in line for line in lines if "\t" in line)):
         separator = " "
         if any(re.search(r"^ |  |\t| \r?$", line) for line in lines[-4 * _SAMPLE_LINES :]):
             rewrites += [(r"(?m)^[ \t]+|[ \t]+(\r?)$", "${1}"), (r"[ \t]{2,}|\t", " ")]
     if stamped:
         rewrites.insert(0, (_ARRIVAL, "${1}" + separator))
-    return Dialect(separator, tuple(rewrites))
+    return Dialect(separator=separator, rewrites=tuple(rewrites)), []
 
 
 def _separator(sample: str) -> str:
     unquoted = re.sub(r'"[^"\n]*"|\'', "0", sample)
-    present = [separator for separator in _SEPARATORS if separator in unquoted]
-    if len(present) == 1 and unquoted.count(present[0]) > unquoted.count("\n"):
-        return present[0]
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS
     try:
@@ -109,7 +86,7 @@ def _separator(sample: str) -> str:
         return next(common, ";" if "," in unquoted else ",")
 
 
-def _keyed(sample: list[str], stamped: bool) -> Dialect | None:
+def _keyed(sample: list[str], stamped: bool) -> tuple[Dialect, list[str]] | None:
     """Lines such as "ax:0.1 ay:0.2", which sketches print for a serial plotter."""
     counts = Counter(map(_words_around_values, sample))
     # Each sensor may have a line of its own.
@@ -119,22 +96,18 @@ def _keyed(sample: list[str], stamped: bool) -> Dialect | None:
         return None
     rewrites, column = [], int(stamped)
     for words in forms:
-        literals = [r"[ \t]*".join(map(_escaped, part.split())) for part in words]
+        literals = [r"[ \t]*".join(map(pl.escape_regex, part.split())) for part in words]
         pattern = (_ARRIVAL if stamped else "(?m)^") + r"[ \t]*"
         pattern += r"[ \t]*([-+.\w]+)[ \t]*".join(literals) + r"[ \t\r]*$"
         places = [0] * stamped + list(range(column, column := column + len(words) - 1))
         fields = [f"${{{places.index(n) + 1}}}" if n in places else "" for n in range(len(names))]
         rewrites.append((pattern, ",".join(fields)))
-    return Dialect(",", tuple(rewrites), tuple(names))
+    return Dialect(rewrites=tuple(rewrites)), names
 
 
 def _words_around_values(line: str) -> tuple[str, ...]:
     edges = [0, *(edge for value in _KEYED_VALUE.finditer(line) for edge in value.span(1)), None]
     return tuple(" ".join(line[a:b].split()) for a, b in zip(edges[::2], edges[1::2], strict=True))
-
-
-def _escaped(literal: str) -> str:
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", literal)
 
 
 def _keys(words: tuple[str, ...]) -> list[str]:

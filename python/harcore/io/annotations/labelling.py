@@ -12,13 +12,13 @@ import polars as pl
 
 from harcore.data.resampling import Chunk
 from harcore.data.sensors import tidy
+from harcore.io.annotations.time_ranges import ranges_in
 from harcore.io.archives import InputFile
-from harcore.io.cells import NO_CODE, Vocabulary, tidy_label
+from harcore.io.infer.timing import CALENDAR
 from harcore.io.options import ReadOptions
 from harcore.io.paths import find_files
 from harcore.io.read_report import ReadReport, counted
-from harcore.io.time_ranges import ranges_in
-from harcore.io.timing import CALENDAR
+from harcore.io.vocabulary import NO_CODE, Vocabulary, tidy_label
 
 #: Ranges that were rounded to milliseconds may overlap by this much without contradiction.
 _ROUNDING = 0.0011
@@ -35,7 +35,9 @@ class Annotations:
         sources: dict[str, Any] = {}
         for one in given if isinstance(given, list | tuple) else [given]:
             if isinstance(one, str | os.PathLike):
-                found = find_files(os.fspath(one), ReadReport(), endings="csv|tsv|txt|eaf|xlsx")
+                found = find_files(
+                    os.fspath(one), ReadReport(), ("csv", "tsv", "txt", "eaf", "xlsx")
+                )
                 sources |= {file.name: file for file in found}
             else:
                 sources[f"Annotations {len(sources)}"] = one

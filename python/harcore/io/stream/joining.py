@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from harcore.data.resampling import Chunk
-from harcore.io.cells import NO_CODE
 from harcore.io.read_report import ReadReport
-from harcore.io.repairs import Segment
+from harcore.io.stream.repairs import Segment
+from harcore.io.vocabulary import NO_CODE
 
 #: Epoch seconds in float64 are exact to a quarter of a microsecond.
 _SAME_TIME = 1e-6

@@ -1,0 +1,1 @@
+"""Labels from ranges of time that were written apart from a log."""

@@ -1,0 +1,1 @@
+"""Each kind of file gives typed columns, in batches."""

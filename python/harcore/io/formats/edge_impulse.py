@@ -1,0 +1,106 @@
+"""Edge Impulse's samples, in JSON or CBOR, and the labels of its exported projects."""
+
+import json
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from harcore._base.extras import require
+from harcore.data.sensors import tidy
+from harcore.data.units import unit_named
+from harcore.io.archives import InputFile
+from harcore.io.formats.frames import Frames
+from harcore.io.formats.text import NotALogError
+from harcore.io.schema import Clock, Column, LogSchema
+
+INDEX = "info.labels"
+
+
+def is_sample(document: Any) -> bool:
+    payload = document.get("payload") if isinstance(document, dict) else None
+    return isinstance(payload, dict) and {"sensors", "values"} <= set(payload)
+
+
+def of_cbor(file: InputFile) -> Frames:
+    require("cbor2")
+    import cbor2
+
+    try:
+        document = cbor2.loads(file.read())
+    except cbor2.CBORError as error:
+        raise ValueError(f"{file.name} is CBOR that is damaged or cut short: {error}.") from None
+    if not is_sample(document):
+        raise NotALogError(
+            f"{file.name} is CBOR, but not an Edge Impulse sample. Export it as CSV."
+        )
+    return of_sample(file, document)
+
+
+def of_sample(file: InputFile, document: dict[str, Any]) -> Frames:
+    payload = document["payload"]
+    try:
+        sensors = [(str(own["name"]), str(own.get("units"))) for own in payload["sensors"]]
+        interval = float(payload["interval_ms"])
+        values = np.array(payload["values"], dtype=np.float64)
+        values = values[:, None] if values.ndim == 1 else values
+        if not (len(values) and values.shape[1:] == (len(sensors),) and 0 < interval < 1e6):
+            raise ValueError
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(
+            f"{file.name} is not a whole Edge Impulse sample. It needs a positive interval_ms, "
+            "sensors with names, and rows of values with a number for each sensor."
+        ) from None
+    columns = [Column(1, "time", "time", unit="ms")]
+    for number, (name, unit) in enumerate(sensors, 2):
+        columns.append(Column(number, name, "channel", tidy(name), unit_named(unit) or ""))
+    cells = [pl.Series(np.arange(len(values)) * interval), *map(pl.Series, values.T)]
+    entry = _entry_for(file)
+    if (labels := _labels(file, entry, len(values))) is not None:
+        columns.append(Column(len(columns) + 1, "label", "label"))
+        cells.append(labels)
+    category = entry.get("category")
+    remarks = (f"Edge Impulse's {category} samples were read",) if category else ()
+    clock = Clock(rate=float(f"{1000 / interval:.6g}"))
+    table = pl.DataFrame({str(n): own for n, own in enumerate(cells)})
+    schema = LogSchema(tuple(columns), clock, remarks=remarks)
+    return Frames(file.name, table.lazy, [column.heading for column in columns], schema)
+
+
+def _labels(file: InputFile, entry: dict[str, Any], count: int) -> pl.Series | None:
+    """From the project's index, or else from a name such as wave.01.json."""
+    path, labels = PurePosixPath(file.name), np.full(count, None, dtype=object)
+    try:
+        stated = entry.get("label", {})
+        for part in stated.get("labels", ()):
+            labels[part["startIndex"] : part["endIndex"] + 1] = str(part["label"])
+        if stated.get("label") is not None:
+            labels[:] = str(stated["label"])
+    except (AttributeError, KeyError, TypeError):
+        raise ValueError(f"{INDEX} gives {file.name} a label that is not understood.") from None
+    if not stated:
+        if "." not in path.stem and path.parent.name not in ("training", "testing"):
+            return None
+        labels[:] = path.name.split(".")[0]
+    return pl.Series(labels.tolist(), dtype=pl.String)
+
+
+def _entry_for(file: InputFile) -> dict[str, Any]:
+    path = PurePosixPath(file.name)
+    for folder in path.parents[:3]:
+        if (index := file.sibling(str(folder / INDEX))) is not None:
+            entries = _entries(index.name, index.read())
+            if entry := entries.get(path.relative_to(folder)):
+                return entry
+    return {}
+
+
+@lru_cache(maxsize=4)
+def _entries(name: str, content: bytes) -> dict[PurePosixPath, dict[str, Any]]:
+    try:
+        files = json.loads(content)["files"]
+        return {PurePosixPath(entry["path"].replace("\\", "/")): entry for entry in files}
+    except (AttributeError, KeyError, TypeError, ValueError):
+        raise ValueError(f"{name} is not Edge Impulse's list of files. Export it again.") from None

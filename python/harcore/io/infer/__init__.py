@@ -1,0 +1,1 @@
+"""Works out a `LogSchema` from the first rows of a log. Every guess is made here."""

@@ -1,0 +1,1 @@
+"""Follows a schema: repairs, resamples and joins the rows."""

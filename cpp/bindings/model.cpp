@@ -11,6 +11,7 @@
 #include "bindings/bindings.hpp"
 #include "bindings/fast_call.hpp"
 #include "bindings/sections.hpp"
+#include "bindings/teaching.hpp"
 #include "host/dispatch.hpp"
 
 namespace harcore::bindings {
@@ -231,8 +232,9 @@ py::object window_shape(const Model& model) {
 
 void bind_model(const py::module_& module) {
   py::register_exception<host::UnexpectedClass>(module, "UnexpectedClassError");
-  py::class_<Model, std::shared_ptr<Model>>(module, "Model")
-      .def(py::init(&make_model))
+  ModelClass bound(module, "Model");
+  bind_teaching(bound);
+  bound.def(py::init(&make_model))
       .def_property_readonly("isa", [](const Model& m) { return m.kernels().name; })
       .def_property_readonly("features", [](const Model& m) { return m.shape().features; })
       .def_property_readonly("number_type", [](const Model& m) { return m.shape().type; })

@@ -45,6 +45,7 @@ void bind_constants(const py::module_& module) {
   module.attr("MAX_CAPACITY") = kMaxCapacity;
   module.attr("MAX_STORED_VALUES") = kMaxStoredValues;
   module.attr("MAX_NEIGHBOURS") = kMaxNeighbours;
+  module.attr("MAX_HISTORY") = kMaxHistory;
   module.attr("MAX_TABLES") = kMaxTables;
   module.attr("MAX_PROJECTIONS") = kMaxProjections;
   module.attr("MAX_CLASSES") = kMaxClasses;

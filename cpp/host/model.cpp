@@ -41,6 +41,19 @@ Decider& Model::decider() const {
   return *decider_;
 }
 
+GuardedClassifier& Model::guarded() const {
+  auto* const found = dynamic_cast<GuardedClassifier*>(&knn());
+  if (found != nullptr) return *found;
+  throw std::invalid_argument(
+      "This model mixes the wearer's rows with the factory's, and keeps no history. Train it on "
+      "recordings with scheme=\"guarded\".");
+}
+
+void Model::restore_learned(const Sections& sections, uint32_t classes) {
+  if (shape_.learns) reserve_classes(classes);
+  require_valid(pipeline_.restore<kStateSections>(sections, shape_.learns ? classes : 0));
+}
+
 void Model::reserve_classes(uint32_t count) {
   require_learner();
   if (count > shape_.classes) {

@@ -64,6 +64,9 @@ class Model {
   /// Throws std::invalid_argument if the classifier is another.
   [[nodiscard]] KnnClassifier& knn() const;
 
+  /// The same, unless it is a kNN with the guarded scheme.
+  [[nodiscard]] GuardedClassifier& guarded() const;
+
   [[nodiscard]] bool decides() const { return decider_ != nullptr; }
   /// Throws std::invalid_argument if the model has no decision stage.
   [[nodiscard]] Decider& decider() const;
@@ -91,6 +94,9 @@ class Model {
   void reset() { pipeline_.reset(); }
   /// Locked. Writes one of kStateSections, if the model has it.
   void save(Section section, Writer& out) { pipeline_.save<kStateSections>(section, out); }
+
+  /// Locked. Takes up what a device saved, with this model's numbers for its `classes` classes.
+  void restore_learned(const Sections& sections, uint32_t classes);
 
   /// What the core needs on any machine: the constant sections and each stage's working memory.
   [[nodiscard]] size_t core_bytes() const;

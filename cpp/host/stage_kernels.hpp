@@ -8,6 +8,7 @@
 #include "host/core_stage.hpp"
 #include "host/decision/decider.hpp"
 #include "host/knn/classifier.hpp"
+#include "host/knn/guarded.hpp"
 #include "host/stage.hpp"
 #include "host/transform.hpp"
 
@@ -87,6 +88,11 @@ void start(const AffineStage<T>& stage, const Context& context, OwnedStages& int
 template <class T, bool Hashed, class Build>
 void start(const KnnStage<T, Hashed, Build>& stage, const Context& context, OwnedStages& into) {
   into.at(Role::kClassifier) = std::make_unique<KnnClassifier>(stage.config(), context);
+}
+
+template <class T, class Build>
+void start(const GuardedStage<T, Build>& stage, const Context& context, OwnedStages& into) {
+  into.at(Role::kClassifier) = make_guarded(stage.config(), stage.teacher(), context);
 }
 
 template <class T>

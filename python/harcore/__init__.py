@@ -9,6 +9,7 @@ from harcore.pipeline.decisions import Decision, Events, Predictions
 from harcore.pipeline.image import ModelFileError
 from harcore.pipeline.knn_settings import LSH, KnnSettings
 from harcore.pipeline.model import Model, load
+from harcore.pipeline.teaching import Taught
 
 if TYPE_CHECKING:
     from harcore import datasets, deep
@@ -60,6 +61,7 @@ __all__ = [
     "Scores",
     "StageCost",
     "Table",
+    "Taught",
     "Windows",
     "chosen_isa",
     "compare",

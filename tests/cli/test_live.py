@@ -78,7 +78,7 @@ def test_a_bad_line_is_counted_and_the_stream_goes_on(run, model, stream, line, 
     assert re.search(r"\b[24] bad", run.notes)
     assert len(written()) == 29
     assert harcore.load("new").classes_.tolist() == model.classes_.tolist()
-    assert harcore.load("new").n_stored >= model.n_stored + 23
+    assert harcore.load("new").n_stored >= model.n_stored + 3 * 4  # Four rows a bout.
 
 
 def test_an_endless_line_does_not_end_the_stream(run, model, stream):
@@ -135,7 +135,7 @@ def test_rows_and_learning_are_saved_as_it_goes_and_a_signal_finishes_them(run, 
         live.stdin.flush()
         wait_for(lambda: Path("live.csv").exists() and written() == expected)
         wait_for(Path("new").exists)
-        assert harcore.load("new").n_stored >= model.n_stored + 299
+        assert harcore.load("new").last_taught.learned >= 299
         live.send_signal(ending)
         assert live.wait(60) == 0
     assert Path("new").read_bytes() == Path("expected").read_bytes()

@@ -11,7 +11,7 @@ from harcore.device.inputs import DeviceInput
 from harcore.device.targets import TARGETS
 from tests.programs import tool
 
-UNPROJECTED = KnnRecipe(projection=0)
+UNPROJECTED = KnnRecipe(scheme="adaptive", projection=0)
 LOOP = """extern "C" void spin(unsigned count) {
 #ifdef __aarch64__
   asm volatile("1: nop\\nsubs %w0, %w0, #1\\nb.ne 1b" : "+r"(count) : : "cc");
@@ -62,8 +62,8 @@ def test_with_pip_alone_it_gives_the_hosts_labels_and_leaves_the_model(default, 
 @pytest.mark.parametrize(
     ("options", "flash", "ram"),
     [
-        ({}, 32 * 1024, 12 * 1024),
-        ({"features": "basic"}, 19_200, 9728),
+        ({}, 33 * 1024, 12 * 1024),
+        ({"features": "basic", "scheme": "adaptive"}, 19_200, 9728),
         (
             {"features": "basic", "precision": "int8", "classifier": UNPROJECTED},
             16 * 1024,

@@ -105,7 +105,7 @@ def session(name):
     both("predict", rows, None)
     both("predict", rows * 3, "another")
     assert len(set(b"".join(expected))) > 2
-    return *start, calls, expected, unpack(model.to_bytes())
+    return *start, calls, expected, unpack(model.state()) if model.can_learn else None
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -115,7 +115,7 @@ def test_labels_scores_and_the_learned_store_are_the_hosts(firmware_for, machine
     room = firmware.memory_bytes
     *found, saved = firmware_for(machine)(call("load", image, room=room), *calls, call("save"))
     assert found == expected
-    if Section.KNN in sections:
-        learned = unpack(saved)
-        for section in (Section.KNN_STATE, Section.ADWIN_STATE):
-            assert learned.get(section) == sections.get(section)
+    if sections is not None:
+        # The script teaches its classes by number, so on the device they have no names.
+        unnamed = {Section.CLASS_NAMES: None}
+        assert unpack(saved) | unnamed == sections | unnamed

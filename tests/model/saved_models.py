@@ -43,8 +43,13 @@ def recipes():
     trees = {"n_estimators": 5, "max_features": 1}
     uci = Features("uci", select=range(0, 561, 23))
     return {
-        "knn-float32": {"features": Features(**few), "capacity": 12},
-        "knn-int16": {"features": "basic", "capacity": 12, "unit_per_count": 2**-10},
+        "knn-float32": {"features": Features(**few), "capacity": 12, "scheme": "adaptive"},
+        "knn-int16": {
+            "features": "basic",
+            "capacity": 12,
+            "unit_per_count": 2**-10,
+            "scheme": "adaptive",
+        },
         "knn-ss5-float32": {"features": "basic", "classifier": BoundedKNN(scheme="ss5", **knn)},
         "knn-lsh-float32": {"features": Features(**few), "classifier": hashed},
         "knn-lsh-int8": {"features": Features(**few), "classifier": hashed},

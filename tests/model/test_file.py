@@ -20,7 +20,9 @@ from harcore.pipeline.image import pack, unpack
 
 @pytest.fixture
 def small(watch):
-    model = harcore.train(watch[:4], window=8, step=4, capacity=7, features="basic")
+    model = harcore.train(
+        watch[:4], window=8, step=4, capacity=7, features="basic", scheme="adaptive"
+    )
     model.push(watch[0].samples[:6], label="pendulum")
     return model
 

@@ -57,7 +57,9 @@ def test_every_feature_set_streams_as_it_predicts_recordings(
 
 
 def test_a_filtered_window_keeps_its_own_label_though_it_ends_two_samples_late(watch):
-    model = harcore.train(watch[:4], window=100, step=50, capacity=1000, features="uci")
+    model = harcore.train(
+        watch[:4], window=100, step=50, capacity=1000, features="uci", scheme="adaptive"
+    )
     samples = watch[5].samples
     assert len(model.push(samples[:150], label="a")) == 1  # covers the windows at 0 and 50
     model = copy_of(model)
@@ -109,6 +111,7 @@ def test_only_windows_that_one_label_covers_are_learned(watch):
 
 def test_reset_forgets_the_part_filled_window_and_nothing_else(watch, watch_model):
     watch_model.push(watch[0].samples, label="new")
+    watch_model.push(watch[0].samples[:100])
     store = watch_model.stored()[0]
     watch_model.reset()
     assert (watch_model.stored()[0] == store).all()

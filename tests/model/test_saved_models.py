@@ -22,7 +22,8 @@ def test_a_model_saved_earlier_opens_whole_and_gives_the_same_labels(path, isa):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)
 def test_a_model_saves_as_it_was_read(path):
     read, saved = unpack(path.read_bytes()), unpack(harcore.load(path).to_bytes())
-    assert saved == {Section.DESCRIPTION: saved[Section.DESCRIPTION], **read}
+    added = saved.keys() & {Section.DESCRIPTION, Section.IDENTITY}
+    assert saved == {section: saved[section] for section in added} | read
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)

@@ -73,7 +73,7 @@ def test_threads_pushing_to_one_model_end_the_right_number_of_windows(watch, wat
 
     counts = run_together(push(1, None), push(30, "new"), push(600, "pendulum"))
     assert sum(counts) == (36_000 - 128) // 64 + 1
-    assert harcore.Model.from_bytes(watch_model.to_bytes()).n_stored == 100
+    assert 50 < harcore.Model.from_bytes(watch_model.to_bytes()).n_stored <= 100
 
 
 class InterruptError(Exception):

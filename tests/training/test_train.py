@@ -14,8 +14,8 @@ def test_defaults_and_a_classifiers_parameters_reach_the_model(watch):
     assert (model.window, model.step, model.n_stored, model.settings.scheme) == (
         128,
         64,
-        500,
-        "adaptive",
+        250,
+        "guarded",
     )
     classifier = harcore.BoundedKNN(50, k=5, scheme="fifo", random_state=7)
     model = harcore.train(watch, 100, classifier=classifier, features=harcore.Features("basic"))
@@ -152,7 +152,9 @@ def test_counts_that_cannot_hold_the_data_are_refused(watch):
 
 
 def test_the_knns_options_tune_the_default_recipe(watch):
-    default, tuned = (harcore.train(watch[:30], **o) for o in ({}, {"scheme": "ss6", "k": 3}))
+    default, tuned = (
+        harcore.train(watch[:30], **o) for o in ({"scheme": "adaptive"}, {"scheme": "ss6", "k": 3})
+    )
     assert (tuned.settings.scheme, tuned.settings.k, tuned.settings.weights) == (
         "ss6",
         3,

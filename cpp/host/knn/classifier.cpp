@@ -62,6 +62,12 @@ void KnnClassifier::require_stored(uint32_t count) const {
                                         std::to_string(size) + " rows are stored.");
 }
 
+Label KnnClassifier::elect(Vote<float>& vote, Neighbours<float>& found, Evidence* evidence) const {
+  const Label label = vote.count(found);
+  if (evidence != nullptr) vote.write_evidence(found, *evidence);
+  return label;
+}
+
 void KnnClassifier::score(Frame& frame) {
   run(frame);
   frame.classes = knn_.class_count();
@@ -118,7 +124,8 @@ void KnnClassifier::search_rows(const Rows& rows, uint32_t k, const Batch& batch
 
 void KnnClassifier::predict(const Rows& rows, Label* labels, const Batch& batch) {
   search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
-    for (uint32_t i = 0; i < count; ++i) labels[first + i] = group.vote().count(group.found(i));
+    for (uint32_t i = 0; i < count; ++i)
+      labels[first + i] = elect(group.vote(), group.found(i), nullptr);
   });
 }
 
@@ -127,8 +134,7 @@ void KnnClassifier::judge_rows(const Rows& rows, const Evidence& blank, const Ba
   search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) {
       judge_one(blank, first + i, use, [&](Frame& frame) {
-        frame.label = group.vote().count(group.found(i));
-        group.vote().write_evidence(group.found(i), *frame.evidence);
+        frame.label = elect(group.vote(), group.found(i), frame.evidence);
       });
     }
   });
@@ -138,7 +144,7 @@ void KnnClassifier::vote_shares(const Rows& rows, const std::vector<uint32_t>& c
                                 double* shares, const Batch& batch) {
   search_rows(rows, knn_.config().k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
     for (uint32_t i = 0; i < count; ++i) {
-      const Label winner = group.vote().count(group.found(i));
+      const Label winner = elect(group.vote(), group.found(i), nullptr);
       write_shares(group.vote(), winner, columns, shares + ((first + i) * columns.size()));
     }
   });

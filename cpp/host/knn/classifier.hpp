@@ -14,7 +14,7 @@ namespace harcore::host {
 
 /// A bounded kNN that owns its memory. An integer model's rows are held as floats, which the same
 /// search then ranks exactly.
-class KnnClassifier final : public Classifier {
+class KnnClassifier : public Classifier {
  public:
   /// It starts empty.
   KnnClassifier(const KnnConfig& config, const Context& context);
@@ -55,6 +55,10 @@ class KnnClassifier final : public Classifier {
   void add_prototypes(const Rows& rows, const Label* labels, const Batch& batch);
   /// With an index: each row's keys, and how many stored rows are its candidates.
   void hash(const Rows& rows, uint32_t* keys, uint32_t* candidates, const Batch& batch);
+
+ protected:
+  /// The class that these neighbours elect. It also fills in `evidence`, unless that is null.
+  virtual Label elect(Vote<float>& vote, Neighbours<float>& found, Evidence* evidence) const;
 
  private:
   using OnFound = std::function<void(SearchGroup& group, size_t first, uint32_t count)>;

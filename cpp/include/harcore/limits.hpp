@@ -12,6 +12,8 @@ inline constexpr uint32_t kMaxStoredValues = 1000000000;
 /// Keeps the difference of two stored values within 16 bits.
 inline constexpr uint32_t kMaxStoredInteger = 16383;
 inline constexpr uint32_t kMaxNeighbours = 4096;
+/// Windows that a guarded kNN keeps for `learn_last`.
+inline constexpr uint32_t kMaxHistory = 65536;
 inline constexpr uint32_t kMaxTables = 256;
 inline constexpr uint32_t kMaxProjections = 64;
 inline constexpr uint32_t kMaxClasses = 65535;

@@ -29,13 +29,13 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 def window_shape(size: object, step: object, rate: float | None = None) -> tuple[int, int]:
     """A window's size and step in samples. The step defaults to half the size. If the rate is
     known, either may be a time such as "2s" or "250ms"."""
-    checked = whole_number("The window size", _in_samples("window", size, rate), 1, MAX_WINDOW)
+    checked = whole_number("The window size", in_samples("window", size, rate), 1, MAX_WINDOW)
     if step is None:
         return checked, max(checked // 2, 1)
-    return checked, whole_number("step", _in_samples("step", step, rate), 1, MAX_STEP)
+    return checked, whole_number("step", in_samples("step", step, rate), 1, MAX_STEP)
 
 
-def _in_samples(name: str, length: object, rate: float | None) -> object:
+def in_samples(name: str, length: object, rate: float | None) -> object:
     if not isinstance(length, str):
         return length
     time = re.fullmatch(r"\s*([0-9]{1,9}\.?[0-9]*|\.[0-9]+)\s*(s|ms)\s*", length)

@@ -12,14 +12,14 @@ from typer import Argument, Option
 
 from harcore import datasets
 from harcore.classifiers.family import FAMILIES as CLASSIFIERS
-from harcore.classifiers.knn.store import PROTOTYPES, KnnRecipe
+from harcore.classifiers.knn.store import DEFAULT_HISTORY, PROTOTYPES, KnnRecipe
 from harcore.cli.output import status
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.features.front_end import DEFAULT_SET
 from harcore.features.sets import FEATURE_SETS
 from harcore.io.options import ReadOptions
-from harcore.pipeline.knn_settings import METRICS, SCHEMES, WEIGHTS
+from harcore.pipeline.knn_settings import GUARDED, METRICS, SCHEMES, WEIGHTS
 from harcore.pipeline.model import Model
 from harcore.pipeline.precision import PRECISIONS
 
@@ -86,7 +86,7 @@ Classifier = Annotated[str, Option(help=f"{', '.join(CLASSIFIERS)}. Only knn kee
 Precision = Annotated[str, Option(help=f"The classifier's numbers: {', '.join(PRECISIONS)}.")]
 Capacity = Annotated[int, Option(help="The most windows that the model ever stores.")]
 K = Annotated[int, Option("--k", help="Neighbours that vote.")]
-Scheme = Annotated[str, Option(help=f"How a full store learns: {', '.join(SCHEMES)}.")]
+Scheme = Annotated[str, Option(help=f"How it learns: {', '.join((GUARDED, *SCHEMES))}.")]
 Metric = Annotated[str, Option(help=f"The distance: {' or '.join(METRICS)}.")]
 Weights = Annotated[str, Option(help=f"How votes count: {', '.join(WEIGHTS)}.")]
 Seed = Annotated[int, Option(help="Seeds the choice of prototypes and the scheme.")]
@@ -210,15 +210,24 @@ def training_options(
     classifier: Classifier = "knn",
     precision: Precision = "float32",
     capacity: Annotated[int | None, _or_unset(Capacity, DEFAULTS.capacity)] = None,
-    k: Annotated[int | None, _or_unset(K, DEFAULTS.k)] = None,
-    scheme: Annotated[str | None, _or_unset(Scheme, DEFAULTS.scheme)] = None,
+    k: Annotated[int | None, _or_unset(K, "16 if guarded, or 5")] = None,
+    scheme: Annotated[str | None, _or_unset(Scheme, "guarded for logs, or adaptive")] = None,
     metric: Annotated[str | None, _or_unset(Metric, DEFAULTS.metric)] = None,
-    weights: Annotated[str | None, _or_unset(Weights, DEFAULTS.weights)] = None,
+    weights: Annotated[str | None, _or_unset(Weights, "steep if guarded, or personal")] = None,
     prototypes: Annotated[
         str | None, _text("HOW", f"{' or '.join(PROTOTYPES)}.  [default: {DEFAULTS.prototypes}]")
     ] = None,
     projection: Annotated[
         int | None, _text("N", f"Dimensions, or 0 to scale only.  [default: {DEFAULTS.projection}]")
+    ] = None,
+    history: Annotated[
+        Any,
+        Option(
+            metavar="LENGTH",
+            help=f"How far back learn_last can reach.  [default: {DEFAULT_HISTORY}]",
+            parser=str,
+            callback=_samples_or_time,
+        ),
     ] = None,
     recall: Annotated[
         float | None, _text("SHARE", "Search with an LSH index that finds about this share.")
@@ -252,6 +261,7 @@ def training_options(
         weights=weights,
         prototypes=prototypes,
         projection=projection,
+        history=history,
         recall=recall,
         reject=reject,
         smoothing=smoothing if smoothing == "auto" else numbers("--smoothing", smoothing),

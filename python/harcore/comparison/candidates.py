@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from harcore.classifiers.family import FAMILIES, Grid, Size, family
-from harcore.classifiers.knn.store import KnnRecipe
 from harcore.comparison.fitting import Candidate, configured
 from harcore.deep.estimators import CNN, LSTM, DeepLSTM, WindowClassifier
 from harcore.evaluation.grids import GRIDS
@@ -66,10 +65,10 @@ def _thorough_grid(name: str, size: Size) -> Grid:
     """The published grid or, for a family that has none, the quick one."""
     if name != "knn":
         return _published_grid(name) or size.grid
-    # The kNN's is in scikit-learn's terms, and lacks the defaults.
+    # The kNN's is in scikit-learn's terms, and lacks the defaults, for which None stands.
     return {
-        "k": [k for k in (KnnRecipe.k, *GRIDS["knn"]["n_neighbors"]) if k < size.number],
-        "weights": [KnnRecipe.weights, *GRIDS["knn"]["weights"]],
+        "k": [None, *(k for k in GRIDS["knn"]["n_neighbors"] if k < size.number)],
+        "weights": [None, *GRIDS["knn"]["weights"]],
         "metric": ["euclidean", "manhattan"],
     }
 

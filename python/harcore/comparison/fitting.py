@@ -109,7 +109,7 @@ class Fitter:
         experiment = Experiment(partial(self._fit_knn_variants, candidate, points), matrix, splits)
         scores = cross_validate("Tuning", [experiment], Workers())[0].scores
         best: int = max(scores, key=lambda point: scores[point].f1)
-        return points[best]
+        return {name: value for name, value in points[best].items() if value is not None}
 
     def _fit_in_floats(
         self, candidate: Candidate, settings: Settings, matrix: FeatureMatrix, rows: Indices

@@ -128,18 +128,24 @@ def rank_in_class(codes: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.in
 
 
 class LabelTable:
-    """An unchanging list of labels. A label's code is its place, which is its order of arrival."""
+    """An unchanging list of labels. A label's code is its place, which is its order of arrival.
 
-    def __init__(self, labels: NDArray[Any]) -> None:
+    A label that has been forgotten is `retired`: it is no class, but keeps its place until a new
+    label takes it, so that no other code changes.
+    """
+
+    def __init__(self, labels: NDArray[Any], retired: Iterable[int] = ()) -> None:
         self.array = labels
         self.items: list[Any] = labels.tolist()
-        self.codes = dict(zip(self.items, range(len(labels)), strict=True))
-        order = np.argsort(labels)
+        self.retired = sorted(set(map(int, retired)))
+        live = np.delete(np.arange(len(labels)), self.retired)
+        self.codes = dict(zip(labels[live].tolist(), live.tolist(), strict=True))
+        order = live[np.argsort(labels[live])]
         self.classes = labels[order]
         self.classes.flags.writeable = False
         self._sorted_codes = order.astype(np.uint16)
-        #: Each code's place among the sorted classes.
-        self.columns: list[int] = np.argsort(order).tolist()
+        #: Each code's place among the sorted classes. The retired come after them.
+        self.columns: list[int] = np.argsort(np.append(order, self.retired)).tolist()
 
     @classmethod
     def empty(cls) -> "LabelTable":
@@ -171,14 +177,34 @@ class LabelTable:
             return LabelTable(classes)
         require_one_family([*self.items[:1], *classes[:1]])
         new = [label for label in classes.tolist() if label not in self.codes]
-        return LabelTable(keeping_type([*self.items, *new], self.array.dtype))
+        items, reused = [*self.items, *new[len(self.retired) :]], self.retired[: len(new)]
+        for code, label in zip(reused, new, strict=False):
+            items[code] = label
+        return LabelTable(keeping_type(items, self.array.dtype), self.retired[len(new) :])
+
+    def followed_by(self, labels: Sequence[Any], *, retired: bool = False) -> "LabelTable":
+        """A table with these at its end, in this order."""
+        array = keeping_type([*self.items, *labels], self.array.dtype)
+        return LabelTable(array, [*self.retired, *range(len(self), len(array) if retired else 0)])
+
+    def retiring(self, codes: Iterable[int]) -> "LabelTable":
+        return LabelTable(self.array, [*self.retired, *codes])
+
+    def renaming(self, code: int, label: Any) -> "LabelTable":
+        """A table in which this code has a label that is not yet in it."""
+        (new,) = distinct_labels(label_array([label])).tolist()
+        require_one_family([self.items[0], new])
+        items = [*self.items[:code], new, *self.items[code + 1 :]]
+        return LabelTable(keeping_type(items, self.array.dtype), self.retired)
 
     def to_json(self) -> dict[str, Any]:
         dtype = self.array.dtype
         is_bytes = bool(self.items) and isinstance(self.items[0], bytes)
         values = [label.decode("latin-1") for label in self.items] if is_bytes else self.items
         name = "bytes" if is_bytes else "str" if dtype.kind == "U" else dtype.name
-        return {"type": name, "values": values}
+        return {"type": name, "values": values} | (
+            {"retired": self.retired} if self.retired else {}
+        )
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "LabelTable":
@@ -189,9 +215,11 @@ class LabelTable:
         if dtype.kind not in "biufOUS" or dtype.itemsize > 16:
             raise ValueError(f"labels cannot be of type {dtype}")
         labels = np.array(values, dtype=dtype)
-        if labels.ndim != 1 or len(distinct_labels(labels)) != len(labels):
+        retired = saved.get("retired", [])
+        live = np.delete(labels, retired)
+        if labels.ndim != 1 or len(distinct_labels(live)) != len(live):
             raise ValueError("labels are not a list of distinct values")
-        return cls(labels)
+        return cls(labels, retired)
 
 
 def keeping_type(labels: Sequence[Any], dtype: np.dtype[Any]) -> NDArray[Any]:

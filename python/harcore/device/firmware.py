@@ -71,8 +71,9 @@ class Firmware:
             spec = spec.with_(spec[WindowSpec].taking_counts(units))
         host_reference = model._rebuilt(spec)
         host_reference.reset()
+        spec = host_reference._spec()
 
-        classes = len(model.classes_)
+        classes = len(model._labels)
         most = (
             classes if model.settings is None else min(model.settings.capacity, _core.MAX_CLASSES)
         )
@@ -122,7 +123,7 @@ class Firmware:
     def _sizes(self) -> dict[str, Any]:
         model = self.host_reference
         constants: dict[str, Any] = {
-            "CLASSES": len(model.classes_),
+            "CLASSES": len(model._labels),
             "FEATURES": model.n_features_in_,
         }
         if model.channels is not None:
@@ -131,6 +132,8 @@ class Firmware:
                 "WINDOW": model.window,
                 "STEP": model.step,
             }
+        if model._history_samples:
+            constants["HISTORY"] = model._history_samples
         if model.rate is not None:
             constants["RATE_HZ"] = model.rate
         if model.unit_per_count is not None:

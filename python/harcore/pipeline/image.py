@@ -47,6 +47,11 @@ def checksum_of(image: bytes) -> int:
     return int(_HEADER.unpack_from(image)[1])
 
 
+def without_slack(page: bytes) -> bytes:
+    """The image at the start of a page of flash, which may be longer."""
+    return page[: _HEADER.unpack_from(page)[3]] if len(page) >= _HEADER.size else page
+
+
 def is_model_file(path: Path) -> bool:
     """Whether it begins as a model does. It may still be damaged."""
     if not path.is_file():

@@ -7,6 +7,8 @@ from typing import Any
 from harcore import _core
 from harcore._base.arguments import one_of, whole_number
 from harcore._core import Admission, Eviction, Metric, NumberType, TieRule, Weights
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.stages.guarded import FactorySpec
 from harcore.pipeline.stages.knn import KnnSpec, LshSpec
 
 #: A scheme is two choices: when a full store takes a row, and which row gives way.
@@ -24,6 +26,8 @@ SCHEMES = {
     "paw-adwin": (Admission.ALWAYS_WITH_ADWIN, Eviction.BY_CHANCE),
     "adaptive": (Admission.UNLESS_MERGED, Eviction.FAIR_SHARE),
 }
+#: This scheme has stores and rules of its own, in place of those choices.
+GUARDED = "guarded"
 METRICS = {"euclidean": Metric.EUCLIDEAN, "manhattan": Metric.MANHATTAN}
 WEIGHTS = {
     "uniform": Weights.UNIFORM,
@@ -69,12 +73,12 @@ class LSH:
 
 @dataclass(frozen=True)
 class KnnSettings:
-    """What a model records of its kNN. The defaults are those of `train`.
+    """What a model records of its kNN.
 
     Attributes:
         capacity: The most rows that it ever stores.
         k: Neighbours that vote.
-        scheme: How a full store takes a new row.
+        scheme: How it learns.
         metric: "euclidean" or "manhattan".
         weights: How the votes count: "uniform", "distance", "personal" or "steep".
         index: None for an exact search, or an `LSH`.
@@ -90,11 +94,13 @@ class KnnSettings:
     def __post_init__(self) -> None:
         whole_number("capacity", self.capacity, 1, _core.MAX_CAPACITY)
         whole_number("k", self.k, 1, _core.MAX_NEIGHBOURS)
-        one_of("scheme", self.scheme, SCHEMES)
+        one_of("scheme", self.scheme, (GUARDED, *SCHEMES))
         one_of("metric", self.metric, METRICS)
         one_of("weights", self.weights, WEIGHTS)
         if not isinstance(self.index, LSH | None):
             raise ValueError(f"index must be None or a harcore.LSH, not {self.index!r}.")
+        if self.scheme == GUARDED and self.index is not None:
+            raise ValueError('The guarded scheme has no index. Use scheme="adaptive".')
 
 
 def knn_spec(
@@ -112,14 +118,16 @@ def knn_spec(
             f"the limit is {most:,} rows, which take 4 GB."
         )
     vote = settings.k, METRICS[settings.metric], WEIGHTS[settings.weights], tie_rule
-    return KnnSpec(number_type, features, settings.capacity, *vote, *SCHEMES[settings.scheme])
+    scheme = SCHEMES.get(settings.scheme, SCHEMES["adaptive"])
+    return KnnSpec(number_type, features, settings.capacity, *vote, *scheme)
 
 
-def settings_of(knn: KnnSpec, lsh: LshSpec | None) -> KnnSettings:
+def settings_of(spec: ModelSpec) -> KnnSettings:
     def name_in(table: dict[str, Any], value: object) -> str:
         return {own: name for name, own in table.items()}[value]
 
-    scheme = name_in(SCHEMES, (knn.admission, knn.eviction))
+    knn, lsh = spec[KnnSpec], spec.get(LshSpec)
+    scheme = GUARDED if FactorySpec in spec else name_in(SCHEMES, (knn.admission, knn.eviction))
     vote = name_in(METRICS, knn.metric), name_in(WEIGHTS, knn.weights)
     # Through text, so that a width of 0.1 does not come back as 0.10000000149.
     index = None if lsh is None else LSH(lsh.tables, lsh.projections, float(str(lsh.width)))

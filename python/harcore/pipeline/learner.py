@@ -18,11 +18,12 @@ from harcore.pipeline.image import ModelFileError, unpack
 from harcore.pipeline.knn_settings import KnnSettings, settings_of
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
-from harcore.pipeline.stages.knn import KnnSpec, KnnState, LshSpec
+from harcore.pipeline.stages.guarded import WearerState
+from harcore.pipeline.stages.knn import KnnSpec, KnnState
 
-_ADDING_LABELS = fork_safe_lock()
-#: A saved stage of the first kind is not whole without the second.
-_SAVED_WITH = {WindowSpec: WindowState, KnnSpec: KnnState}
+ADDING_LABELS = fork_safe_lock()
+#: A saved stage of the first kind is not whole without one of the others.
+_SAVED_WITH: dict[type, set[type]] = {WindowSpec: {WindowState}, KnnSpec: {KnnState, WearerState}}
 
 
 class Learner:
@@ -45,13 +46,13 @@ class Learner:
         self._predict_code = self._engine.predict_one
         self._learn_code = self._engine.learn_one
         self._constants = spec.constants()
-        self.settings = settings_of(spec[KnnSpec], spec.get(LshSpec)) if KnnSpec in spec else None
+        self.settings = settings_of(spec) if KnnSpec in spec else None
         self.n_features_in_ = self._engine.features
         self.feature_names = None if feature_names is None else tuple(feature_names)
 
     @property
     def classes_(self) -> NDArray[Any]:
-        """Every label met so far, sorted."""
+        """Every label met so far and not forgotten, sorted."""
         return self._labels.classes
 
     @property
@@ -61,7 +62,7 @@ class Learner:
 
     @property
     def n_stored(self) -> int:
-        """The rows that a kNN holds, or 0 for another classifier."""
+        """The rows that vote in a kNN, or 0 for another classifier."""
         return self._engine.size if self.can_learn else 0
 
     @property
@@ -114,8 +115,10 @@ class Learner:
         """Each class's share of the vote, in the order of `classes_`."""
         rows, jobs = self._rows(X), thread_count(n_jobs)
         while True:
+            labels = self._labels
             try:
-                return self._engine.vote_shares(rows, self._labels.columns, jobs)
+                shares = self._engine.vote_shares(rows, labels.columns, jobs)
+                return shares[:, : len(labels.classes)]
             except _core.UnexpectedClassError:
                 continue
 
@@ -235,7 +238,8 @@ class Learner:
         try:
             sections = unpack(bytes(image))
             spec = ModelSpec().with_sections(sections)
-            if any(stage in spec and state not in spec for stage, state in _SAVED_WITH.items()):
+            kinds = set(map(type, spec))
+            if any(stage in kinds and not own & kinds for stage, own in _SAVED_WITH.items()):
                 raise KeyError
             return cls._described(spec, json.loads(bytes(sections[Section.METADATA])))
         except ValueError as error:
@@ -309,7 +313,7 @@ class Learner:
         codes = self._labels.encode(labels) if classes is None else None
         if codes is not None:
             return codes
-        with _ADDING_LABELS:
+        with ADDING_LABELS:
             table = self._labels.including(labels)
             if classes is not None:
                 table = table.including(label_array(classes).ravel())

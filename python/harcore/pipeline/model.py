@@ -27,17 +27,18 @@ from harcore.pipeline.decisions import (
 from harcore.pipeline.description import description
 from harcore.pipeline.extraction import extract, extractor_for, streamed_windows
 from harcore.pipeline.image import read_image
-from harcore.pipeline.learner import Learner
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.source_estimator import Scores, SourceEstimator
 from harcore.pipeline.stages.decision import DecisionSpec
 from harcore.pipeline.stages.front_end import Units, WindowSpec
+from harcore.pipeline.states import with_identity
+from harcore.pipeline.teaching import Teachable
 
 if TYPE_CHECKING:
     from harcore.data.recordings import Recordings
 
 
-class Model(Learner):
+class Model(Teachable):
     """A trained recogniser in fixed memory. Get one from `train`, `compile` or `load`.
 
     `push` and `predict_recordings` take samples. The other methods take rows of features. Threads
@@ -77,6 +78,7 @@ class Model(Learner):
         unknown: Any = None,
         seed: int = 0,
     ) -> None:
+        spec = with_identity(spec)
         super().__init__(spec, labels=labels, feature_names=feature_names, seed=seed)
         self._push_codes = self._engine.push
         self.layout = layout
@@ -290,7 +292,7 @@ class Model(Learner):
 
     def reset(self) -> None:
         """Call at a gap in the stream. It forgets the part-filled window and the smoothing, ends
-        any event, and keeps all that was learned."""
+        any event or bout, and keeps all that was learned."""
         self._engine.reset()
 
     def predict_recordings(

@@ -6,16 +6,18 @@ from typing import TypeVar, cast
 
 from harcore._core import FORMAT_VERSION, Section
 from harcore.pipeline.image import pack
-from harcore.pipeline.stages import affine, decision, front_end, knn, svm, trees
+from harcore.pipeline.stages import affine, decision, front_end, guarded, knn, svm, trees
 from harcore.pipeline.stages.spec import Spec
 
 #: Each stage's kinds of spec. One that belongs to another comes after it.
 STAGES: dict[str, tuple[type[Spec], ...]] = {
+    "identity": (guarded.IdentitySpec,),
     "input": (front_end.WindowSpec, front_end.FilterSpec, front_end.WindowState),
     "features": (front_end.FeaturesSpec,),
     "affine": (affine.AffineSpec, affine.FixedAffineSpec),
     "classifier": (
         *(knn.KnnSpec, knn.LshSpec, knn.KnnState, knn.AdwinState),
+        *(guarded.FactorySpec, guarded.WearerState, guarded.HistoryState, guarded.ClassNames),
         *(svm.LinearSpec, svm.RbfSpec, trees.ForestSpec, trees.BoostedSpec),
     ),
     "decision": (decision.DecisionSpec, decision.StillnessSpec, decision.DecisionState),

@@ -15,7 +15,7 @@ from harcore.pipeline.knn_settings import LSH, SCHEMES
 from harcore.pipeline.model import Model
 from harcore.training.feature_matrix import FeatureMatrix
 
-PAPER_KNN = KnnRecipe(k=3, weights="uniform", prototypes="sample", projection=0)
+PAPER_KNN = KnnRecipe(k=3, scheme="adaptive", weights="uniform", prototypes="sample", projection=0)
 METHODS = {
     **{scheme: replace(PAPER_KNN, scheme=scheme) for scheme in SCHEMES},
     "fifo+lsh": replace(PAPER_KNN, scheme="fifo", index=LSH()),

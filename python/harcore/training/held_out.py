@@ -22,7 +22,7 @@ from harcore.training.calibration import (
     inner_splits,
 )
 from harcore.training.conversion import Fitted
-from harcore.training.familiarity import ClassSpread, fit_stillness
+from harcore.training.familiarity import ClassSpread
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.rows import TrainingRows
 
@@ -78,8 +78,7 @@ def fit_decision(
         of_strangers=of_strangers,
         has_distance=is_knn,
     )
-    stillness = fit_stillness(front, matrix.X[rows], codes.astype(np.int64), len(labels))
-    return replace(fitted, calibration=calibration, stillness=stillness)
+    return replace(fitted, calibration=calibration)
 
 
 def _fit_if_possible(

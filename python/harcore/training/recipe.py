@@ -10,7 +10,7 @@ from harcore._base.arguments import one_of, seed_from
 from harcore._base.blas import one_openmp_thread
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.family import FAMILIES, family
-from harcore.classifiers.knn.converter import fit_knn
+from harcore.classifiers.knn.converter import GuardedConverter, fit_knn
 from harcore.classifiers.knn.store import KNN_OPTIONS, KnnRecipe
 from harcore.data.arrays import Floats
 from harcore.data.labels import rank_in_class
@@ -29,6 +29,7 @@ from harcore.training.agreement import (
 )
 from harcore.training.calibration import DecisionOptions
 from harcore.training.conversion import Fitted, converter_for
+from harcore.training.familiarity import fit_stillness
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.held_out import fit_decision
 from harcore.training.rows import TrainingRows
@@ -142,14 +143,24 @@ class Recipe:
         fitted = Fitted(
             converter, training.X, seen.feature_names, seen.front_end, seen.layout, unknown=unknown
         )
-        if self.decision is None or seen.front_end is None:
+        if seen.front_end is None:
+            return fitted
+        if self.decision is not None or isinstance(converter, GuardedConverter):
+            codes = converter.labels.encode(seen.y[rows])
+            assert codes is not None
+            known = seen.X[rows], codes.astype(np.int64), len(converter.labels)
+            fitted = replace(fitted, stillness=fit_stillness(seen.front_end, *known))
+        if self.decision is None:
             return fitted
         return fit_decision(fitted, self.decision, training, rows, self._fit_rows)
 
     def _fit_rows(self, training: TrainingRows) -> Converter:
         X, y, impute = training.X, training.y, training.matrix.has_missing
         if isinstance(self.classifier, KnnRecipe):
-            return fit_knn(self.classifier, X, y, self.seed, impute=impute)
+            history = None
+            if front := training.matrix.front_end:
+                history = self.classifier.windows_kept(front.size, front.step, front.rate)
+            return fit_knn(self.classifier, X, y, self.seed, impute=impute, history=history)
         return self._fit_estimator(X, y, impute=impute)
 
     def fit_and_verify(self, matrix: FeatureMatrix) -> Model:

@@ -25,6 +25,7 @@ def train(
     weights: str | None = None,
     prototypes: str | None = None,
     projection: int | None = None,
+    history: int | str | None = None,
     index: LSH | None = None,
     recall: float | None = None,
     reject: float = 0.02,
@@ -50,14 +51,17 @@ def train(
         features: The feature set, by name or as `Features`.
         classifier: "knn", "linear-svm", "rbf-svm", "forest", "boosted", or an estimator that
             `compile` takes, of which a copy is fitted. Only a kNN keeps learning.
-        k: Neighbours that vote: by default 5. This and the next seven are only for a kNN, and
-            override the parameters of a `BoundedKNN` that is given as `classifier`.
-        scheme: How a full store takes a new row, as in `BoundedKNN`: by default "adaptive".
+        k: Neighbours that vote: by default 16 if guarded, or else 5. This and the next eight are
+            only for a kNN, and override the parameters of a `BoundedKNN` given as `classifier`.
+        scheme: How it learns. "guarded" keeps the wearer's rows apart, doubts them and can undo
+            them, and is the default for recordings. "adaptive" trusts every label, and is the
+            default for a table or an index. The others are those of `BoundedKNN`.
         metric: "euclidean", the default, or "manhattan".
         weights: How the votes count: "personal", the default, "uniform" or "distance".
         prototypes: How the windows are reduced to `capacity`: "cluster", the default, or "sample".
         projection: The dimensions to project the features to: by default 24, or 0 for a
             `BoundedKNN`. With 0, each is only scaled to [0, 1].
+        history: How far back `learn_last` can reach, in samples or as a time: by default "10s".
         index: An `LSH` index, in place of the exact search.
         recall: Short for an index that finds about this share of the true neighbours.
         reject: The share of a new wearer's known activity that may be called unknown; 0 for none.
@@ -104,6 +108,7 @@ def train(
         weights=weights,
         prototypes=prototypes,
         projection=projection,
+        history=history,
         index=index,
         recall=recall,
         reject=reject,

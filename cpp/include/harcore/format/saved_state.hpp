@@ -9,7 +9,7 @@
 #include "harcore/pipeline/status.h"
 
 // What a device has learned, as an image with only those sections. In place of metadata it has a
-// word that names the model: the checksum of the image that it started from.
+// word that names the model: its identity, or else the checksum of its image.
 
 namespace harcore {
 

@@ -29,14 +29,19 @@ enum class Section : uint8_t {
   kDecision = 16,
   kDecisionState = 17,
   kStillness = 18,
+  kIdentity = 19,
+  kFactory = 20,
+  kWearerState = 21,
+  kHistoryState = 22,
+  kClassNames = 23,
 };
 
 /// Their names in Python, in the same order.
 inline constexpr const char* kSectionNames[] = {
-    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES", "AFFINE",   "KNN",
-    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",   "FILTER",   "FIXED_AFFINE",
-    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",  "DECISION", "DECISION_STATE",
-    "STILLNESS"};
+    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES",     "AFFINE",        "KNN",
+    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",       "FILTER",        "FIXED_AFFINE",
+    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",      "DECISION",      "DECISION_STATE",
+    "STILLNESS", "IDENTITY",    "FACTORY",      "WEARER_STATE", "HISTORY_STATE", "CLASS_NAMES"};
 
 inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectionNames;
 

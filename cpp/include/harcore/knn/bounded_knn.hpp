@@ -41,9 +41,12 @@ class BoundedKnn {
   }
 
   /// kNoLabel if the store is empty.
-  Label predict(const T* row) {
+  Label predict(const T* row) { return vote_.count(find(row)); }
+
+  /// The result lasts until the next search.
+  Neighbours<T>& find(const T* row) {
     search_.find(store_, row, neighbours_);
-    return vote_.count(neighbours_);
+    return neighbours_;
   }
 
   /// Adds a row from someone other than the wearer, whatever the scheme. There must be room.
@@ -60,8 +63,7 @@ class BoundedKnn {
 
   /// Predicts and then learns, with one search. Returns the prediction.
   Label test_then_train(const T* row, Label label) {
-    search_.find(store_, row, neighbours_);
-    return vote_then_train(neighbours_, label).predicted;
+    return vote_then_train(find(row), label).predicted;
   }
 
   /// Predicts, and then learns the row unless the label is kNoLabel.
@@ -130,6 +132,9 @@ class BoundedKnn {
   /// To be filled in before `attach`.
   KnnConfig& config() { return config_; }
   [[nodiscard]] const Store<T>& store() const { return store_; }
+  /// For a caller that keeps the rows itself, in place of a scheme, and tells the search.
+  Store<T>& store() { return store_; }
+  Vote<T>& vote() { return vote_; }
   [[nodiscard]] const Random& random() const { return random_; }
   /// Null unless the scheme uses ADWIN.
   [[nodiscard]] Adwin* adwin() const { return adwin_; }

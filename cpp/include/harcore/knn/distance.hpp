@@ -76,10 +76,10 @@ Sum distance_term(T a, T b) {
   }
 }
 
-/// The distance that defines the ranking. The order of its additions is part of that definition.
-template <Metric M, class T>
-typename Arithmetic<T>::Precise precise_distance(const T* a, const T* b, uint32_t features) {
-  using Precise = typename Arithmetic<T>::Precise;
+/// A distance that is the same on every machine, as the order of its additions is fixed. With
+/// Arithmetic's Precise it defines the ranking.
+template <Metric M, class Precise, class T>
+Precise ordered_distance(const T* a, const T* b, uint32_t features) {
   Precise sums[4] = {};
   for (; features >= 4; features -= 4, a += 4, b += 4) {
     for (uint32_t i = 0; i < 4; ++i) sums[i] += distance_term<M, Precise>(a[i], b[i]);

@@ -12,7 +12,7 @@ namespace harcore {
 
 /// The k rows nearest to a query, nearest first, and the older first where distances are equal.
 /// The result does not depend on the order in which rows are offered.
-template <class T>
+template <class T, class Rows = Store<T>>
 class Neighbours {
  public:
   using Estimate = typename Arithmetic<T>::Estimate;
@@ -24,7 +24,7 @@ class Neighbours {
     entries_ = arena.take<Entry>(k);
   }
 
-  void begin(const Store<T>& store, const T* query) {
+  void begin(const Rows& store, const T* query) {
     store_ = &store;
     query_ = query;
     size_ = 0;
@@ -45,7 +45,8 @@ class Neighbours {
 
   /// Considers a row, which must not be offered twice.
   void offer(Slot slot, Estimate estimate) {
-    if (estimate > bound_ || (tables_ != nullptr && !tables_->is_candidate(slot, keys_))) return;
+    if (estimate > bound_ || !store_->votes(slot)) return;
+    if (tables_ != nullptr && !tables_->is_candidate(slot, keys_)) return;
     const Estimate ceiling = Arithmetic<T>::ceiling(estimate, store_->features);
     Precise own = kIsFloat<T> ? kUnknown : static_cast<Precise>(estimate);
     const auto precedes = [&](Entry& other) {
@@ -77,8 +78,9 @@ class Neighbours {
   [[nodiscard]] uint32_t k() const { return k_; }
   [[nodiscard]] uint32_t size() const { return size_; }
   [[nodiscard]] Slot slot(uint32_t rank) const { return entries_[rank].slot; }
-  [[nodiscard]] Label label(uint32_t rank) const { return store_->labels[slot(rank)]; }
-  [[nodiscard]] bool is_wearers(uint32_t rank) const { return store_->merged[slot(rank)] > 0; }
+  [[nodiscard]] Label label(uint32_t rank) const { return store_->label(slot(rank)); }
+  [[nodiscard]] uint8_t mark(uint32_t rank) const { return store_->mark(slot(rank)); }
+  [[nodiscard]] bool is_wearers(uint32_t rank) const { return mark(rank) > 0; }
   Precise distance(uint32_t rank) { return measure(slot(rank), entries_[rank].precise); }
 
  private:
@@ -108,7 +110,7 @@ class Neighbours {
     if (!identical && measure(slot, own) != measure(other.slot, other.precise)) {
       return own < other.precise;
     }
-    return store_->stamps[slot] < store_->stamps[other.slot];
+    return store_->wins_tie(slot, other.slot);
   }
 
   /// A row's precise distance, which is computed once and then kept in `known`.
@@ -117,14 +119,14 @@ class Neighbours {
     if (kIsFloat<T> && known == kUnknown) {
       const T* row = store_->row(slot);
       known = metric_ == Metric::kEuclidean
-                  ? precise_distance<Metric::kEuclidean>(query_, row, store_->features)
-                  : precise_distance<Metric::kManhattan>(query_, row, store_->features);
+                  ? ordered_distance<Metric::kEuclidean, Precise>(query_, row, store_->features)
+                  : ordered_distance<Metric::kManhattan, Precise>(query_, row, store_->features);
     }
     return known;
   }
 
   Entry* entries_ = nullptr;
-  const Store<T>* store_ = nullptr;
+  const Rows* store_ = nullptr;
   const T* query_ = nullptr;
   const HashTables* tables_ = nullptr;
   const uint32_t* keys_ = nullptr;

@@ -14,24 +14,26 @@ namespace harcore {
 /// distance rules it out. It keeps no index, so a change to the store needs no work.
 template <bool WithManhattan>
 struct ScanBy {
-  template <class T>
-  static void find(const Store<T>& store, const T* query, Neighbours<T>& found) {
+  template <class T, class Rows>
+  static void find(const Rows& store, const T* query, Neighbours<T, Rows>& found) {
     // A stream's next neighbours tend to lie near its last, so those give a bound to start from.
     const uint32_t known = found.size();
     found.begin(store, query);
     for (uint32_t rank = 0; rank < known; ++rank) {
       // An offer moves only the entries before this one.
       const Slot slot = found.slot(rank);
-      if (slot < store.size) visit(store, slot, slot + 1, found);
+      if (slot < store.slots()) visit(store, slot, slot + 1, found);
     }
     found.keep_only_bound();
-    visit(store, 0, store.size, found);
+    for (Slot slot = 0; slot < store.slots(); slot = store.end_of_run(slot)) {
+      visit(store, slot, store.end_of_run(slot), found);
+    }
   }
 
-  /// Offers these slots to a search that has begun.
-  template <class T>
-  [[gnu::noinline]] static void visit(const Store<T>& store, Slot begin, Slot end,
-                                      Neighbours<T>& found) {
+  /// Offers these slots, which lie together in memory, to a search that has begun.
+  template <class T, class Rows>
+  [[gnu::noinline]] static void visit(const Rows& store, Slot begin, Slot end,
+                                      Neighbours<T, Rows>& found) {
     if (!WithManhattan || found.metric() == Metric::kEuclidean) {
       visit_squares(store, begin, end, found);
     } else {
@@ -44,8 +46,8 @@ struct ScanBy {
   static void store_changed(const SlotTable& /*store*/) {}
 
  private:
-  template <class T>
-  static void visit_squares(const Store<T>& store, Slot begin, Slot end, Neighbours<T>& found) {
+  template <class T, class Rows>
+  static void visit_squares(const Rows& store, Slot begin, Slot end, Neighbours<T, Rows>& found) {
     if constexpr (!kIsFloat<T>) {
       if (padded<T>(store.features) == store.features &&
           reinterpret_cast<uintptr_t>(found.query()) % 4 == 0) {
@@ -90,19 +92,19 @@ struct ScanBy {
     return rows;
   }
 
-  template <Metric M, bool Aligned, class T>
-  static void visit_by(const Store<T>& store, Slot slot, Slot end, Neighbours<T>& found) {
+  template <Metric M, bool Aligned, class T, class Rows>
+  static void visit_by(const Rows& store, Slot begin, Slot end, Neighbours<T, Rows>& found) {
     const uint32_t features = store.features;
-    for (; slot < end; ++slot) {
+    const T* const first = store.row(begin);
+    const T* const last = first + (size_t{end - begin} * features);
+    for (const T* row = first; row != last; row += features) {
       auto sum = found.bound();
-      const T* row =
-          next_within<M, Aligned>(found.query(), store.row(slot), store.row(end), features, sum);
-      slot = static_cast<Slot>(static_cast<size_t>(row - store.rows) / features);
-      if (slot == end) return;
+      row = next_within<M, Aligned>(found.query(), row, last, features, sum);
+      if (row == last) return;
       for (uint32_t i = features - (features % isa::kGroup); i < features; ++i) {
         sum += distance_term<M, decltype(sum)>(found.query()[i], row[i]);
       }
-      found.offer(slot, sum);
+      found.offer(begin + static_cast<Slot>(static_cast<size_t>(row - first) / features), sum);
     }
   }
 };

@@ -24,22 +24,17 @@ template <class T>
   return reader.complete();
 }
 
-/// The kNN, with an exact search or an LSH index.
-template <class T, bool Hashed, class Build>
-class KnnStage : public ClassifierStage<T, Section::kKnn> {
- public:
-  static constexpr SectionSet kConstants = set_of(Section::kKnn, Section::kLsh);
-  static constexpr SectionSet kLearned = set_of(Section::kKnnState, Section::kAdwinState);
+/// The kNN's optional code.
+enum KnnOption : uint8_t { kManhattanOption, kPawOption, kAdwinOption, kFloatFeaturesOption };
 
-  static bool is_in(const Sections& sections) {
-    return sections.holds<T>(Section::kKnn) && sections.has(Section::kLsh) == Hashed;
-  }
-
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
+/// What the kNN's stages share.
+template <class T>
+class KnnStageBase : public ClassifierStage<T, Section::kKnn> {
+ protected:
+  [[gnu::cold]] static bool read_config(const Sections& sections, Shape& shape, KnnConfig& config) {
     Reader reader(sections[Section::kKnn]);
-    KnnConfig& config = knn_.config();
     config.type = kNumberTypeOf<T>;
-    config.features = this->read_features(reader, shape);
+    config.features = KnnStageBase::read_features(reader, shape);
     config.capacity = reader.word_in(1, smaller(kMaxCapacity, kMaxStoredValues / config.features));
     config.k = reader.word_in(1, kMaxNeighbours);
     config.metric = reader.choice(Metric::kManhattan);
@@ -49,20 +44,38 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
     config.eviction = reader.choice(Eviction::kFairShare);
     reader.require(config.admission != Admission::kAlwaysWithAdwin ||
                    config.eviction == Eviction::kByChance);
-    if constexpr (Hashed) {
-      reader.require(read_hashing(sections[Section::kLsh], config, knn_.search().hashing()));
-    }
     shape.learns = true;
     shape.classes = smaller(shape.classes, config.capacity);
-    knn_.use_class_table(nullptr, shape.classes);
     return reader.complete() && shape.limit <= kMaxStoredInteger;
+  }
+};
+
+/// The kNN, with an exact search or an LSH index.
+template <class T, bool Hashed, class Build>
+class KnnStage : public KnnStageBase<T> {
+ public:
+  static constexpr SectionSet kConstants = set_of(Section::kKnn, Section::kLsh);
+  static constexpr SectionSet kLearned = set_of(Section::kKnnState, Section::kAdwinState);
+
+  static bool is_in(const Sections& sections) {
+    return sections.holds<T>(Section::kKnn) && sections.has(Section::kLsh) == Hashed &&
+           !sections.has(Section::kFactory);
+  }
+
+  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
+    if (!this->read_config(sections, shape, knn_.config())) return false;
+    knn_.use_class_table(nullptr, shape.classes);
+    if constexpr (Hashed) {
+      return read_hashing(sections[Section::kLsh], config(), knn_.search().hashing());
+    }
+    return true;
   }
 
   template <class Use>
   void each_option(const Use& use) const {
-    if (config().metric == Metric::kManhattan) use(kManhattan);
-    if (config().eviction == Eviction::kByChance) use(kPaw);
-    if (config().admission == Admission::kAlwaysWithAdwin) use(kAdwin);
+    if (config().metric == Metric::kManhattan) use(kManhattanOption);
+    if (config().eviction == Eviction::kByChance) use(kPawOption);
+    if (config().admission == Admission::kAlwaysWithAdwin) use(kAdwinOption);
   }
 
   void attach(Arena& arena) {
@@ -102,17 +115,15 @@ class KnnStage : public ClassifierStage<T, Section::kKnn> {
   [[nodiscard]] const KnnConfig& config() const { return knn_.config(); }
 
  private:
-  enum Option : uint8_t { kManhattan, kPaw, kAdwin };
-
-  template <Option O>
+  template <KnnOption O>
   static constexpr bool kHas = Build::has(option_part(Role::kClassifier, O));
   static constexpr Forgetting kWithoutAdwin =
-      kHas<kPaw> ? Forgetting::kByChance : Forgetting::kNone;
+      kHas<kPawOption> ? Forgetting::kByChance : Forgetting::kNone;
 
-  using Exact = ScanBy<kHas<kManhattan>>;
+  using Exact = ScanBy<kHas<kManhattanOption>>;
 
   BoundedKnn<T, typename Pick<Hashed, HashedScan<T, Exact>, Exact>::Type,
-             kHas<kAdwin> ? Forgetting::kAtChangesToo : kWithoutAdwin>
+             kHas<kAdwinOption> ? Forgetting::kAtChangesToo : kWithoutAdwin>
       knn_;
 };
 

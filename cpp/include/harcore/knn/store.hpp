@@ -23,6 +23,27 @@ struct SlotTable {
   uint32_t clock;
 };
 
+/// Moves `mean` by part / whole of the way to `values`, where part < whole < 128. A host may hold
+/// integer rows as floats.
+template <class T>
+void move_towards(T* mean, const T* values, uint32_t features, uint32_t part, uint32_t whole,
+                  NumberType type) {
+  if constexpr (kIsFloat<T>) {
+    if (type == NumberType::kFloat32) {
+      const float share = static_cast<float>(part) / static_cast<float>(whole);
+      for (uint32_t i = 0; i < features; ++i) mean[i] += (values[i] * share) - (mean[i] * share);
+      return;
+    }
+  }
+  // Under 1 in Q15, of a difference under 2^16.
+  const auto share = static_cast<int32_t>(32768 * part / whole);
+  for (uint32_t i = 0; i < features; ++i) {
+    const auto own = static_cast<int32_t>(mean[i]);
+    mean[i] =
+        static_cast<T>(own + shifted_right((static_cast<int32_t>(values[i]) - own) * share, 15));
+  }
+}
+
 template <class T>
 struct Store : SlotTable {
   static constexpr uint8_t kMaxMerged = 8;
@@ -47,6 +68,16 @@ struct Store : SlotTable {
 
   [[nodiscard]] const T* row(Slot slot) const { return rows + (size_t{slot} * features); }
 
+  // With `row` and `features`, these are all that a search asks of a store.
+  [[nodiscard]] uint32_t slots() const { return size; }
+  /// Where the rows that lie next to this one in memory end.
+  [[nodiscard]] Slot end_of_run(Slot /*slot*/) const { return size; }
+  [[nodiscard]] Label label(Slot slot) const { return labels[slot]; }
+  /// Zero for other people's rows.
+  [[nodiscard]] uint8_t mark(Slot slot) const { return merged[slot]; }
+  static bool votes(Slot /*slot*/) { return true; }
+  [[nodiscard]] bool wins_tie(Slot slot, Slot other) const { return stamps[slot] < stamps[other]; }
+
   /// Overwrites a slot, or fills the next free one, `size`.
   void put(Slot slot, const T* values, Label label, uint8_t count) {
     write(slot, values, label, count, clock++);
@@ -58,24 +89,10 @@ struct Store : SlotTable {
     if (slot < --size) write(slot, row(size), labels[size], merged[size], stamps[size]);
   }
 
-  /// Moves one of the wearer's rows to the running mean. A host may hold integer rows as floats.
+  /// Moves one of the wearer's rows to the running mean.
   void merge(Slot slot, const T* values, NumberType type) {
     if (merged[slot] < kMaxMerged) ++merged[slot];
-    T* mean = rows + (size_t{slot} * features);
-    if constexpr (kIsFloat<T>) {
-      if (type == NumberType::kFloat32) {
-        const float share = 1.0F / static_cast<float>(merged[slot]);
-        for (uint32_t i = 0; i < features; ++i) mean[i] += (values[i] * share) - (mean[i] * share);
-        return;
-      }
-    }
-    // At most a half in Q15, of a difference under 2^16.
-    const int32_t share = 32768 / merged[slot];
-    for (uint32_t i = 0; i < features; ++i) {
-      const auto own = static_cast<int32_t>(mean[i]);
-      mean[i] =
-          static_cast<T>(own + shifted_right((static_cast<int32_t>(values[i]) - own) * share, 15));
-    }
+    move_towards(rows + (size_t{slot} * features), values, features, 1, merged[slot], type);
   }
 
  private:

@@ -31,9 +31,15 @@ class Vote {
 
   /// The winning class, or kNoLabel if there are no neighbours.
   Label count(Neighbours<T>& neighbours) {
+    return count(neighbours, [](uint32_t /*rank*/) { return 0U; });
+  }
+
+  /// The same, with each neighbour's vote halved `halvings(rank)` times, at most 5.
+  template <class Found, class Halve>
+  Label count(Found& neighbours, const Halve& halvings) {
     size_ = 0;
     for (uint32_t rank = 0; rank < neighbours.size(); ++rank) {
-      tally_of(neighbours.label(rank)).weight += weight_of(neighbours, rank);
+      tally_of(neighbours.label(rank)).weight += weight_of(neighbours, rank, halvings(rank));
     }
     // Tallies stand in the order of each class's nearest neighbour, so the first maximum wins a
     // tie.
@@ -55,9 +61,11 @@ class Vote {
   }
 
   /// For the neighbours of the last count. The rows beyond them are taken to give each trained
-  /// class a quarter of the farthest neighbour's weight.
-  void write_evidence(Neighbours<T>& neighbours, Evidence& evidence) const {
-    const uint32_t rest = larger(in_fixed(weight_of(neighbours, neighbours.size() - 1)) / 4, 1U);
+  /// class a quarter of the farthest neighbour's weight, after these `halvings`.
+  template <class Found>
+  void write_evidence(Found& neighbours, Evidence& evidence, uint32_t halvings = 0) const {
+    const Weight farthest = weight_of(neighbours, neighbours.size() - 1, halvings);
+    const uint32_t rest = larger<uint32_t>(in_fixed(farthest) / 4, 1);
     const Cost absent = -log2_fixed(rest);
     for (uint32_t c = 0; c < evidence.classes; ++c) {
       evidence.costs[c] = c < evidence.trained ? absent : kLargestCost;
@@ -80,16 +88,16 @@ class Vote {
   [[nodiscard]] const Tally* end() const { return tallies_ + size_; }
 
  private:
+  static constexpr uint32_t kUniformWeight = 32;
   static constexpr int64_t kFarthestFloat = INT64_MAX;
 
   [[nodiscard]] bool holds_floats() const { return kIsFloat<T> && type_ == NumberType::kFloat32; }
 
   /// With 16 fraction bits, which 4096 neighbours cannot overflow.
   [[nodiscard]] uint32_t in_fixed(Weight weight) const {
-    const bool counts_in_ones = weights_ == Weights::kUniform || holds_floats();
-    return static_cast<uint32_t>(
-        weight * static_cast<Weight>(
-                     counts_in_ones ? 1U << 16 : (1U << 16) / Arithmetic<int16_t>::kFullWeight));
+    const uint32_t full = holds_floats() ? 1 : Arithmetic<int16_t>::kFullWeight;
+    const uint32_t scale = (1U << 16) / (weights_ == Weights::kUniform ? kUniformWeight : full);
+    return static_cast<uint32_t>(weight * static_cast<Weight>(scale));
   }
 
   Tally& tally_of(Label label) {
@@ -101,28 +109,34 @@ class Vote {
   }
 
   /// As in scikit-learn, rows at distance zero leave no weight to any other.
-  Weight weight_of(Neighbours<T>& neighbours, uint32_t rank) const {
-    if (weights_ == Weights::kUniform) return 1;
+  template <class Found>
+  Weight weight_of(Found& neighbours, uint32_t rank, uint32_t halvings) const {
+    if (weights_ == Weights::kUniform) return static_cast<Weight>(kUniformWeight >> halvings);
     if constexpr (kIsFloat<T>) {
       // A host holds an integer model's rows as floats, and must weigh them as a device does.
-      if (type_ != NumberType::kFloat32) return weight_in<Arithmetic<int16_t>>(neighbours, rank);
+      if (type_ != NumberType::kFloat32)
+        return weight_in<Arithmetic<int16_t>>(neighbours, rank, halvings);
     }
-    return weight_in<Arithmetic<T>>(neighbours, rank);
+    return weight_in<Arithmetic<T>>(neighbours, rank, halvings);
   }
 
-  template <class Numbers>
-  Weight weight_in(Neighbours<T>& neighbours, uint32_t rank) const {
+  template <class Numbers, class Found>
+  Weight weight_in(Found& neighbours, uint32_t rank, uint32_t halvings) const {
     const auto nearest = static_cast<typename Numbers::Precise>(neighbours.distance(0));
     const auto own = static_cast<typename Numbers::Precise>(neighbours.distance(rank));
     auto weight =
         own == nearest ? Numbers::kFullWeight : Numbers::weight(neighbours.metric(), nearest, own);
     if (weights_ != Weights::kDistance) {
       for (int twice = 0; twice < 2; ++twice) weight = weight * weight / Numbers::kFullWeight;
-      if (weights_ == Weights::kSteep)
-        return static_cast<Weight>(weight * weight / Numbers::kFullWeight);
-      if (!neighbours.is_wearers(rank)) weight /= 4;
+      if (weights_ == Weights::kSteep) {
+        weight = weight * weight / Numbers::kFullWeight;
+      } else if (!neighbours.is_wearers(rank)) {
+        weight /= 4;
+      }
     }
-    return static_cast<Weight>(weight);
+    const auto divisor = static_cast<typename Numbers::Weight>(1U << halvings);
+    const typename Numbers::Weight trusted = weight / divisor;
+    return static_cast<Weight>(trusted);
   }
 
   Tally* tallies_ = nullptr;

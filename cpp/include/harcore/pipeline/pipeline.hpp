@@ -21,6 +21,7 @@ class Pipeline : public Stages {
   template <class Sample, class OnFrame>
   void push(const Chunk<Sample>& chunk, const OnFrame& on_frame) {
     const auto finish = [&](Frame& frame) {
+      frame.streamed = true;
       run<Role::kFeatures>(frame);
       run<Role::kAffine>(frame);
       if constexpr (Stages::template kMayHave<Role::kDecision>) {

@@ -113,7 +113,8 @@ class Runtime {
     arena = Arena(memory);
     status = lay_out(sections, classes, arena, ignore);
     auto& runtime = *static_cast<Runtime*>(memory);
-    runtime.checksum_ = checksum;
+    runtime.identity_ =
+        sections.has(Section::kIdentity) ? Reader(sections[Section::kIdentity]).word() : checksum;
     runtime.description_ = sections[Section::kDescription];
     runtime.pipeline_.template restore<kLearned>(sections, runtime.model_.classes);
     return status;
@@ -148,7 +149,13 @@ class Runtime {
   }
 
   [[nodiscard]] const char* name_of(Bytes built_in, Label label) const {
-    return description(built_in).class_name(label);
+    const char* name = description(built_in).class_name(label);
+    // The wearer's classes come and go. Asking for a name changes nothing.
+    const_cast<Runtime*>(this)->teach([&](const auto& teacher) {
+      if (label < teacher.classes()) name = teacher.name_of(label);
+      return HARCORE_OK;
+    });
+    return name;
   }
 
   /// Writes a label for each window that ends. `labels` has room for `room` of them.
@@ -244,6 +251,43 @@ class Runtime {
     return HARCORE_OK;
   }
 
+  harcore_status learn_last(Label label, size_t samples) {
+    const harcore_status status = label == kNoLabel ? HARCORE_BAD_LABEL : check(label);
+    if (status != HARCORE_OK) return status;
+    return teach([&](auto& teacher) { return teacher.learn_last(label, samples); });
+  }
+
+  harcore_status last_taught(harcore_taught* taught) {
+    return teach([&](auto& teacher) {
+      *taught = teacher.last_taught();
+      return HARCORE_OK;
+    });
+  }
+
+  harcore_status undo() {
+    return teach([](auto& teacher) { return teacher.undo(); });
+  }
+
+  /// One class, or with kNoLabel all.
+  harcore_status forget(Label label) {
+    const harcore_status status = check(label);
+    if (status != HARCORE_OK) return status;
+    return teach([&](auto& teacher) {
+      teacher.forget(label);
+      return HARCORE_OK;
+    });
+  }
+
+  harcore_status add_class(const char* name, Label* label) {
+    if (*name == 0) return HARCORE_BAD_INPUT;
+    return teach([&](auto& teacher) {
+      const Label found = teacher.add_class(name);
+      if (found == kNoLabel) return HARCORE_NO_ROOM;
+      *label = found;
+      return HARCORE_OK;
+    });
+  }
+
   /// Sets `size` even if there is too little room.
   [[gnu::cold]] harcore_status save(uint8_t* bytes, size_t room, size_t* size) {
     if (const harcore_status status = check_has_state(); status != HARCORE_OK) return status;
@@ -269,7 +313,7 @@ class Runtime {
     const harcore_status status = open(without_slack(saved), sections);
     if (status != HARCORE_OK) return status;
     Reader model(sections[Section::kMetadata]);
-    if (model.word() != checksum_ || !model.complete()) return HARCORE_OTHER_MODEL;
+    if (model.word() != identity_ || !model.complete()) return HARCORE_OTHER_MODEL;
     return pipeline_.template restore<kLearned>(sections, model_.classes) ? HARCORE_OK
                                                                           : HARCORE_CORRUPT;
   }
@@ -298,7 +342,7 @@ class Runtime {
   };
 
   [[gnu::cold, gnu::noinline]] SavedState<WriteSection> state() {
-    return {checksum_, model_.learned, {this}};
+    return {identity_, model_.learned, {this}};
   }
 
   /// Moves a stage that was read into the arena, and checks its state in the image.
@@ -315,6 +359,15 @@ class Runtime {
     pipeline_.parts[static_cast<uint32_t>(S::kRole)] = static_cast<uint8_t>(part);
     if constexpr (S::kLearned != 0) return stage.restore(sections, shape.classes, false);
     return true;
+  }
+
+  template <class Use>
+  harcore_status teach(const Use& use) {
+    harcore_status status = HARCORE_NOT_READY;
+    if (self_ != this) return status;
+    pipeline_.template with<Role::kClassifier>(
+        [&](auto& stage) { status = stage.with_teacher(use); });
+    return status;
   }
 
   [[nodiscard]] harcore_status check(Label label) const {
@@ -335,7 +388,7 @@ class Runtime {
   float* row_copy_;
   Interface model_;
   Bytes description_;
-  uint32_t checksum_;
+  uint32_t identity_;  ///< What a saved state knows the model by.
   bool is_built_in_;
 };
 

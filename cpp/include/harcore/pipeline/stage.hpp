@@ -9,6 +9,7 @@
 #include "harcore/format/sections.hpp"
 #include "harcore/label.hpp"
 #include "harcore/limits.hpp"
+#include "harcore/pipeline/status.h"
 #include "harcore/signal/input.hpp"
 
 // What a stage is. stages.hpp lists them, and pipeline.hpp runs them.
@@ -57,6 +58,7 @@ struct Frame {
   uint32_t classes = 0;
   Label taught = kNoLabel;  ///< The label that covers the window, if the wearer gave one.
   Label label = kNoLabel;
+  bool streamed = false;  ///< Whether it is the next window of the stream, and not a lone row.
 };
 
 /// What a model takes and gives.
@@ -145,6 +147,12 @@ struct ClassifierStage : Stage {
   static constexpr SectionSet kConstants = set_of(Own);
 
   static bool is_in(const Sections& sections) { return sections.holds<T>(Own); }
+
+  /// Gives `use(teacher)`, if it has the guarded scheme's Teacher.
+  template <class Use>
+  static harcore_status with_teacher(const Use& /*use*/) {
+    return HARCORE_UNSUPPORTED;
+  }
 
  protected:
   /// Reads those two words, checks them against the shape, and returns the second.

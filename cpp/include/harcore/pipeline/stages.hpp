@@ -6,6 +6,7 @@
 #include "harcore/decision/stage.hpp"
 #include "harcore/features/affine_stages.hpp"
 #include "harcore/features/stages.hpp"
+#include "harcore/knn/guarded/stage.hpp"
 #include "harcore/knn/stage.hpp"
 #include "harcore/pipeline/stage.hpp"
 #include "harcore/pipeline/status.h"
@@ -30,6 +31,7 @@ using StageList = List<
     FixedAffineStage<int16_t>, FixedAffineStage<int8_t>,
     KnnStage<float, false, Build>, KnnStage<int16_t, false, Build>, KnnStage<int8_t, false, Build>,
     KnnStage<float, true, Build>, KnnStage<int16_t, true, Build>, KnnStage<int8_t, true, Build>,
+    GuardedStage<float, Build>, GuardedStage<int16_t, Build>, GuardedStage<int8_t, Build>,
     LinearStage<float>, LinearStage<int16_t>, LinearStage<int8_t>,
     RbfStage<float>, RbfStage<int16_t>, RbfStage<int8_t>,
     ForestStage<float, Build>, ForestStage<int16_t, Build>, ForestStage<int8_t, Build>,
@@ -113,7 +115,7 @@ inline constexpr SectionSet kSectionsOf = S::kConstants | S::kStreamState | S::k
 template <class Build, class Start>
 [[gnu::cold]] harcore_status read_stages(const Sections& sections, Shape& shape,
                                          const Start& start) {
-  SectionSet known = set_of(Section::kMetadata, Section::kDescription);
+  SectionSet known = set_of(Section::kMetadata, Section::kDescription, Section::kIdentity);
   each_stage<Build>([&](auto entry) {
     using S = typename decltype(entry)::Type;
     if (S::is_in(sections)) known |= kSectionsOf<S>;

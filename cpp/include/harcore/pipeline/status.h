@@ -85,6 +85,17 @@ typedef struct harcore_event {
 typedef int (*harcore_write)(void* context, size_t offset, const void* bytes, size_t size);
 #define HARCORE_BLOCK_BYTES 32
 
+/* What became of the windows of the latest bout that was taught. */
+typedef struct harcore_taught {
+  /* HARCORE_NO_LABEL if there is none. */
+  harcore_label label;
+  uint32_t learned;
+  /* These contradict the model, and do not vote until another bout confirms them. */
+  uint32_t held;
+  /* These were too still for their class. */
+  uint32_t dropped;
+} harcore_taught;
+
 /* NOLINTEND(modernize-*, performance-enum-size) */
 
 #endif

@@ -14,11 +14,12 @@ from harcore.classifiers.ranges import Ranges
 from harcore.data.arrays import Floats
 from harcore.features.affine import Affine, fit_min_max
 from harcore.features.projection import fit_projection
-from harcore.pipeline.knn_settings import knn_spec
+from harcore.pipeline.knn_settings import GUARDED, knn_spec
 from harcore.pipeline.learner import Learner
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.precision import Precision
 from harcore.pipeline.source_estimator import SourceEstimator
+from harcore.pipeline.stages.guarded import FactorySpec, WearerState
 from harcore.pipeline.stages.knn import KnnSpec, KnnState, LshSpec
 
 
@@ -55,14 +56,54 @@ class KnnConverter(Converter):
         )
 
 
+class GuardedConverter(KnnConverter):
+    """Makes the store the factory's, with room for the wearer's rows beside it."""
+
+    def __init__(self, learner: Learner, affine: Affine, capacity: int, history: int) -> None:
+        super().__init__(learner, affine)
+        self.capacity, self.history = capacity, history
+
+    def in_floats(self) -> ModelSpec:
+        return self._guarded(super().in_floats())
+
+    def in_integers(self, precision: Precision, ranges: Ranges) -> ModelSpec:
+        return self._guarded(super().in_integers(precision, ranges))
+
+    def _guarded(self, spec: ModelSpec) -> ModelSpec:
+        knn, store = replace(spec[KnnSpec], capacity=self.capacity), spec[KnnState]
+        factory = FactorySpec.of(knn, store.rows, store.codes, self.labels.items, self.history)
+        return spec.without(KnnState).with_(knn, factory, WearerState.empty(knn))
+
+
 @one_thread()
-def fit_knn(recipe: KnnRecipe, X: Floats, y: Any, seed: int, *, impute: bool) -> KnnConverter:
-    """Scales or projects the rows, and stores them or prototypes of them."""
+def fit_knn(
+    recipe: KnnRecipe, X: Floats, y: Any, seed: int, *, impute: bool, history: int | None = None
+) -> KnnConverter:
+    """Scales or projects the rows, and stores them or prototypes of them.
+
+    `history` is the windows that a guarded kNN would keep, and None for rows that are no stream's.
+    """
+    classes = len(np.unique(y))
+    settings = recipe.settings(guard=history is not None and recipe.capacity > classes)
+    if settings.scheme == GUARDED and settings.capacity <= classes:
+        raise ValueError(
+            f"The guarded scheme needs a row for each of the {classes:,} classes, and more for the "
+            f"wearer. Use capacity={2 * classes} or more."
+        )
+    if recipe.history is not None and (history is None or settings.scheme != GUARDED):
+        raise ValueError("Only a guarded kNN that is trained on recordings takes history=.")
     if recipe.projection:
         affine = fit_projection(X, y, recipe.projection, impute=impute, bounded=True)
     else:
         affine = fit_min_max(X, impute=impute)
-    empty = Learner(ModelSpec(knn_spec(recipe, affine.outputs)), seed=seed)
-    return KnnConverter(
-        filled(empty, empty._checked_rows(affine.apply(X)), y, recipe, seed), affine
-    )
+    if settings.scheme != GUARDED:
+        return KnnConverter(_store_of(recipe, affine.apply(X), y, seed), affine)
+    knn_spec(settings, affine.outputs)  # Checks the whole capacity.
+    half = replace(settings, capacity=max(settings.capacity // 2, classes), scheme="adaptive")
+    factory = _store_of(replace(recipe, **vars(half)), affine.apply(X), y, seed)
+    return GuardedConverter(factory, affine, settings.capacity, history or 0)
+
+
+def _store_of(recipe: KnnRecipe, rows: Floats, y: Any, seed: int) -> Learner:
+    empty = Learner(ModelSpec(knn_spec(recipe.settings(), rows.shape[1])), seed=seed)
+    return filled(empty, empty._checked_rows(rows), y, recipe, seed)

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from harcore._base.arguments import seed_from
+from harcore._base.arguments import one_of, seed_from
 from harcore._base.locks import fork_safe_lock
 from harcore.classifiers.knn import store
 from harcore.data.arrays import Floats, as_floats, as_rows, column_names, narrowing_damage
 from harcore.data.labels import label_array
-from harcore.pipeline.knn_settings import LSH, knn_spec
+from harcore.pipeline.knn_settings import LSH, SCHEMES, KnnSettings, knn_spec
 from harcore.pipeline.learner import Learner
 from harcore.pipeline.model_spec import ModelSpec
 
@@ -77,6 +77,8 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
     def _recipe(self) -> store.KnnRecipe:
         """The parameters, checked."""
         own = {name: getattr(self, name) for name in _SETTINGS}
+        one_of("scheme", self.scheme, SCHEMES)
+        KnnSettings(**own)  # A recipe would take None for a default.
         return store.KnnRecipe(**own, prototypes=self.prototypes, projection=0)
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -321,7 +323,7 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
                     f"Found array with 0 {unit}(s) (shape={rows.shape}) while a minimum of 1 is "
                     "required."
                 )
-        spec = ModelSpec(knn_spec(settings, rows.shape[1]))
+        spec = ModelSpec(knn_spec(settings.settings(), rows.shape[1]))
         learner = Learner(spec, feature_names=names or column_names(X), seed=seed)
         _require_narrowing_is_harmless(learner._checked_rows(rows))
         return learner, rows

@@ -66,7 +66,7 @@ def _convert_bounded(knn: BoundedKNN, before: Preprocessing) -> Converter:
 def _sizes(rows: int, features: int) -> Iterator[Size]:
     for capacity in (50, 200, 1000):
         description = f"{capacity:,} stored rows; keeps learning"
-        grid = {"k": [KnnRecipe.k, 1, 3, 9]}
+        grid = {"k": [None, 1, 3, 9]}
         yield Size(capacity, description, {"capacity": capacity}, grid, most_rows=sys.maxsize)
 
 

@@ -1,0 +1,181 @@
+"""The calls with which a wearer corrects a model, and keeps what it has learned."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from harcore._core import NO_LABEL, Section
+from harcore.data.channels import Layout
+from harcore.pipeline import states
+from harcore.pipeline.image import ModelFileError
+from harcore.pipeline.learner import ADDING_LABELS, Learner
+from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.stages.front_end import WindowSpec
+from harcore.pipeline.stages.guarded import ClassNames, FactorySpec
+
+
+@dataclass(frozen=True)
+class Taught:
+    """What became of the windows of a bout.
+
+    Attributes:
+        label: The bout's label; None if there has been no bout.
+        learned: These vote.
+        held: These contradict the model, and do not vote until another bout confirms them.
+        dropped: These were too still for their class.
+    """
+
+    label: Any = None
+    learned: int = 0
+    held: int = 0
+    dropped: int = 0
+
+
+class Teachable(Learner):
+    """A `Model`'s calls for its wearer."""
+
+    layout: Layout | None
+
+    @property
+    def history(self) -> float:
+        """The seconds of the stream that `learn_last` can reach back."""
+        samples = self._history_samples
+        return samples / self.layout.rate if samples and self.layout else 0.0
+
+    @property
+    def _history_samples(self) -> int:
+        """The most samples in which no more windows lie than are kept."""
+        factory, window = self._constants.get(FactorySpec), self._constants.get(WindowSpec)
+        if factory is None or window is None or factory.history == 0:
+            return 0
+        return window.size + factory.history * window.step - 1
+
+    def learn_last(self, label: Any, seconds: float | None = None) -> None:
+        """Labels what has just been pushed, as one bout. `last_taught` says what became of it.
+
+        Args:
+            label: What the wearer did. It may be a new class.
+            seconds: The windows that lie within this time are taught, or else the last window.
+                By default it is the whole `history`. It stops at the last `reset`.
+
+        Raises:
+            ValueError: The scheme is not "guarded", `seconds` is more than `history`, or no window
+                has ended since the last `reset`.
+
+        Examples:
+            >>> import numpy as np, harcore
+            >>> time = np.arange(1000)[:, None]
+            >>> walk, run, row = (np.sin(time * [0.1, 0.2, 0.3] * n) * n for n in (1, 3, 5))
+            >>> data = harcore.Recordings.from_arrays([walk, run], ["walk", "run"], rate=50)
+            >>> model = harcore.train(data, window="2s", step="1s")
+            >>> _ = model.push(row)
+            >>> model.learn_last("row", seconds=10)
+            >>> model.last_taught
+            Taught(label='row', learned=9, held=0, dropped=0)
+            >>> model.undo(), model.classes_.tolist()
+            (True, ['run', 'walk'])
+        """
+        self._engine.last_taught()  # Refuses another scheme.
+        samples = most = self._history_samples
+        if most == 0 or self.layout is None:
+            raise ValueError('This model has no history. Train on recordings with history="10s".')
+        if seconds is not None:
+            if not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+                raise ValueError(f"seconds must be a positive number, not {seconds!r}.")
+            samples = round(seconds * self.layout.rate)
+        if samples > most:
+            raise ValueError(
+                f"The model keeps only the last {self.history:.3g} s. Ask for no more, or train it "
+                f'with history="{seconds:g}s".'
+            )
+        if Section.HISTORY_STATE not in self._engine.state():
+            raise ValueError("No window has ended since the last reset. Push the samples first.")
+        self._engine.learn_last(self._code_of(label), samples)
+
+    @property
+    def last_taught(self) -> Taught:
+        """What became of the latest bout. One that goes on is counted as if it ended now."""
+        if FactorySpec not in self._constants:
+            raise AttributeError('Only a kNN with scheme="guarded" has last_taught.')
+        code, *counts = self._engine.last_taught()
+        return Taught(None if code == NO_LABEL else self._labels.items[code], *counts)
+
+    def undo(self) -> bool:
+        """Takes back the latest bout, and any class that only it brought. There is one level.
+
+        Returns:
+            Whether there was a bout to take back.
+
+        Raises:
+            ValueError: The scheme is not "guarded".
+        """
+        code, still_taught = self._engine.undo()
+        if code != NO_LABEL and not still_taught:
+            self._retire(code)
+        return code != NO_LABEL
+
+    def forget(self, label: Any = None) -> None:
+        """Drops what the wearer taught, and any class that they added. It cannot be undone.
+
+        Args:
+            label: The class to forget. By default all are, and the model is the factory's again,
+                apart from its `placement`.
+
+        Raises:
+            ValueError: The scheme is not "guarded", or there is no such class.
+        """
+        codes = range(len(self._labels)) if label is None else [self._known_code(label)]
+        self._engine.forget(NO_LABEL if label is None else codes[0])
+        self._retire(*codes)
+
+    def state(self) -> bytes:
+        """Returns what has been learned, as the checksummed bytes that a device saves.
+
+        Raises:
+            ValueError: The model has nothing that it could learn.
+        """
+        return states.saved(self._engine, self._spec(), self._labels)
+
+    def restore(self, state: bytes) -> None:
+        """Replaces what has been learned with a saved state. The stream carries on.
+
+        Classes are matched by name. One that a device added with no name is called "class 7", or
+        among numbers 7, after its number there.
+
+        Args:
+            state: What `state` or a device's `save` gave, for this model or for its `base`.
+
+        Raises:
+            ModelFileError: The state is not whole and valid, or is another model's.
+        """
+        if not isinstance(state, bytes | bytearray | memoryview):
+            raise ValueError(f"Expected the state's bytes, not {type(state).__name__}.")
+        try:
+            with ADDING_LABELS:
+                spec, labels = states.opened(bytes(state), self._spec(), self._labels)
+                self._engine.restore(spec.sections, len(labels))
+                self._labels = labels
+        except ValueError as error:
+            raise ModelFileError(f"This state cannot be restored: {error}.") from None
+
+    def _spec(self) -> ModelSpec:
+        """A device needs the names of any classes that the wearer has added."""
+        spec = super()._spec().without(ClassNames)
+        factory = spec.get(FactorySpec)
+        if factory is None or len(self._labels.codes) == factory.classes:
+            return spec
+        return spec.with_(states.names_of(self._labels))
+
+    def _known_code(self, label: Any) -> int:
+        try:
+            return self._labels.codes[label]
+        except (KeyError, TypeError):
+            known = self.classes_.tolist()
+            raise ValueError(f"There is no class {label!r}. The classes are {known}.") from None
+
+    def _retire(self, *codes: int) -> None:
+        """Takes those that the wearer added out of `classes_`."""
+        first = self._constants[FactorySpec].classes
+        with ADDING_LABELS:
+            self._labels = self._labels.retiring(code for code in codes if code >= first)

@@ -17,7 +17,7 @@ using host::Place;
 
 template <class Feature>
 py::array extract_as(const Extractor& extractor, const std::vector<Place>& places, unsigned jobs) {
-  auto features = new_array<Feature>(places.size(), extractor.front_end().program.features);
+  auto features = new_array<Feature>(places.size(), extractor.front_end().features());
   Feature* out = features.mutable_data();
   run_batch(jobs, [&](const host::Batch& batch) { extractor.extract(places, out, batch); });
   return std::move(features);
@@ -39,7 +39,7 @@ py::object of_one(Extractor& extractor, PyObject* const* arguments) {
       input.filter != nullptr) {
     return py::none();
   }
-  auto features = new_array<float>(extractor.front_end().program.features);
+  auto features = new_array<float>(extractor.front_end().features());
   extractor.extract_lone(window->singles, features.mutable_data());
   return std::move(features);
 }

@@ -72,6 +72,14 @@ void bind_constants(const py::module_& module) {
   module.attr("BURG_ORDER") = kBurgOrder;
   module.attr("FILTER_PLACES") = BodyFilter::kPlaces;
   module.attr("MAX_SHIFT") = kMaxSeriesShift;
+  module.attr("OCTAVES") = sums::kOctaves;
+  module.attr("SUMS_MAX_SHIFT") = sums::kMaxShift;
+  module.attr("SUMS_FLAGS") = py::dict(py::arg("magnitude") = sums::Signal::kIsMagnitude,
+                                       py::arg("extremes") = sums::Signal::kHasExtremes,
+                                       py::arg("shape") = sums::Signal::kHasShape);
+  module.attr("SUMS_BITS") =
+      py::dict(py::arg("level") = sums::kLevelBits, py::arg("root") = sums::kRootBits,
+               py::arg("moment") = sums::kMomentBits, py::arg("octave") = sums::kOctaveBits);
   module.attr("SHORTEST_FFT") = kShortestFft;
   module.attr("RBF_FRACTION_BITS") = kExp2Bits;
   module.attr("RBF_BIAS_UNIT") = Rbf<int16_t>::kBiasUnit;

@@ -11,6 +11,7 @@
 #include "host/knn/guarded.hpp"
 #include "host/stage.hpp"
 #include "host/transform.hpp"
+#include "simd/feature_kernels.hpp"
 
 // Which code runs each of the core's stages on the host.
 
@@ -61,7 +62,7 @@ void start(const S& stage, const Context& context, OwnedStages& into) {
 }
 
 /// This one takes the window stage's place, and does the work of both.
-std::unique_ptr<Stage> make_kernel(const Program& program, const Context& context);
+std::unique_ptr<Stage> make_kernel(const simd::FrontEnd& front_end, const Context& context);
 template <class T>
 std::unique_ptr<Stage> make_kernel(const Linear<T>& linear, const Context& context);
 template <class T>
@@ -72,12 +73,20 @@ template <class T>
 std::unique_ptr<Stage> make_kernel(const Boosted<T>& boosted, const Context& context);
 
 inline void start(const BasicStage& stage, const Context& context, OwnedStages& into) {
-  into.at(Role::kWindow) = make_kernel(stage.program, context);
+  into.at(Role::kWindow) =
+      make_kernel(simd::FrontEnd{context.shape->input, stage.program, {}}, context);
 }
 
 template <class N, class Build>
 void start(const FeatureStage<N, Build>& stage, const Context& context, OwnedStages& into) {
-  into.at(Role::kWindow) = make_kernel(stage.program, context);
+  into.at(Role::kWindow) =
+      make_kernel(simd::FrontEnd{context.shape->input, stage.program, {}}, context);
+}
+
+template <class Value>
+void start(const SumsStage<Value>& stage, const Context& context, OwnedStages& into) {
+  into.at(Role::kWindow) =
+      make_kernel(simd::FrontEnd{context.shape->input, {}, stage.plan}, context);
 }
 
 template <class T>

@@ -12,6 +12,9 @@
 #include "harcore/arena.hpp"
 #include "harcore/features/basic.hpp"
 #include "harcore/features/interpreter.hpp"
+#include "harcore/features/sums/centred.hpp"
+#include "harcore/features/sums/exact.hpp"
+#include "harcore/signal/count_stream.hpp"
 #include "simd/isa/target.hpp"
 #include "simd/kernels/transpose.hpp"
 
@@ -32,19 +35,32 @@ using LanesOf = Vector<T, sizeof(F32) / sizeof(T)>;
 // its lanes.
 
 template <class T>
+using RealLanes = Reals<T, LanesOf<T>, VectorRoot>;
+
+template <class T>
 struct BySteps {
-  using Numbers = Reals<T, LanesOf<T>, VectorRoot>;
+  Interpreter<RealLanes<T>> interpreter;
 
-  Interpreter<Numbers> interpreter;
-
-  void attach(const Program& program, uint32_t /*channels*/, Arena& arena) {
-    interpreter.attach(program, arena);
+  void attach(const FrontEnd& front_end, Arena& arena) {
+    interpreter.attach(front_end.program, arena);
   }
 
-  auto run(const Program& program, const Window<LanesOf<T>>& window) {
-    return [&program, registers = interpreter.run(window)](uint32_t i) {
-      return finished_feature<Numbers>(program, i, registers[i]);
+  auto run(const FrontEnd& front_end, const Window<LanesOf<T>>& window) {
+    return [&program = front_end.program, registers = interpreter.run(window)](uint32_t i) {
+      return finished_feature<RealLanes<T>>(program, i, registers[i]);
     };
+  }
+};
+
+struct BySums {
+  sums::Measures<sums::CentredSums<RealLanes<float>>> measures;
+
+  void attach(const FrontEnd& front_end, Arena& arena) {
+    measures.attach(front_end.plan, front_end.input.windows(), arena);
+  }
+
+  auto run(const FrontEnd& /*front_end*/, const Window<F32>& window) {
+    return [registers = measures.run(window)](uint32_t i) { return registers[i]; };
   }
 };
 
@@ -52,83 +68,100 @@ struct InOnePass {
   BasicFeaturesOf<F32, VectorRoot> basic;
   F32* features = nullptr;
 
-  void attach(const Program& program, uint32_t channels, Arena& arena) {
-    features = arena.take<F32>(program.features);
-    basic.attach(channels, program.flat_floor, arena);
+  void attach(const FrontEnd& front_end, Arena& arena) {
+    features = arena.take<F32>(front_end.program.features);
+    basic.attach(front_end.input.channels, front_end.program.flat_floor, arena);
   }
 
-  auto run(const Program& /*program*/, const Window<F32>& window) {
+  auto run(const FrontEnd& /*front_end*/, const Window<F32>& window) {
     const ScalarMoments moments;
     basic.extract(window, moments, features);
     return [this](uint32_t i) { return features[i]; };
   }
 };
 
-template <class T, class Way = BySteps<T>>
+template <class T, class Way>
 struct Lanes {
   using V = LanesOf<T>;
-  static constexpr uint32_t kCount = kLanesOf<V>;
 
+  WindowConfig shape;
   Way way;
   V* window;
 
-  Lanes(const Program& program, const WindowConfig& shape, Arena& arena)
-      : window(arena.take<V>(size_t{shape.size} * shape.channels)) {
-    way.attach(program, shape.channels, arena);
+  Lanes(const FrontEnd& front_end, Arena& arena)
+      : shape(front_end.input.windows()),
+        window(arena.take<V>(size_t{shape.size} * shape.channels)) {
+    way.attach(front_end, arena);
   }
 
-  [[gnu::flatten]] static size_t scratch_bytes(const Program& program, const WindowConfig& shape) {
+  [[gnu::flatten]] static size_t scratch_bytes(const FrontEnd& front_end) {
     Arena counter;
-    const Lanes layout(program, shape, counter);
+    const Lanes layout(front_end, counter);
     return counter.used();
   }
 
-  [[gnu::flatten, gnu::nonnull]] static void run(const Program& program, const WindowConfig& shape,
-                                                 const T* const* windows, uint32_t count,
-                                                 void* scratch, float* out) {
+  [[gnu::flatten, gnu::nonnull]] static void run(const FrontEnd& front_end, const T* const* windows,
+                                                 uint32_t count, void* scratch, float* out) {
     Arena arena(scratch);
-    Lanes lanes(program, shape, arena);
+    Lanes lanes(front_end, arena);
+    const WindowConfig& shape = lanes.shape;
     rows_to_lanes(windows, count, size_t{shape.size} * shape.channels, lanes.window);
-    const auto feature = lanes.way.run(program, {lanes.window, shape.size, shape.channels, 0});
-    lanes_to_rows<V>(feature, program.features, count, out);
+    const auto feature = lanes.way.run(front_end, {lanes.window, shape.size, shape.channels, 0});
+    lanes_to_rows<V>(feature, front_end.features(), count, out);
+  }
+
+  static constexpr Measuring<T> kKernel = {kLanesOf<V>, scratch_bytes, run};
+};
+
+struct Integers : Counts {};
+struct Spans : SpanKernels {};
+
+template <class Measurer>
+struct InCounts {
+  [[gnu::flatten]] static void attach(const FrontEnd& front_end, Arena& arena) {
+    Measurer spare;
+    auto* const own = arena.take<Measurer>(1);
+    attach_to(own != nullptr ? * own = spare : spare, front_end, arena);
+  }
+
+  [[gnu::flatten]] static const int32_t* run(void* state, const PlanarWindow& window) {
+    return static_cast<Measurer*>(state)->run(window);
+  }
+
+  static constexpr Counting kKernel = {attach, run};
+
+ private:
+  static void attach_to(Interpreter<Integers>& steps, const FrontEnd& front_end, Arena& arena) {
+    steps.attach(front_end.program, arena);
+  }
+
+  static void attach_to(sums::Measures<sums::ExactSums<Spans>>& measures, const FrontEnd& front_end,
+                        Arena& arena) {
+    measures.attach(front_end.plan, front_end.input.windows(), arena);
   }
 };
 
-using BasicLanes = Lanes<float, InOnePass>;
-
-struct Integers : Counts {
-  [[gnu::flatten]] static size_t scratch_bytes(const Program& program,
-                                               const WindowConfig& /*shape*/) {
-    Arena counter;
-    Interpreter<Integers>().attach(program, counter);
-    return counter.used();
-  }
-
-  [[gnu::flatten]] static void run(const Program& program, const WindowConfig& shape,
-                                   const int16_t* const* windows, uint32_t /*count*/, void* scratch,
-                                   int32_t* out) {
-    Arena arena(scratch);
-    Interpreter<Integers> interpreter;
-    interpreter.attach(program, arena);
-    const int32_t* registers = interpreter.run({windows[0], shape.size, shape.channels, 0});
-    __builtin_memcpy(out, registers, program.features * sizeof *out);
-  }
-};
+[[gnu::flatten]] void spread(const Input& input, const float* samples, size_t count, int16_t* out,
+                             size_t stride) {
+  ScalarSpread{}(input, samples, count, out, stride);
+}
 
 [[gnu::flatten]] void filter(BodyFilter& state, const float* samples, size_t count, double* out) {
   // A copy, whose delays can stay in registers.
   BodyFilter own = state;
-  own.run<Lanes<double>::V>(samples, count, out);
+  own.run<LanesOf<double>>(samples, count, out);
   state = own;
 }
 
 }  // namespace
 
-const FeatureKernels kFeatureKernels = {
-    {BasicLanes::kCount, BasicLanes::scratch_bytes, BasicLanes::run},
-    {Lanes<float>::kCount, Lanes<float>::scratch_bytes, Lanes<float>::run},
-    {Lanes<double>::kCount, Lanes<double>::scratch_bytes, Lanes<double>::run},
-    {1, Integers::scratch_bytes, Integers::run},
-    filter};
+const FeatureKernels kFeatureKernels = {Lanes<float, InOnePass>::kKernel,
+                                        Lanes<float, BySums>::kKernel,
+                                        Lanes<float, BySteps<float>>::kKernel,
+                                        Lanes<double, BySteps<double>>::kKernel,
+                                        InCounts<sums::Measures<sums::ExactSums<Spans>>>::kKernel,
+                                        InCounts<Interpreter<Integers>>::kKernel,
+                                        spread,
+                                        filter};
 
 }  // namespace harcore::simd::HARCORE_TARGET

@@ -31,6 +31,10 @@ MAX_PROJECTIONS: int
 MAX_TREES: int
 MAX_SPLITS: int
 MAX_SHIFT: int
+OCTAVES: int
+SUMS_MAX_SHIFT: int
+SUMS_FLAGS: dict[str, int]
+SUMS_BITS: dict[str, float]
 SHORTEST_FFT: int
 RBF_FRACTION_BITS: int
 RBF_BIAS_UNIT: int

@@ -10,7 +10,8 @@ from sklearn.base import clone
 
 import harcore
 from harcore import Features
-from harcore._core import Section
+from harcore.pipeline.stages.front_end import FeaturesSpec
+from harcore.pipeline.stages.sums import SumsSpec
 from tests.reference import features as reference
 
 SETS = ["basic", "standard", "wisdm", "uci"]
@@ -108,12 +109,12 @@ def test_a_selection_is_those_columns_of_the_whole(name, seed, count):
 
 
 def test_a_selection_plans_only_what_it_needs():
-    def steps(**options):
-        section = Features(**options)._front_end(128, 64, 6).spec().sections[Section.FEATURES]
-        return int.from_bytes(section[12:16], "little")
+    def planned(name, *select):
+        return Features(name, select=select)._front_end(128, 64, 6).spec()
 
-    assert steps(select=["max(ch4)"]) == 2
-    assert steps(select=["std(ch0)", "root_std(ch0)"]) == 4
+    sums = planned("standard", "max(ch4)", "octave2(ch4)", "corr(ch0,ch4)")[SumsSpec]
+    assert (sums.signals[:, 1].tolist(), sums.pair_count) == ([3, 0], 1)
+    assert planned("wisdm", "std(ch0)")[FeaturesSpec].step_count == 3
 
 
 @pytest.mark.parametrize(

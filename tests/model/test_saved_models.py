@@ -22,8 +22,13 @@ def test_a_model_saved_earlier_opens_whole_and_gives_the_same_labels(path, isa):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)
 def test_a_model_saves_as_it_was_read(path):
     read, saved = unpack(path.read_bytes()), unpack(harcore.load(path).to_bytes())
-    added = saved.keys() & {Section.DESCRIPTION, Section.IDENTITY}
-    assert saved == {section: saved[section] for section in added} | read
+    if path.name.startswith("v1"):
+        # The migration may replace the features. All the rest, with rows and window, stays.
+        added = {Section.DESCRIPTION, Section.IDENTITY, Section.SUMS}
+        read |= {section: saved[section] for section in added & saved.keys()}
+        if Section.SUMS in saved:
+            del read[Section.FEATURES]
+    assert saved == read
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.harcore")), ids=lambda path: path.stem)

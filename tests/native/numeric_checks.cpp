@@ -23,7 +23,7 @@ void check_numeric() {
     }
   }
   for (uint32_t root = 1; root <= 65536; ++root) {
-    for (const auto function : {sqrt_by_bits, sqrt_by_division, word_sqrt}) {
+    for (const auto function : {sqrt_by_table, sqrt_by_division, word_sqrt}) {
       const uint32_t square = (root - 1) * (root - 1);
       if (function(square) != root - 1 || function((root * root) - 1) != root - 1) {
         require(false, "whole sqrt " + std::to_string(root));

@@ -8,7 +8,9 @@
 #include <string>
 
 #include "harcore/features/stages.hpp"
+#include "harcore/features/sums/stage.hpp"
 #include "harcore/limits.hpp"
+#include "host/features/count_measurer.hpp"
 #include "host/features/filtered_windows.hpp"
 
 namespace harcore::host {
@@ -25,14 +27,16 @@ constexpr size_t kFilteredValuesPerThread = size_t{1} << 19;
 
 Extractor::Extractor(const simd::Kernels& kernels, const Sections& sections)
     : kernels_(&kernels), sections_(sections) {
-  require_valid(
-      read_input(sections_.view(), front_end_.input) &&
-      read_program(sections_.view()[Section::kFeatures], front_end_.input, front_end_.program));
+  const Sections& own = sections_.view();
+  Input& input = front_end_.input;
+  require_valid(read_input(own, input) &&
+                (own.has(Section::kSums)
+                     ? sums::read_plan(own[Section::kSums], input, front_end_.plan)
+                     : read_program(own[Section::kFeatures], input, front_end_.program)));
 }
 
 size_t Extractor::grain() const {
-  const size_t steps = std::max(front_end_.program.step_count / 4, front_end_.input.channels);
-  const size_t windows = (size_t{1} << 18) / (steps * (front_end_.input.size + 32));
+  const size_t windows = (size_t{1} << 19) / (front_end_.passes() * (front_end_.input.size + 32));
   return ((windows / simd::kMaxLanes) + 1) * simd::kMaxLanes;
 }
 
@@ -72,7 +76,7 @@ void Extractor::extract_floats(Measurer<float>& measurer, const Place* places, s
   };
   if (!measurer.is_fused()) check_all();
   measurer.measure(windows.data(), count, features);
-  const size_t values = size_t{count} * front_end_.program.features;
+  const size_t values = size_t{count} * front_end_.features();
   if (measurer.is_fused() && !kernels_->floats_within(features, values, kSurelyFine)) check_all();
 }
 
@@ -91,7 +95,7 @@ void Extractor::extract(const std::vector<Place>& places, float* features,
   const auto work = [&](Measurer<float>& measurer, size_t first, uint32_t count) {
     measurer.expect(window_at(places[std::min(first + count, places.size() - 1)]));
     extract_floats(measurer, &places[first], first, count,
-                   features + (first * front_end_.program.features));
+                   features + (first * front_end_.features()));
   };
   run_in_slices(batch, places.size(), grain(), [&](WorkQueue& queue) {
     in_groups<float>(queue, places.size(), batch.jobs, work);
@@ -102,20 +106,25 @@ void Extractor::extract(const std::vector<Place>& places, double* features,
                         const Batch& batch) const {
   run_in_slices(batch, places.size(), grain(), [&](WorkQueue& queue) {
     queue.run_slice(batch.jobs, [&] {
-      Measurer<int16_t> measurer(*kernels_, front_end_, 1);
-      const Buffer<int16_t> counts(measurer.window_values());
-      const int16_t* window = counts.data();
-      const Program& program = front_end_.program;
-      const Buffer<int32_t> steps(program.features);
+      CountMeasurer measurer(*kernels_, front_end_);
+      const Input& input = front_end_.input;
+      const size_t width = front_end_.features();
+      const float* const units = front_end_.units();
       queue.each([&](WorkQueue::Range range) {
         for (size_t i = range.begin; i < range.end; ++i) {
-          const float* samples = window_at(places[i]);
-          check_window(samples, i);
-          front_end_.input.convert(samples, front_end_.input.size, counts.data());
-          measurer.measure(&window, 1, steps.data());
-          for (size_t f = 0; f < program.features; ++f) {
-            features[(i * program.features) + f] = steps.data()[f] * double{program.scale[f]};
-          }
+          // A window that overlaps the last by a step shares its sums, as in a stream.
+          const bool follows = i > range.begin && input.step < input.size &&
+                               places[i].recording == places[i - 1].recording &&
+                               places[i].start == places[i - 1].start + input.step;
+          if (!follows) measurer.stream.reset();
+          const size_t fresh = follows ? input.step : input.size;
+          const float* window = window_at(places[i]);
+          check_window(window, i);
+          measurer.push(window + ((input.size - fresh) * input.channels), fresh, kNoLabel,
+                        [&](const int32_t* steps, Label /*covering*/) {
+                          for (size_t f = 0; f < width; ++f)
+                            features[(i * width) + f] = steps[f] * double{units[f]};
+                        });
         }
       });
     });
@@ -132,7 +141,7 @@ void Extractor::extract_filtered(const std::vector<Place>& places, float* featur
   });
 
   const size_t values = size_t{front_end_.input.windows().size} * BodyFilter::kOutputs;
-  const size_t width = front_end_.program.features;
+  const size_t width = front_end_.features();
   const size_t wanted = batch.jobs == 1 ? 1 : batch.jobs * kFilteredValuesPerThread / values;
   const size_t run = std::min(places.size(), ((wanted / simd::kMaxLanes) + 1) * simd::kMaxLanes);
   const Buffer<double> staged(run * values);

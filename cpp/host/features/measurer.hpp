@@ -14,46 +14,37 @@
 
 namespace harcore::host {
 
-/// What the window stage and the features stage read.
-struct FrontEnd {
-  Input input;
-  Program program;
-};
+using simd::FrontEnd;
 
-template <class Value>
-using FeatureOf = std::conditional_t<std::is_same_v<Value, int16_t>, int32_t, float>;
-
-/// Computes the features of contiguous windows, a group at a time, in one thread.
+/// Computes the features of contiguous windows of reals, a group at a time, in one thread.
 template <class Value>
 class Measurer {
  public:
-  using Feature = FeatureOf<Value>;
-
   /// `front_end` must outlive this. No call will have more than `most` windows.
   Measurer(const simd::Kernels& kernels, const FrontEnd& front_end, size_t most)
-      : program_(&front_end.program),
+      : front_end_(&front_end),
         shape_(front_end.input.windows()),
-        narrow_(&of(simd::portable::kFeatureKernels)),
-        wide_(&of(*kernels.features)) {
+        narrow_(&of(simd::portable::kFeatureKernels, front_end)),
+        wide_(&of(*kernels.features, front_end)) {
     if (is_fused()) {
-      basic_memory_ = allocate_for(
-          [&](Arena& arena) { basic_.attach(shape_.channels, program_->flat_floor, arena); });
+      basic_memory_ = allocate_for([&](Arena& arena) {
+        basic_.attach(shape_.channels, front_end.program.flat_floor, arena);
+      });
       moments_.allocate(kernels, shape_.channels);
       const auto& lanes = kernels.features->basic;
       if (most >= lanes.group && shape_.size <= kSizeWorthALane &&
           window_values() <= kValuesWorthALane) {
         basic_lanes_ = &lanes;
-        scratch_ = Memory(lanes.scratch_bytes(*program_, shape_));
+        scratch_ = Memory(lanes.scratch_bytes(front_end));
       }
       return;
     }
     constexpr size_t kMostScratch = size_t{32} << 20;
-    if (fits_narrow(most) || wide_->scratch_bytes(*program_, shape_) > kMostScratch)
-      wide_ = narrow_;
-    scratch_ = Memory(wide_->scratch_bytes(*program_, shape_));
+    if (fits_narrow(most) || wide_->scratch_bytes(front_end) > kMostScratch) wide_ = narrow_;
+    scratch_ = Memory(wide_->scratch_bytes(front_end));
   }
 
-  [[nodiscard]] bool is_fused() const { return program_->step_count == 0; }
+  [[nodiscard]] bool is_fused() const { return front_end_->is_basic(); }
   [[nodiscard]] uint32_t group() const {
     if (basic_lanes_ != nullptr) return basic_lanes_->group;
     return is_fused() ? 1 : wide_->group;
@@ -66,21 +57,21 @@ class Measurer {
   /// Names a window to fetch from memory during the next call.
   void expect(const float* window) { moments_.expect(window); }
 
-  void measure(const Value* const* windows, uint32_t count, Feature* out) {
+  void measure(const Value* const* windows, uint32_t count, float* out) {
     if constexpr (std::is_same_v<Value, float>) {
       if (basic_lanes_ != nullptr && 2 * count > basic_lanes_->group) {
-        basic_lanes_->run(*program_, shape_, windows, count, scratch_.data(), out);
+        basic_lanes_->run(*front_end_, windows, count, scratch_.data(), out);
         return;
       }
       if (is_fused()) {
-        for (size_t i = 0; i < count; ++i, out += program_->features) {
+        for (size_t i = 0; i < count; ++i, out += front_end_->features()) {
           basic_.extract({windows[i], shape_.size, shape_.channels, 0}, moments_, out);
         }
         return;
       }
     }
     const auto* kernel = fits_narrow(count) ? narrow_ : wide_;
-    kernel->run(*program_, shape_, windows, count, scratch_.data(), out);
+    kernel->run(*front_end_, windows, count, scratch_.data(), out);
   }
 
  private:
@@ -88,13 +79,12 @@ class Measurer {
   static constexpr size_t kSizeWorthALane = 80;
   static constexpr size_t kValuesWorthALane = 640;
 
-  static const simd::Measuring<Value, Feature>& of(const simd::FeatureKernels& kernels) {
+  static const simd::Measuring<Value>& of(const simd::FeatureKernels& kernels,
+                                          [[maybe_unused]] const FrontEnd& front_end) {
     if constexpr (std::is_same_v<Value, float>) {
-      return kernels.floats;
-    } else if constexpr (std::is_same_v<Value, double>) {
-      return kernels.doubles;
+      return front_end.has_sums() ? kernels.float_sums : kernels.float_steps;
     } else {
-      return kernels.counts;
+      return kernels.double_steps;
     }
   }
 
@@ -103,11 +93,11 @@ class Measurer {
     return count <= narrow_->group && narrow_->group < wide_->group;
   }
 
-  const Program* program_;
+  const FrontEnd* front_end_;
   WindowConfig shape_;
-  const simd::Measuring<Value, Feature>* narrow_;
-  const simd::Measuring<Value, Feature>* wide_;
-  const simd::Measuring<float, float>* basic_lanes_ = nullptr;
+  const simd::Measuring<Value>* narrow_;
+  const simd::Measuring<Value>* wide_;
+  const simd::Measuring<float>* basic_lanes_ = nullptr;
   BasicFeatures basic_;
   Memory basic_memory_;
   VectorMoments moments_;

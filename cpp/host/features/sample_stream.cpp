@@ -5,6 +5,7 @@
 
 #include "harcore/signal/stage.hpp"
 #include "host/buffer.hpp"
+#include "host/features/count_measurer.hpp"
 #include "host/features/measurer.hpp"
 #include "host/stage_kernels.hpp"
 
@@ -24,17 +25,17 @@ struct VectorFilter {
 template <class Value>
 class SampleStream final : public Stage {
  public:
-  SampleStream(const Program& program, const Context& context)
+  SampleStream(const FrontEnd& front_end, const Context& context)
       : Stage(context),
-        front_end_{context.shape->input, program},
+        front_end_(front_end),
         measurer_(*context.kernels, front_end_, simd::kMaxLanes),
         memory_(allocate_for([&](Arena& arena) {
           stream_.attach(front_end_.input, (kValuesPerBlock / front_end_.input.channels) + 1,
                          arena);
         })),
         copies_(measurer_.group() * measurer_.window_values()),
-        features_(size_t{measurer_.group()} * program.features) {
-    stream_.filter_kernel().kernels = context.kernels->features;
+        features_(size_t{measurer_.group()} * front_end.features()) {
+    stream_.kernel.kernels = context.kernels->features;
   }
 
   void push(const Chunk<float>& chunk, const Next<Frame&>& next) override { push_any(chunk, next); }
@@ -57,10 +58,7 @@ class SampleStream final : public Stage {
            features_.bytes();
   }
 
-  [[nodiscard]] size_t cost() const override {
-    return size_t{front_end_.input.size} *
-           (front_end_.input.channels + front_end_.program.step_count);
-  }
+  [[nodiscard]] size_t cost() const override { return front_end_.input.size * front_end_.passes(); }
 
  private:
   static constexpr uint32_t kValuesPerBlock = 512;
@@ -93,7 +91,7 @@ class SampleStream final : public Stage {
     measurer_.measure(windows_.data(), count, features_.data());
     for (size_t i = 0; i < count; ++i) {
       Frame frame;
-      frame.row = frame.features = features_.data() + (i * front_end_.program.features);
+      frame.row = frame.features = features_.data() + (i * front_end_.features());
       frame.taught = labels_[i];
       next(frame);
     }
@@ -104,20 +102,62 @@ class SampleStream final : public Stage {
   Stream<Value, VectorFilter> stream_;
   Memory memory_;
   Buffer<Value> copies_;
-  Buffer<FeatureOf<Value>> features_;
+  Buffer<float> features_;
   std::array<const Value*, simd::kMaxLanes> windows_{};
   std::array<Label, simd::kMaxLanes> labels_{};
   uint32_t waiting_ = 0;
 };
 
+/// The same for an integer model.
+class CountSampleStream final : public Stage {
+ public:
+  CountSampleStream(const FrontEnd& front_end, const Context& context)
+      : Stage(context), front_end_(front_end), measurer_(*context.kernels, front_end_) {}
+
+  void push(const Chunk<float>& chunk, const Next<Frame&>& next) override { push_any(chunk, next); }
+  void push(const Chunk<int16_t>& chunk, const Next<Frame&>& next) override {
+    push_any(chunk, next);
+  }
+  [[nodiscard]] size_t windows_in(size_t count) const override {
+    return measurer_.stream.windows_in(count);
+  }
+  void reset() override { measurer_.stream.reset(); }
+
+  void save(Section section, Writer& out) const override {
+    if (section == Section::kWindowState) write_state(measurer_.stream, out);
+  }
+
+  bool restore(const Sections& sections, uint32_t classes, bool apply) override {
+    return restore_state(sections, classes, apply, measurer_.stream);
+  }
+
+  [[nodiscard]] size_t bytes() const override { return sizeof(*this) + measurer_.bytes(); }
+  [[nodiscard]] size_t cost() const override { return front_end_.input.size * front_end_.passes(); }
+
+ private:
+  template <class Sample>
+  void push_any(const Chunk<Sample>& chunk, const Next<Frame&>& next) {
+    measurer_.push(chunk.samples, chunk.count, chunk.label,
+                   [&](const int32_t* features, Label covering) {
+                     Frame frame;
+                     frame.features = features;
+                     frame.taught = covering;
+                     next(frame);
+                   });
+  }
+
+  FrontEnd front_end_;
+  CountMeasurer measurer_;
+};
+
 }  // namespace
 
-std::unique_ptr<Stage> make_kernel(const Program& program, const Context& context) {
-  const Input& input = context.shape->input;
-  if (input.type == NumberType::kInt16)
-    return std::make_unique<SampleStream<int16_t>>(program, context);
-  if (input.filter != nullptr) return std::make_unique<SampleStream<double>>(program, context);
-  return std::make_unique<SampleStream<float>>(program, context);
+std::unique_ptr<Stage> make_kernel(const FrontEnd& front_end, const Context& context) {
+  if (front_end.input.type == NumberType::kInt16)
+    return std::make_unique<CountSampleStream>(front_end, context);
+  if (front_end.input.filter != nullptr)
+    return std::make_unique<SampleStream<double>>(front_end, context);
+  return std::make_unique<SampleStream<float>>(front_end, context);
 }
 
 }  // namespace harcore::host

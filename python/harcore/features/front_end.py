@@ -16,11 +16,11 @@ from harcore.data.channels import Layout, numbered_channels
 from harcore.features.counts import shifts_to_common_unit
 from harcore.features.filters import filter_spec
 from harcore.features.grouping import Group, sensor_groups
-from harcore.features.measures import Node
 from harcore.features.planning import Plan, integer_unit, plan
 from harcore.features.sets import FEATURE_SETS, FeatureSet, Source
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.front_end import FeaturesSpec, FilterSpec, Units, WindowSpec
+from harcore.pipeline.stages.sums import Measure, SumsSpec
 
 DEFAULT_SET = "standard"
 
@@ -121,14 +121,14 @@ class FrontEnd:
         return (max(self.size, SHORTEST_FFT) - 1).bit_length() if self.filtered else 0
 
     @cached_property
-    def _columns(self) -> dict[int, tuple[str, Node]]:
-        """By their numbers in the whole set."""
+    def _columns(self) -> dict[int, tuple[str, Any]]:
+        """By their numbers in the whole set. They are all `Node`s, or all `Measure`s."""
         own = self.own_units
         shifts = (
             [0] * len(self.channels) if own is None else shifts_to_common_unit(own, self.groups)
         )
         source = Source(self.channels, self.groups, shifts, 2**self._fft_bits // 2)
-        whole = dict(enumerate(feature_set(self.name).columns(source)))
+        whole: dict[int, tuple[str, Any]] = dict(enumerate(feature_set(self.name).columns(source)))
         if self.select is not None:
             numbers: dict[Any, int] = {name: number for number, (name, _) in whole.items()}
             numbers |= {number: number for number in whole}
@@ -151,15 +151,21 @@ class FrontEnd:
             window = WindowSpec(NumberType.INT16, *shape, 0, np.reciprocal(self.own_units))
         return window if self.sensor_units is None else window.taking_counts(self.sensor_units)
 
-    def _program(self, used: Sequence[int] | None) -> FeaturesSpec:
+    def _program(self, used: Sequence[int] | None) -> FeaturesSpec | SumsSpec:
         nodes = [node for _, node in self._columns.values()]
+        # In the set's own order, a sensor's features come together.
+        columns = sorted(used or range(len(nodes)), key=list(self._columns).__getitem__)
+        wanted = {column: nodes[column] for column in columns}
+        floor = _FLOAT_FLOOR if self.own_units is None else _INTEGER_FLOOR
+        scale, offset = self._scaling(nodes)
         in_threes = self.groups == sensor_groups(numbered_channels(len(self.channels)))
         if self.name == "basic" and in_threes and self.select is None and self.own_units is None:
             # With no steps the core makes one pass for all of these, which is quicker.
             planned = Plan([], len(nodes), 0)
+        elif isinstance(nodes[0], Measure):
+            return SumsSpec.of(wanted, len(nodes), floor, scale)
         else:
-            planned = plan({i: nodes[i] for i in used or range(len(nodes))}, len(nodes))
-        scale, offset = self._scaling(nodes)
+            planned = plan(wanted, len(nodes))
         turns = np.arange(2**self._fft_bits // 2) / 2**self._fft_bits
         flags = FeaturesSpec.SCALE * (scale is not None) | FeaturesSpec.OFFSET * (
             offset is not None
@@ -176,14 +182,17 @@ class FrontEnd:
             np.array(planned.steps),
             scale,
             offset,
-            np.array(_FLOAT_FLOOR if self.own_units is None else _INTEGER_FLOOR),
+            np.array(floor),
         )
 
-    def _scaling(self, nodes: list[Node]) -> tuple[Any, Any]:
+    def _scaling(self, nodes: list[Any]) -> tuple[Any, Any]:
         """Each feature's scale and its offset. Either may be None."""
         if self.scale is not None:
             with resources.files(__package__).joinpath("uci_scale.txt").open() as file:
                 return tuple(np.loadtxt(file)[list(self._columns)].T)
+        if isinstance(nodes[0], Measure):
+            own = self.own_units
+            return own and [measure.integer_unit(own) for measure in nodes], None
         scale = [1000 / self._rate if node.op is Op.PEAK_INTERVAL else 1 for node in nodes]
         if self.own_units is not None:
             return np.multiply(scale, [integer_unit(node, self.own_units) for node in nodes]), None

@@ -1,4 +1,4 @@
-"""Signals and their measures, as a graph in which anything that is asked for twice is shared."""
+"""The signals and measures of `wisdm` and `uci`, as a graph that shares what is asked for twice."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -59,12 +59,6 @@ def standardised(x: Node) -> Node:
     return node(Op.STANDARDISE, x, node(Op.CENTRE, x), std(x))
 
 
-def slope(x: Node) -> Node:
-    """The differences between neighbours, scaled to a mean square of one."""
-    z = standardised(x)
-    return node(Op.STANDARDISE, difference(z), ORIGIN, node(Op.ROUGHNESS, z))
-
-
 def total(*terms: Node | Part) -> Node:
     """Of up to three."""
     return node(Op.ADD, *(*terms, ZERO, ZERO)[:3])
@@ -77,10 +71,6 @@ def mean(x: Node) -> Node:
 
 def std(x: Node) -> Node:
     return node(Op.DEVIATION, x, node(Op.CENTRE, x))
-
-
-def root_std(x: Node) -> Node:
-    return node(Op.ROOT, std(x))
 
 
 def mad(x: Node) -> Node:
@@ -115,33 +105,12 @@ def skewness(x: Node) -> Node:
     return node(Op.THIRD_MOMENT, standardised(x))
 
 
-def slope_skewness(x: Node) -> Node:
-    return node(Op.THIRD_MOMENT, slope(x))
-
-
 def kurtosis(x: Node) -> Node:
     return node(Op.KURTOSIS, standardised(x))
 
 
-def octave(x: Node, level: int) -> Node:
-    """How much of a signal's variation is between neighbouring blocks of 2^level samples."""
-    z = standardised(x)
-    for _ in range(level):
-        z = node(Op.HALVE, z)
-    return node(Op.ROOT, node(Op.ROUGHNESS, z))
-
-
 def correlation(a: Node, b: Node) -> Node:
     return node(Op.CORRELATION, standardised(a), standardised(b))
-
-
-def slope_correlation(a: Node, b: Node) -> Node:
-    return node(Op.CORRELATION, slope(a), slope(b))
-
-
-def lead(a: Node, b: Node) -> Node:
-    """Positive if b follows a, which tells the two directions of a circling movement apart."""
-    return node(Op.CORRELATION, standardised(a), slope(b))
 
 
 def share_in_bin(x: Node, index: int) -> Node:

@@ -1,18 +1,18 @@
 """The feature sets: each is a list of named measures of signals. docs/features.md defines them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 from harcore._core import BURG_ORDER, HISTOGRAM_BINS, MAX_SHIFT
 from harcore.features import measures as m
 from harcore.features.measures import Node
+from harcore.pipeline.stages.sums import PAIR_MEASURES, SIGNAL_MEASURES, Measure, Signal
 
 Columns = Iterator[tuple[str, Node]]
+SummedColumns = Iterator[tuple[str, Measure]]
 Signals = dict[str, Node]
 Measures = Mapping[str, Callable[[Node], Node]]
-
-_OCTAVES = 6
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,12 @@ class Source:
             axes = {self.channels[i]: m.channel(i) for i in indices}
             yield axes, [self._in_common_unit(i) for i in indices]
 
+    def summed_sensors(self) -> Iterator[tuple[dict[str, Signal], Signal]]:
+        """Each group's channels by name, and then all together, as signals to sum."""
+        for indices in self.groups:
+            axes = {self.channels[i]: Signal((i,)) for i in indices}
+            yield axes, Signal(tuple(indices), tuple(self.shifts[i] for i in indices))
+
     def _in_common_unit(self, index: int) -> Node:
         signal, left = m.channel(index), self.shifts[index]
         for done in range(0, left, MAX_SHIFT):
@@ -49,52 +55,35 @@ def _each(measures: Measures, signals: Signals) -> Columns:
             yield f"{measure_name}({name})", measure(signal)
 
 
-def _pairs(measures: Mapping[str, Callable[[Node, Node], Node]], axes: Signals) -> Columns:
-    for a, b in combinations(axes, 2):
-        for measure_name, measure in measures.items():
-            yield f"{measure_name}({a},{b})", measure(axes[a], axes[b])
+def _magnitude_name(axes: Iterable[str]) -> str:
+    return f"|{','.join(axes)}|"
 
 
-def _magnitude(axes: Signals, aligned: list[Node]) -> Signals:
-    """Only a sensor of three axes has one."""
-    return {f"|{','.join(axes)}|": m.magnitude(*aligned)} if len(axes) == 3 else {}
+def _summed(measure: str, *signals: tuple[str, Signal]) -> tuple[str, Measure]:
+    names, own = zip(*signals, strict=True)
+    return f"{measure}({','.join(names)})", Measure(measure, own)
 
 
-def basic(source: Source) -> Columns:
-    for axes, aligned in source.sensors():
-        yield from _each({"mean": m.mean}, axes)
+def basic(source: Source) -> SummedColumns:
+    for axes, together in source.summed_sensors():
+        yield from (_summed("mean", axis) for axis in axes.items())
         if len(axes) in (2, 3):
-            yield f"mean({'+'.join(axes)})", m.total(*map(m.mean, aligned))
-        yield from _each({"std": m.std}, axes)
-        yield from _pairs({"corr": m.correlation}, axes)
+            yield f"mean({'+'.join(axes)})", Measure("total", (together,))
+        yield from (_summed("std", axis) for axis in axes.items())
+        yield from (_summed("corr", *pair) for pair in combinations(axes.items(), 2))
 
 
-def _standard_of_signal(name: str, signal: Node) -> Columns:
-    levels: Measures = {
-        "mean": m.mean,
-        "std": m.std,
-        "root_std": m.root_std,
-        "min": m.minimum,
-        "max": m.maximum,
-        "skew": m.skewness,
-        "slope_skew": m.slope_skewness,
-    }
-    yield from _each(levels, {name: signal})
-    for level in range(_OCTAVES):
-        yield f"octave{level}({name})", m.octave(signal, level)
-
-
-def standard(source: Source) -> Columns:
-    previous: Signals = {}
-    for axes, aligned in source.sensors():
-        for name, signal in (axes | _magnitude(axes, aligned)).items():
-            yield from _standard_of_signal(name, signal)
-        together = {"corr": m.correlation, "slope_corr": m.slope_correlation, "lead": m.lead}
-        yield from _pairs(together, axes)
-        for b in axes:
-            # A lone channel is compared with just the channel before it.
-            for a in list(previous)[-1 if len(axes) == 1 else 0 :]:
-                yield f"corr({a},{b})", m.correlation(previous[a], axes[b])
+def standard(source: Source) -> SummedColumns:
+    previous: dict[str, Signal] = {}
+    for axes, together in source.summed_sensors():
+        magnitude = {_magnitude_name(axes): together} if len(axes) == 3 else {}
+        for signal in (axes | magnitude).items():
+            yield from (_summed(measure, signal) for measure in SIGNAL_MEASURES)
+        for pair in combinations(axes.items(), 2):
+            yield from (_summed(measure, *pair) for measure in PAIR_MEASURES)
+        # A lone channel is compared with just the channel before it.
+        earlier = list(previous.items())[-1 if len(axes) == 1 else 0 :]
+        yield from (_summed("corr", a, b) for b in axes.items() for a in earlier)
         previous = axes
 
 
@@ -106,7 +95,8 @@ def wisdm(source: Source) -> Columns:
             )
         measures = {"mean": m.mean, "peak_interval": m.peak_interval, "mad": m.mad, "std": m.std}
         yield from _each(measures, axes)
-        yield from _each({"mean": m.mean}, _magnitude(axes, aligned))
+        if len(axes) == 3:
+            yield f"mean({_magnitude_name(axes)})", m.mean(m.magnitude(*aligned))
 
 
 def _uci_statistics(group: str, signals: Signals) -> Columns:
@@ -122,8 +112,8 @@ def _uci_time(group: str, signals: Signals) -> Columns:
         yield from (
             (f"ar{lag}({name})", m.autoregression(signal, lag)) for lag in range(1, BURG_ORDER + 1)
         )
-    if len(signals) == 3:
-        yield from _pairs({"corr": m.correlation}, signals)
+    for a, b in combinations(signals, 2):
+        yield f"corr({a},{b})", m.correlation(signals[a], signals[b])
 
 
 def _uci_frequency(group: str, signals: Signals, bins: int) -> Columns:
@@ -175,7 +165,7 @@ def uci(source: Source) -> Columns:
 class FeatureSet:
     """`window` and `rate` are its defaults; a set with no rate does not depend on one."""
 
-    columns: Callable[[Source], Columns]
+    columns: Callable[[Source], Columns | SummedColumns]
     window: int = 128
     rate: float | None = None
     needs_sensors: bool = True

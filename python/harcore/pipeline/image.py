@@ -47,6 +47,10 @@ def checksum_of(image: bytes) -> int:
     return int(_HEADER.unpack_from(image)[1])
 
 
+def version_of(image: bytes) -> int:
+    return int(_HEADER.unpack_from(image)[2])
+
+
 def without_slack(page: bytes) -> bytes:
     """The image at the start of a page of flash, which may be longer."""
     return page[: _HEADER.unpack_from(page)[3]] if len(page) >= _HEADER.size else page

@@ -14,8 +14,9 @@ from harcore._core import Section
 from harcore.data.arrays import Floats, as_floats, as_rows, contiguous, require_same_columns
 from harcore.data.labels import Codes, LabelTable, as_labels, label_array
 from harcore.pipeline.description import description
-from harcore.pipeline.image import ModelFileError, unpack
+from harcore.pipeline.image import ModelFileError, unpack, version_of
 from harcore.pipeline.knn_settings import KnnSettings, settings_of
+from harcore.pipeline.migration import upgraded
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
 from harcore.pipeline.stages.guarded import WearerState
@@ -241,6 +242,8 @@ class Learner:
             kinds = set(map(type, spec))
             if any(stage in kinds and not own & kinds for stage, own in _SAVED_WITH.items()):
                 raise KeyError
+            if version_of(image) == 1:
+                spec = upgraded(spec)
             return cls._described(spec, json.loads(bytes(sections[Section.METADATA])))
         except ValueError as error:
             reason = str(error)

@@ -4,16 +4,16 @@ import struct
 from collections.abc import Iterator, Mapping
 from typing import TypeVar, cast
 
-from harcore._core import FORMAT_VERSION, Section
+from harcore._core import Section
 from harcore.pipeline.image import pack
-from harcore.pipeline.stages import affine, decision, front_end, guarded, knn, svm, trees
+from harcore.pipeline.stages import affine, decision, front_end, guarded, knn, sums, svm, trees
 from harcore.pipeline.stages.spec import Spec
 
 #: Each stage's kinds of spec. One that belongs to another comes after it.
 STAGES: dict[str, tuple[type[Spec], ...]] = {
     "identity": (guarded.IdentitySpec,),
     "input": (front_end.WindowSpec, front_end.FilterSpec, front_end.WindowState),
-    "features": (front_end.FeaturesSpec,),
+    "features": (front_end.FeaturesSpec, sums.SumsSpec),
     "affine": (affine.AffineSpec, affine.FixedAffineSpec),
     "classifier": (
         *(knn.KnnSpec, knn.LshSpec, knn.KnnState, knn.AdwinState),
@@ -78,7 +78,5 @@ class ModelSpec:
         return sum(len(spec.content) for spec in self)
 
     def image(self, names: Mapping[Section, bytes] | None = None) -> bytes:
-        """An export's, which has no `names`, is in the oldest version that can hold it. An earlier
-        model so keeps the checksum by which the states that its devices saved recognise it."""
-        version = FORMAT_VERSION if names else max(spec.version for spec in self)
-        return pack({**self.sections, **(names or {})}, version)
+        """An export's has no `names`."""
+        return pack({**self.sections, **(names or {})})

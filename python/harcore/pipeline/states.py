@@ -24,11 +24,7 @@ _LEARNED = (KnnState, AdwinState, WearerState, ClassNames)
 
 
 def with_identity(spec: ModelSpec) -> ModelSpec:
-    """Gives a model that learns an identity, which then lasts through learning and export.
-
-    It is the checksum of the image that a device would hold, as that is what the states of format
-    version 1 name. So it must be taken before such a model is migrated.
-    """
+    """Gives a model that learns an identity, which then lasts through learning and export."""
     if IdentitySpec in spec or not any(kind in spec for kind in _LEARNED):
         return spec
     return spec.with_(IdentitySpec(checksum_of(spec.without(WindowState).image())))

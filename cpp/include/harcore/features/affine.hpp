@@ -26,7 +26,10 @@ struct Affine {
   const float* bias;
   float bound;  ///< The largest magnitude of a scaled input, before any projection.
 
-  /// `out` is of `type`. Only a projection uses `scratch`, for `selected` floats.
+  /// The floats of working memory that `apply` needs.
+  [[nodiscard]] uint32_t scratch_size() const { return matrix != nullptr ? selected : 0; }
+
+  /// `out` is of `type`.
   template <class Input, class T>
   void apply(const Input* row, float* scratch, T* out) const {
     const Affine own = *this;  // A copy can stay in registers while `out` is written.

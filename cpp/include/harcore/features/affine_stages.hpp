@@ -91,7 +91,7 @@ struct AffineHeader {
   return reader.complete();
 }
 
-/// Takes features to a row of T through `Map`, which projects values of `Inner`.
+/// Takes features to a row of T through `Map`, whose working memory is of `Inner`.
 template <class T, Section Own, class Map, class Feature, class Inner>
 struct AffineStageOf : Stage {
   static constexpr Role kRole = Role::kAffine;
@@ -107,7 +107,7 @@ struct AffineStageOf : Stage {
   }
 
   void attach(Arena& arena) {
-    scratch = arena.take_scratch<Inner>(affine.matrix != nullptr ? affine.selected : 0);
+    scratch = arena.take_scratch<Inner>(affine.scratch_size());
     // Integer kernels read a row in whole words.
     row = reinterpret_cast<T*>(arena.take<uint32_t>(padded<T>(affine.outputs) * sizeof(T) / 4));
   }
@@ -133,6 +133,6 @@ using AffineStage = AffineStageOf<T, Section::kAffine, Affine, float, float>;
 
 /// From integer features to a row of integers, with no floating point.
 template <class T>
-using FixedAffineStage = AffineStageOf<T, Section::kFixedAffine, FixedAffine, int32_t, int16_t>;
+using FixedAffineStage = AffineStageOf<T, Section::kFixedAffine, FixedAffine, int32_t, uint32_t>;
 
 }  // namespace harcore

@@ -31,40 +31,51 @@ struct FixedAffine {
   const Rescale* finishing;
   const float* units;  ///< What one step of each input is worth.
 
-  /// Only a projection uses `scratch`, for `selected` values.
+  /// The words of working memory that `apply` needs.
+  [[nodiscard]] uint32_t scratch_size() const {
+    return matrix == nullptr ? 0 : outputs + (padded<int16_t>(selected) / 2);
+  }
+
   template <class T>
-  void apply(const int32_t* features, int16_t* scratch, T* out) const {
+  void apply(const int32_t* features, uint32_t* scratch, T* out) const {
     apply_to([=](uint32_t column) { return features[column]; }, scratch, out);
   }
 
   /// The same for finite features in their own units, as floats or doubles.
   template <class Real, class T>
-  void apply(const Real* row, int16_t* scratch, T* out) const {
-    apply_to([&](uint32_t column) { return in_steps(row[column], units[column]); }, scratch, out);
+  void apply(const Real* row, uint32_t* scratch, T* out) const {
+    apply_to([row, unit = units](uint32_t column) { return in_steps(row[column], unit[column]); },
+             scratch, out);
   }
 
  private:
   /// `feature(column)` gives an input.
   template <class Feature, class T>
-  void apply_to(const Feature& feature, int16_t* scratch, T* out) const {
-    const FixedAffine own = *this;  // A copy can stay in registers while `out` is written.
-    const int32_t first_limit = matrix == nullptr ? limit : kInnerLimit;
-    for (uint32_t i = 0; i < own.selected; ++i) {
-      const int32_t value =
-          own.scaling[i](feature(own.columns != nullptr ? own.columns[i] : i), first_limit);
-      if (own.matrix == nullptr) {
-        out[i] = static_cast<T>(value);
-      } else {
-        scratch[i] = static_cast<int16_t>(value);
-      }
+  void apply_to(const Feature feature, uint32_t* scratch, T* out) const {
+    if (matrix == nullptr) {
+      scale(feature, limit, out);
+      return;
     }
-    for (uint32_t i = 0; matrix != nullptr && i < outputs; ++i) {
-      out[i] = static_cast<T>(finishing[i](project(scratch, i), limit));
-    }
+    auto* const inner = reinterpret_cast<int16_t*>(scratch + outputs);
+    inner[padded<int16_t>(selected) - 1] = 0;
+    scale(feature, kInnerLimit, inner);
+    dots(inner, matrix, selected, outputs, scratch);
+    const int32_t most = limit;
+    const Rescale* const end = finishing + outputs;
+    for (const Rescale* own = finishing; own != end; ++own)
+      *out++ = static_cast<T>((*own)(static_cast<int32_t>(*scratch++), most));
   }
 
-  [[gnu::noinline]] int32_t project(const int16_t* values, size_t output) const {
-    return dot(values, matrix + (output * padded<int16_t>(selected)), selected, int32_t{0});
+  template <class Feature, class T>
+  HARCORE_ONE_COPY void scale(const Feature feature, int32_t most, T* __restrict out) const {
+    const Rescale* own = scaling;
+    const uint32_t count = selected;
+    if (const uint32_t* const chosen = columns) {
+      for (uint32_t i = 0; i < count; ++i)
+        *out++ = static_cast<T>((*own++)(feature(chosen[i]), most));
+    } else {
+      for (uint32_t i = 0; i < count; ++i) *out++ = static_cast<T>((*own++)(feature(i), most));
+    }
   }
 };
 

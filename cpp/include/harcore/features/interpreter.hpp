@@ -38,7 +38,7 @@ class Interpreter {
   }
 
   /// Returns the registers, of which the first are the features, before any scale or offset.
-  const Wide* run(const Window<Value>& window) {
+  const Wide* run(const WindowOf<Value>& window) {
     for (uint32_t i = 0; i < program_->registers; ++i) registers_[i] = Wide{};
     for (uint32_t i = 0; i < program_->slots; ++i) lengths_[i] = 0;
     const Step* const end = program_->steps + program_->step_count;
@@ -63,11 +63,11 @@ class Interpreter {
     return {bounded(index), bounded(index + 1)};
   }
 
-  void perform(const Step& step, const Window<Value>& window) {
+  void perform(const Step& step, const WindowOf<Value>& window) {
     const Operand* kinds = signature_of(step.op).operands;
     if (step.op == Op::kChannel) {
       lengths_[step.out] =
-          copy_channel<N>(window, step.in[0], window.size - step.in[1], slot(step.out));
+          copy_channel(window, step.in[0], window.size - step.in[1], slot(step.out));
     } else if (kinds[1] != Operand::kSeries) {
       calculate(step, registers_ + step.out);
     } else if (kinds[0] == Operand::kNewSeries) {
@@ -87,11 +87,8 @@ class Interpreter {
       *out = N::constant(in[0]);
     } else if (is<Op::kAdd>(step)) {
       *out = N::add(registers_[in[0]], registers_[in[1]], registers_[in[2]]);
-    } else if (is<Op::kGather>(step)) {
-      for (uint32_t i = 0; i < 3; ++i) out[i] = registers_[in[i]];
-    } else if (is<Op::kRoot>(step)) {
-      *out = N::root(registers_[in[0]]);
     } else if constexpr (N::kPrecise) {
+      for (uint32_t i = 0; is<Op::kGather>(step) && i < 3; ++i) out[i] = registers_[in[i]];
       if (is<Op::kAngle>(step)) *out = angle(registers_ + in[0], registers_ + in[1]);
     }
   }
@@ -107,12 +104,11 @@ class Interpreter {
   uint32_t derive(const Step& step, Series<N> x, Value* out) const {
     const uint16_t* in = step.in;
     if (is<Op::kMagnitude>(step)) return magnitudes(x, series(in[1]), series(in[2]), out);
-    if (is<Op::kDifference>(step)) return differences(x, out);
-    if (is<Op::kHalve>(step)) return halve(x, out);
     if (is<Op::kShrink>(step)) return shrink(x, in[1], out);
-    if (is<Op::kStandardise>(step)) return standardise(x, centre(in[1]), registers_[in[2]], out);
     if constexpr (N::kPrecise) {
       const uint32_t size = program_->fft_size;
+      if (is<Op::kDifference>(step)) return differences(x, out);
+      if (is<Op::kStandardise>(step)) return standardise(x, centre(in[1]), registers_[in[2]], out);
       if (is<Op::kSort>(step)) return sort(x, size, out);
       if (is<Op::kSpectrum>(step)) return spectrum(x, size, program_->twiddles, slot(in[1]), out);
     }
@@ -131,15 +127,9 @@ class Interpreter {
     } else if (is<Op::kMeanDistance>(step)) {
       *out = mean_distance(x, centre(in[1]));
     } else if (is<Op::kMinimum>(step)) {
-      *out = extreme<N, false>(x);
+      *out = extremes(x).lowest * N::kFine;
     } else if (is<Op::kMaximum>(step)) {
-      *out = extreme<N, true>(x);
-    } else if (is<Op::kRoughness>(step)) {
-      *out = roughness(x);
-    } else if (is<Op::kThirdMoment>(step)) {
-      *out = third_moment(x);
-    } else if (is<Op::kCorrelation>(step)) {
-      *out = correlation(x, series(in[1]));
+      *out = extremes(x).highest * N::kFine;
     } else if (is<Op::kHistogram>(step)) {
       histogram(x, bounded(in[1]), bounded(in[2]), out);
     } else if (is<Op::kPeakInterval>(step)) {
@@ -151,6 +141,8 @@ class Interpreter {
 
   void measure_precisely(const Step& step, Series<N> x, Wide* out) const {
     const uint16_t* in = step.in;
+    if (is<Op::kThirdMoment>(step)) *out = third_moment(x);
+    if (is<Op::kCorrelation>(step)) *out = correlation(x, series(in[1]));
     if (is<Op::kKurtosis>(step)) *out = kurtosis(x);
     if (is<Op::kEnergy>(step)) *out = energy(x, in[1], in[2]);
     if (is<Op::kQuartileRange>(step)) *out = quartile_range(x);

@@ -20,26 +20,84 @@ struct Centre {
   Wide shift;
 };
 
-/// Adds `term(i)` for i < count. Reals take turns among four partial sums, which fixes the
-/// rounding and lets the additions overlap.
+#define HARCORE_EACH_OF(count, index) \
+  _Pragma("GCC unroll 4") for (size_t index = 0; (index) < (count); ++(index))
+
+/// Writes `of(i)` to out[i] for i < count, four at a time while it can, as a compiler can
+/// vectorise.
+template <class V, class Of>
+void write_in_fours(V* out, size_t count, const Of of) {
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const V four[4] = {of(i), of(i + 1), of(i + 2), of(i + 3)};
+    HARCORE_EACH_OF(4, k) out[i + k] = four[k];
+  }
+#pragma GCC unroll 1
+  for (; i < count; ++i) out[i] = of(i);
+}
+
+template <class V, size_t Count>
+struct Several {
+  V of[Count];
+};
+
+/// Takes several sums of reals in one pass: `terms(i)` gives a term of each, for i < count. Terms
+/// take turns among four partial sums, which fixes the rounding and lets the additions overlap.
+template <class V, size_t Sums, class Terms>
+Several<V, Sums> sum_each(size_t count, const Terms terms) {
+  V partial[Sums][4];
+  HARCORE_EACH_OF(Sums, sum) HARCORE_EACH_OF(4, turn) partial[sum][turn] = V{};
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    HARCORE_EACH_OF(4, turn) {
+      const Several<V, Sums> next = terms(i + turn);
+      HARCORE_EACH_OF(Sums, sum) partial[sum][turn] += next.of[sum];
+    }
+  }
+#pragma GCC unroll 1
+  for (; i < count; ++i) {
+    const Several<V, Sums> next = terms(i);
+    HARCORE_EACH_OF(Sums, sum) partial[sum][0] += next.of[sum];
+  }
+  Several<V, Sums> sums;  // NOLINT(*-member-init): filled next
+  HARCORE_EACH_OF(Sums, sum) {
+    sums.of[sum] = (partial[sum][0] + partial[sum][1]) + (partial[sum][2] + partial[sum][3]);
+  }
+  return sums;
+}
+
+/// Adds `term(i)` for i < count.
 template <class N, class Term>
 auto sum_over(uint32_t count, const Term& term) {
-  decltype(term(0)) sums[N::kIntegers ? 1 : 4] = {};
+  using Sum = decltype(term(0));
   if constexpr (N::kIntegers) {
+    Sum sum = 0;
     HARCORE_UNROLL
-    for (uint32_t i = 0; i < count; ++i) sums[0] += term(i);
-    return sums[0];
+    for (uint32_t i = 0; i < count; ++i) sum += term(i);
+    return sum;
   } else {
-    uint32_t i = 0;
-    for (; i + 4 <= count; i += 4) {
-      sums[0] += term(i);
-      sums[1] += term(i + 1);
-      sums[2] += term(i + 2);
-      sums[3] += term(i + 3);
-    }
-    for (; i < count; ++i) sums[0] += term(i);
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return sum_each<Sum, 1>(count, [term](size_t i) { return Several<Sum, 1>{{term(i)}}; }).of[0];
   }
+}
+
+/// Of at least one real.
+template <class V>
+Extremes<V> extremes_of(const V* values, size_t count) {
+  V lowest[4] = {values[0], values[0], values[0], values[0]};
+  V highest[4] = {values[0], values[0], values[0], values[0]};
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    HARCORE_EACH_OF(4, turn) {
+      lowest[turn] = smaller(lowest[turn], values[i + turn]);
+      highest[turn] = larger(highest[turn], values[i + turn]);
+    }
+  }
+  for (; i < count; ++i) {
+    lowest[0] = smaller(lowest[0], values[i]);
+    highest[0] = larger(highest[0], values[i]);
+  }
+  return {smaller(smaller(lowest[0], lowest[1]), smaller(lowest[2], lowest[3])),
+          larger(larger(highest[0], highest[1]), larger(highest[2], highest[3]))};
 }
 
 struct ScalarRoot {
@@ -70,18 +128,11 @@ struct Reals {
   static V add(V a, V b, V c) { return a + b + c; }
   static V shrunk(V value, uint32_t bits) { return value / static_cast<T>(1U << bits); }
   static V widen(V value) { return value; }
-  static V product(V a, V b) { return a * b; }
-  static V square(V value) { return value * value; }
-  template <class Series>
-  static V sum_of_products(Series a, Series b, uint32_t count) {
-    return sum_over<Reals>(count, [=](size_t i) { return a[i] * b[i]; });
-  }
   static V root(V value) { return Root{}(value > 0 ? value : V{}); }
   static V average(V sum, uint32_t count) { return sum / static_cast<T>(count); }
   static V root_of_average(V sum, uint32_t count) { return root(average(sum, count)); }
   static V ratio(V a, V b) { return a / b; }
   static V norm(V x, V y, V z) { return Root{}((x * x) + (y * y) + (z * z)); }
-  static V standard_square(V z) { return z * z; }
   static V within_one(V value) { return saturate(value, constant(1)); }
 
   /// Zero if the deviation of a signal near `level` is within Program::flat_floor. NaN stays NaN.
@@ -89,15 +140,10 @@ struct Reals {
     return deviation <= larger(level, -level) * (static_cast<T>(floor) / (1 << 24)) ? V{}
                                                                                     : deviation;
   }
-
-  static auto standardiser(Centre<V> centre, V deviation) {
-    const V gain = deviation > 0 ? 1 / deviation : V{};
-    return [=](V value) { return (value - centre.pivot - centre.shift) * gain; };
-  }
 };
 
-/// Sensor counts, with no floating point. Registers count in 1/256 of a series' unit, ratios in
-/// 2^-16, standardised series in 2^-11, and means of their products in 2^-22.
+/// Sensor counts, with no floating point. Registers count in 1/256 of a series' unit, and ratios in
+/// 2^-16.
 ///
 /// A series has at most 2^14 values of 16 bits, so a sum of their differences fits 31 bits, and one
 /// of squared deviations 2^14 * (2^23)^2 = 2^60. Sums wrap, which only a forged program can cause.
@@ -109,29 +155,13 @@ struct Counts {
   static constexpr bool kPrecise = false;
   static constexpr bool kIntegers = true;
   static constexpr int32_t kFine = 256;
-  static constexpr uint32_t kStandardBits = 11;
   static constexpr uint32_t kRatioBits = 16;
 
   static Wide constant(uint32_t number) { return static_cast<Wide>(number); }
-  static Value narrow(Wide value) { return static_cast<Value>(saturate_to_bits<16>(value)); }
   static Wide bounded(Wide value) { return saturate_to_bits<25>(value); }
   static Wide add(Wide a, Wide b, Wide c) { return bounded(a) + bounded(b) + bounded(c); }
   static Wide shrunk(Wide value, uint32_t bits) { return shifted_right(value, bits); }
   static Sum widen(Wide value) { return static_cast<Sum>(int64_t{value}); }
-  /// `b` is a value of a series.
-  static Sum product(Wide a, Wide b) { return static_cast<Sum>(isa::long_product(a, b)); }
-  /// Of the difference of two values.
-  static Sum square(Wide difference) {
-    if constexpr (cpu::kMultipliesTo64Bits)
-      return static_cast<Sum>(int64_t{difference} * difference);
-    const uint32_t exact = static_cast<uint32_t>(difference) * static_cast<uint32_t>(difference);
-    return exact;
-  }
-  template <class Series>
-  static Sum sum_of_products(Series a, Series b, uint32_t count) {
-    return static_cast<Sum>(dot(a.values, b.values, count, int64_t{0}));
-  }
-  static Wide root(Wide value) { return root_of_average(widen(value > 0 ? value : 0) << 16, 1); }
 
   static Wide average(Sum sum, uint32_t count) {
     const bool negative = static_cast<int64_t>(sum) < 0;
@@ -165,24 +195,8 @@ struct Counts {
     return static_cast<Value>((word_sqrt(square(x) + square(y) + square(z)) + 1) / 2);
   }
 
-  static Wide standard_square(Wide z) { return shifted_down(z * z, kStandardBits); }
-  static Wide within_one(Wide value) { return saturate<Wide>(value, 1 << (2 * kStandardBits)); }
-
   static Wide unless_flat(Wide deviation, Wide /*level*/, uint32_t floor) {
     return deviation <= constant(floor) ? 0 : deviation;
-  }
-
-  /// The gain has 14 bits and the mean is under 2^15, so no term exceeds 2^30.
-  static auto standardiser(Centre<Wide> centre, Wide deviation) {
-    // Below an eighth of a count the gain stops growing.
-    const auto spread = static_cast<uint32_t>(bounded(deviation < 32 ? 32 : deviation));
-    const auto top = static_cast<uint32_t>(31 - __builtin_clz(spread));
-    const uint32_t divisor = spread << (24 - top) >> 8;
-    const auto gain = deviation > 0 ? static_cast<Wide>((1U << 30) / divisor) : 0;
-    const uint32_t bits = top - 5;
-    const int64_t mean = saturate_to_bits<24>(centre.pivot + centre.shift);
-    const Wide start = ((1 << bits) / 2) - static_cast<Wide>(shifted_down(mean * gain, 8));
-    return [=](Wide value) { return narrow(shifted_down(start + (value * gain), bits)); };
   }
 };
 

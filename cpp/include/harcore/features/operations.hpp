@@ -10,16 +10,15 @@
 
 namespace harcore {
 
-/// The numbers are part of the model format. A new one takes the next, whatever it does.
+/// The numbers are part of the model format. A new one takes the next, whatever it does. Version 1
+/// also had 3, 7 and 15, for what sums/ now does: see python/harcore/pipeline/migration.py.
 enum class Op : uint8_t {
   kConstant = 0,  ///< A whole number.
   kAdd = 1,
   kGather = 2,  ///< Three registers side by side.
-  kRoot = 3,
   kChannel = 4,
   kMagnitude = 5,
   kDifference = 6,   ///< Between neighbours.
-  kHalve = 7,        ///< The mean of each pair.
   kShrink = 8,       ///< Divides by a power of two.
   kStandardise = 9,  ///< Given a centre and a deviation.
   kCentre = 10,
@@ -27,7 +26,6 @@ enum class Op : uint8_t {
   kMeanDistance = 12,
   kMinimum = 13,
   kMaximum = 14,
-  kRoughness = 15,
   kThirdMoment = 16,   ///< Of a standardised series.
   kCorrelation = 17,   ///< Of two standardised series.
   kHistogram = 18,     ///< Given the minimum and maximum.
@@ -85,8 +83,6 @@ inline constexpr IntegerUnit kFloat64Only{0, 0};
 
 // The factors of the number formats that Counts describes.
 inline constexpr double kFine = 1.0 / Counts::kFine;
-inline constexpr double kStandard = 1.0 / (1U << Counts::kStandardBits);
-inline constexpr double kProduct = kStandard * kStandard;
 inline constexpr double kRatio = 1.0 / (1U << Counts::kRatioBits);
 
 struct Operation {  // NOLINT(*.Padding): in the order that the table reads best
@@ -99,22 +95,19 @@ struct Operation {  // NOLINT(*.Padding): in the order that the table reads best
 inline constexpr Operation kTable[] = {
     {Op::kConstant, "CONSTANT", {kRegister, kNumber}, {1, 0}},
     {Op::kAdd, "ADD", {kRegister, kRegister, kRegister, kRegister}, {1, 1}},
-    {Op::kGather, "GATHER", {kVector, kRegister, kRegister, kRegister}, {1, 1}},
-    {Op::kRoot, "ROOT", {kRegister, kRegister}, {kFine, 0.5}},
+    {Op::kGather, "GATHER", {kVector, kRegister, kRegister, kRegister}, kFloat64Only},
     {Op::kChannel, "CHANNEL", {kNewSeries, kChannel, kTrim}, {1, 1}},
     {Op::kMagnitude, "MAGNITUDE", {kNewSeries, kSeries, kSeries, kSeries}, {2, 1}},
-    {Op::kDifference, "DIFFERENCE", {kNewSeries, kSeries}, {1, 1}},
-    {Op::kHalve, "HALVE", {kNewSeries, kSeries}, {1, 1}},
+    {Op::kDifference, "DIFFERENCE", {kNewSeries, kSeries}, kFloat64Only},
     {Op::kShrink, "SHRINK", {kNewSeries, kSeries, kShift}, {1, 1}},
-    {Op::kStandardise, "STANDARDISE", {kNewSeries, kSeries, kCentre, kRegister}, {kStandard, 0}},
+    {Op::kStandardise, "STANDARDISE", {kNewSeries, kSeries, kCentre, kRegister}, kFloat64Only},
     {Op::kCentre, "CENTRE", {kCentre, kSeries}, {kFine, 1}},
     {Op::kDeviation, "DEVIATION", {kRegister, kSeries, kCentre}, {kFine, 1}},
     {Op::kMeanDistance, "MEAN_DISTANCE", {kRegister, kSeries, kCentre}, {kFine, 1}},
     {Op::kMinimum, "MINIMUM", {kRegister, kSeries}, {kFine, 1}},
     {Op::kMaximum, "MAXIMUM", {kRegister, kSeries}, {kFine, 1}},
-    {Op::kRoughness, "ROUGHNESS", {kRegister, kSeries}, {kFine, 1}},
-    {Op::kThirdMoment, "THIRD_MOMENT", {kRegister, kSeries}, {kProduct, 0}},
-    {Op::kCorrelation, "CORRELATION", {kRegister, kSeries, kSeries}, {kProduct, 0}},
+    {Op::kThirdMoment, "THIRD_MOMENT", {kRegister, kSeries}, kFloat64Only},
+    {Op::kCorrelation, "CORRELATION", {kRegister, kSeries, kSeries}, kFloat64Only},
     {Op::kHistogram, "HISTOGRAM", {kBins, kSeries, kRegister, kRegister}, {kRatio, 0}},
     {Op::kPeakInterval, "PEAK_INTERVAL", {kRegister, kSeries, kRegister}, {kRatio, 0}},
     {Op::kSort, "SORT", {kNewSeries, kSeries}, kFloat64Only},
@@ -133,7 +126,11 @@ inline constexpr Operation kTable[] = {
 
 using operations::Operand;
 
-inline constexpr uint32_t kOps = sizeof operations::kTable / sizeof(operations::Operation);
+/// One more than the highest number. One that is not in the table has an unused output.
+inline constexpr uint32_t kOps =
+    static_cast<uint32_t>(
+        operations::kTable[(sizeof operations::kTable / sizeof(operations::Operation)) - 1].op) +
+    1;
 
 /// The part of the table that a device needs, so that names and units take no flash.
 struct Signature {

@@ -4,8 +4,9 @@
 
 #include "harcore/features/operations.hpp"
 
-// A feature set as data: steps that read a window, and write series to slots and numbers to
-// registers. The first registers are the features. python/harcore/features/ plans the steps.
+// The `wisdm` and `uci` features as data: steps that read a window, and write series to slots and
+// numbers to registers. The first registers are the features. python/harcore/features/ plans the
+// steps.
 
 namespace harcore {
 

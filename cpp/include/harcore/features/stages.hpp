@@ -27,6 +27,7 @@ namespace harcore {
                                    const WindowConfig& window, bool float64) {
   if (static_cast<uint32_t>(step.op) >= kOps) return false;
   const Operand* kinds = signature_of(step.op).operands;
+  if (kinds[0] == Operand::kUnused) return false;
   const uint32_t operands[4] = {step.out, step.in[0], step.in[1], step.in[2]};
   for (uint32_t i = 0; i < 4; ++i) {
     if (operands[i] >= end_of(kinds[i], program, window)) return false;
@@ -82,15 +83,12 @@ struct ProgramStage : Stage {
 
   bool read(const Sections& sections, Shape& shape) {
     if (!read_program(sections[Section::kFeatures], shape.input, program)) return false;
-    const bool integers = shape.input.type == NumberType::kInt16;
-    shape.form = integers ? Shape::Form::kIntegerFeatures : Shape::Form::kRows;
-    shape.features = shape.width = program.features;
-    shape.units = program.scale;
+    shape.take_features(program.features, program.scale);
     return true;
   }
 };
 
-/// The whole of the `basic` set in float32, in one pass where steps would take four.
+/// The whole of the `basic` set in float32, in one pass over the window.
 class BasicStage : public ProgramStage {
  public:
   static bool is_in(const Sections& sections) {
@@ -113,14 +111,16 @@ class BasicStage : public ProgramStage {
   float* features_ = nullptr;
 };
 
-/// Any set of features, as steps in the numbers N. Each operation is an option of the build.
+/// The `wisdm` or `uci` features, as steps in the numbers N. Each operation is an option of the
+/// build.
 template <class N, class Build>
 class FeatureStage : public ProgramStage {
  public:
   using Value = typename N::Value;
 
   static bool is_in(const Sections& sections) {
-    return WindowStage<Value>::is_in(sections) && !has_no_steps(sections);
+    return WindowStage<Value>::is_in(sections) && sections.has(Section::kFeatures) &&
+           !has_no_steps(sections);
   }
 
   template <class Use>
@@ -135,7 +135,7 @@ class FeatureStage : public ProgramStage {
   }
 
   void run(Frame& frame) {
-    const auto* registers = interpreter_.run(*static_cast<const Window<Value>*>(frame.window));
+    const auto* registers = interpreter_.run(*static_cast<const WindowOf<Value>*>(frame.window));
     if constexpr (N::kIntegers) {
       frame.features = registers;
     } else {

@@ -13,7 +13,6 @@ namespace harcore {
 
 /// The high byte and the line groups show up a transfer that treated the file as text.
 inline constexpr uint8_t kMagic[8] = {0x89, 'H', 'A', 'R', 'C', 'O', 'R', '\n'};
-/// The newest. An image names the oldest version that can hold it, so its checksum stays the same.
 inline constexpr uint32_t kFormatVersion = 2;
 /// The magic and the checksum itself.
 inline constexpr size_t kUncheckedBytes = 12;

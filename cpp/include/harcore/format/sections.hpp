@@ -34,6 +34,7 @@ enum class Section : uint8_t {
   kWearerState = 21,
   kHistoryState = 22,
   kClassNames = 23,
+  kSums = 24,
 };
 
 /// Their names in Python, in the same order.
@@ -41,7 +42,8 @@ inline constexpr const char* kSectionNames[] = {
     "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES",     "AFFINE",        "KNN",
     "KNN_STATE", "LINEAR",      "RBF",          "FOREST",       "FILTER",        "FIXED_AFFINE",
     "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",      "DECISION",      "DECISION_STATE",
-    "STILLNESS", "IDENTITY",    "FACTORY",      "WEARER_STATE", "HISTORY_STATE", "CLASS_NAMES"};
+    "STILLNESS", "IDENTITY",    "FACTORY",      "WEARER_STATE", "HISTORY_STATE", "CLASS_NAMES",
+    "SUMS"};
 
 inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectionNames;
 

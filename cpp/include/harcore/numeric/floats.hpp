@@ -25,6 +25,12 @@ constexpr T larger(T a, T b) {
   return a > b ? a : b;
 }
 
+template <class T>
+struct Extremes {
+  T lowest;
+  T highest;
+};
+
 /// Limits `value` to [-bound, bound]. NaN becomes `bound`.
 template <class T>
 constexpr T saturate(T value, T bound) {

@@ -29,6 +29,18 @@ int32_t saturate_to_bits(int32_t value) {
   return static_cast<int32_t>(HARCORE_SATURATE(value, Bits));
 }
 
+/// The top 32 bits of the 64-bit product.
+[[gnu::always_inline]] inline int32_t signed_high_product(int32_t a, int32_t b) {
+  if constexpr (cpu::kMultipliesTo64Bits)
+    return static_cast<int32_t>(shifted_down(int64_t{a} * b, 32));
+  const auto low = [](int32_t value) { return static_cast<uint16_t>(value); };
+  const auto carried = static_cast<int32_t>((uint32_t{low(a)} * low(b)) >> 16);
+  const int32_t first = (shifted_down(a, 16) * low(b)) + carried;
+  const int32_t second = (low(a) * shifted_down(b, 16)) + low(first);
+  return (shifted_down(a, 16) * shifted_down(b, 16)) + shifted_down(first, 16) +
+         shifted_down(second, 16);
+}
+
 /// (value - centre) * multiplier / 2^shift, rounded and saturated.
 struct Rescale {
   static constexpr int32_t kMaxMultiplier = 1 << 30;
@@ -44,13 +56,20 @@ struct Rescale {
   }
 
   /// Takes any value to [-limit, limit]. Needs `is_safe`.
-  [[nodiscard]] int32_t operator()(int32_t value, int32_t limit) const {
-    const int64_t product = (int64_t{value} * multiplier) - (int64_t{centre} * multiplier);
-    if (shift > 32) {
-      // The usual case, in one word.
-      return saturate(shifted_right(static_cast<int32_t>(shifted_down(product, 32)), shift - 32),
-                      limit);
-    }
+  [[nodiscard, gnu::always_inline]] int32_t operator()(int32_t value, int32_t limit) const {
+    int32_t offset = 0;
+    if (shift <= 32 || __builtin_sub_overflow(value, centre, &offset))
+      return in_64_bits(value, limit);
+    // The usual case needs only the product's high word.
+    const int32_t result =
+        shifted_down(shifted_down(signed_high_product(offset, multiplier), shift - 33) + 1, 1);
+    const bool within = static_cast<uint32_t>(result + limit) <= 2 * static_cast<uint32_t>(limit);
+    return __builtin_expect(within, 1) != 0 ? result : in_64_bits(value, limit);
+  }
+
+ private:
+  [[nodiscard]] HARCORE_ONE_COPY int32_t in_64_bits(int32_t value, int32_t limit) const {
+    const int64_t product = (int64_t{value} - centre) * multiplier;
     return static_cast<int32_t>(saturate<int64_t>(shifted_right(product, shift), limit));
   }
 };

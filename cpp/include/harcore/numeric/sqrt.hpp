@@ -14,15 +14,40 @@ inline uint32_t sqrt_by_division(uint32_t value) {
   const uint32_t half = static_cast<uint32_t>(32 - __builtin_clz(value)) / 2;
   uint32_t root = ((1U << half) + (value >> half)) / 2;
   for (int step = 0; step < 2; ++step) root = (root + (value / root)) / 2;
-  return root > value / root ? root - 1 : root;
+  return static_cast<int32_t>(value - (root * root)) < 0 ? root - 1 : root;
 }
 
-inline uint32_t sqrt_by_bits(uint32_t value) {
-  uint32_t root = 0;
-  for (uint32_t bit = 1U << 15; bit != 0; bit >>= 1) {
-    if ((root | bit) * (root | bit) <= value) root |= bit;
+/// For i from 64 to 256, the root of i * 2^24 less 2^15, in halves, rounded up and modulo 2^16.
+struct RootTable {
+  uint16_t halves[193];
+
+  constexpr RootTable() : halves() {
+    uint64_t root = 65536;
+    for (uint32_t i = 0; i <= 192; ++i) {
+      for (uint64_t stride = 512; stride > 0; stride /= 2) {
+        while ((root + stride - 1) * (root + stride - 1) < uint64_t{i + 64} << 26) root += stride;
+      }
+      halves[i] = static_cast<uint16_t>(root);
+    }
   }
-  return root;
+};
+
+inline constexpr RootTable kRootTable;
+
+inline uint32_t sqrt_by_table(uint32_t value) {
+  uint32_t top = value;
+  uint32_t places = 1;
+  if (top >> 16 == 0) top <<= 16, places += 8;
+  if (top >> 24 == 0) top <<= 8, places += 4;
+  if (top >> 28 == 0) top <<= 4, places += 2;
+  if (top >> 30 == 0) top <<= 2, places += 1;
+  if (top == 0) return 0;
+  // A chord of the table lies within half of a half below the root, and a half above it. With one
+  // more half, it gives the answer or the next number.
+  const uint16_t* const ends = kRootTable.halves + ((top >> 24) - 64);
+  const uint32_t rise = static_cast<uint16_t>(ends[1] - ends[0]);
+  const uint32_t root = (65537 + ends[0] + ((rise * (top << 8 >> 10)) >> 22)) >> places;
+  return static_cast<int32_t>(value - (root * root)) < 0 ? root - 1 : root;
 }
 
 inline uint32_t word_sqrt(uint32_t value) {
@@ -31,7 +56,7 @@ inline uint32_t word_sqrt(uint32_t value) {
     const double exact = static_cast<int32_t>(value ^ 0x80000000U) + 0x1p31;
     return static_cast<uint32_t>(static_cast<int32_t>(__builtin_sqrt(exact)));
   }
-  return cpu::kDivides ? sqrt_by_division(value) : sqrt_by_bits(value);
+  return cpu::kDivides ? sqrt_by_division(value) : sqrt_by_table(value);
 }
 
 /// Correctly rounded, so a core with no FPU gives the host's bits. `value` is finite and >= 0.

@@ -97,7 +97,7 @@ class Runtime {
   [[gnu::cold]] static harcore_status load(void* memory, size_t room, Bytes image,
                                            uint32_t classes) {
     Sections sections;  // NOLINT(*-member-init): filled next
-    harcore_status status = open(image, sections);
+    harcore_status status = open_model(image, sections);
     if (status != HARCORE_OK) return status;
     uint32_t checksum = 0;
     __builtin_memcpy(&checksum, image.data + sizeof kMagic, sizeof checksum);
@@ -132,7 +132,7 @@ class Runtime {
   /// Whether an application that was written for the built-in model can run this image.
   [[gnu::cold, gnu::noinline]] static harcore_status check_like(Bytes image, Bytes built_in) {
     Sections sections;  // NOLINT(*-member-init): filled next
-    const harcore_status status = open(image, sections);
+    const harcore_status status = open_model(image, sections);
     if (status != HARCORE_OK) return status;
     return Description(sections[Section::kDescription]).can_replace(Description(built_in));
   }
@@ -327,6 +327,12 @@ class Runtime {
     harcore_status status = HARCORE_UNSUPPORTED;
     pipeline_.template with<Role::kDecision>([&](auto& stage) { status = use(stage); });
     return status;
+  }
+
+  /// A model of version 1 must first be migrated, which only a host can do. A state need not.
+  static harcore_status open_model(Bytes image, Sections& sections) {
+    const harcore_status status = open(image, sections);
+    return status == HARCORE_OK && image.data[kUncheckedBytes] == 1 ? HARCORE_TOO_OLD : status;
   }
 
   [[nodiscard]] harcore_status check_has_state() const {

@@ -50,7 +50,7 @@ struct Chunk {
 
 /// One window on its way through the stages. What it points to lasts until the next window.
 struct Frame {
-  const void* window = nullptr;    ///< A Window of floats, doubles or int16.
+  const void* window = nullptr;    ///< A WindowOf floats, doubles or int16.
   const void* features = nullptr;  ///< Floats, or int32 from a window of int16.
   const void* row = nullptr;       ///< The classifier's input, in its number type.
   float* scores = nullptr;         ///< One for each class; the higher, the likelier.
@@ -84,6 +84,13 @@ struct Shape : Interface {
   uint32_t limit;      ///< The largest magnitude in a row of integers.
   const float* units;  ///< What one step of each integer feature is worth.
   Input input;         ///< The window stage's.
+
+  /// What a features stage gives. Only integer features have `unit`s.
+  void take_features(uint32_t count, const float* unit) {
+    form = input.type == NumberType::kInt16 ? Form::kIntegerFeatures : Form::kRows;
+    features = width = count;
+    units = unit;
+  }
 
   /// Whether it is rows of `count` values of this type. A first stage gets the caller's floats.
   bool gives_rows(NumberType wanted, uint32_t count) {

@@ -6,6 +6,7 @@
 #include "harcore/decision/stage.hpp"
 #include "harcore/features/affine_stages.hpp"
 #include "harcore/features/stages.hpp"
+#include "harcore/features/sums/stage.hpp"
 #include "harcore/knn/guarded/stage.hpp"
 #include "harcore/knn/stage.hpp"
 #include "harcore/pipeline/stage.hpp"
@@ -25,7 +26,7 @@ struct List {};
 template <class Build>
 using StageList = List<
     WindowStage<float>, WindowStage<double>, WindowStage<int16_t>,
-    BasicStage,
+    BasicStage, SumsStage<float>, SumsStage<int16_t>,
     FeatureStage<Reals<float>, Build>, FeatureStage<Reals<double>, Build>, FeatureStage<Counts, Build>,
     AffineStage<float>, AffineStage<int16_t>, AffineStage<int8_t>,
     FixedAffineStage<int16_t>, FixedAffineStage<int8_t>,

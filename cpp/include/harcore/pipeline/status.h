@@ -50,7 +50,9 @@ enum {
   /* The application's harcore_write did not return 0. */
   HARCORE_WRITE_FAILED = 11,
   /* No event has begun or ended since the last one was taken. */
-  HARCORE_NO_EVENT = 12
+  HARCORE_NO_EVENT = 12,
+  /* The image is of format version 1. Load it and save it again in Python. */
+  HARCORE_TOO_OLD = 13
 };
 
 /* What a model takes. One that takes only rows of features has no channels. */

@@ -7,7 +7,7 @@
 #include "harcore/numeric/number_type.hpp"
 #include "harcore/numeric/shifts.hpp"
 #include "harcore/signal/body_filter.hpp"
-#include "harcore/signal/windower.hpp"
+#include "harcore/signal/window.hpp"
 
 namespace harcore {
 
@@ -29,28 +29,13 @@ struct Input {
     return {size + 1, step, BodyFilter::kOutputs, 1};
   }
 
-  /// Converts samples from floats or sensor counts. Input out of range saturates.
-  template <class Sample, class Value>
-  void convert(const Sample* samples, size_t count, Value* out) const {
+  /// Converts floats or sensor counts to floats.
+  template <class Sample>
+  void convert(const Sample* samples, size_t count, float* out) const {
     for (; count > 0; --count) {
-      for (uint32_t c = 0; c < channels; ++c) convert_one(*samples++, c, *out++);
+      for (uint32_t c = 0; c < channels; ++c, ++samples)
+        *out++ = kIsFloat<Sample> ? *samples : *samples * unit_per_count[c];
     }
-  }
-
- private:
-  static void convert_one(float sample, uint32_t /*channel*/, float& out) { out = sample; }
-
-  void convert_one(float sample, uint32_t channel, int16_t& out) const {
-    const float counts = larger(smaller(sample * counts_per_unit[channel], 32767.0F), -32768.0F);
-    out = static_cast<int16_t>((counts + kRounder) - kRounder);
-  }
-
-  void convert_one(int16_t count, uint32_t channel, float& out) const {
-    out = static_cast<float>(count) * unit_per_count[channel];
-  }
-
-  void convert_one(int16_t count, uint32_t channel, int16_t& out) const {
-    out = rescale == nullptr ? count : static_cast<int16_t>(rescale[channel](count, INT16_MAX));
   }
 };
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "harcore/pipeline/stage.hpp"
+#include "harcore/signal/count_stream.hpp"
 #include "harcore/signal/input.hpp"
 #include "harcore/signal/stream.hpp"
 
@@ -38,30 +39,28 @@ namespace harcore {
 }
 
 /// Writes where a stream stands.
-template <class Value, class Kernel>
-void write_state(const Stream<Value, Kernel>& stream, Writer& out) {
-  const Windower<Value>& windower = stream.windower();
-  out.word(windower.progress().due);
-  out.word(windower.progress().run_length);
-  out.word(windower.progress().run_label);
-  if (const FilterState* state = stream.filter_state()) {
-    out.word(state->filter.phase);
-    for (const Label label : state->labels) out.word(label);
-    out.array(state->filter.delays, BodyFilter::kDelays);
+template <class AnyStream>
+void write_state(const AnyStream& stream, Writer& out) {
+  const WindowProgress& progress = stream.windower.progress;
+  out.word(progress.due);
+  out.word(progress.run_length);
+  out.word(progress.run_label);
+  if constexpr (AnyStream::kFiltered) {
+    const FilterState& state = *stream.filter_state();
+    out.word(state.filter.phase);
+    for (const Label label : state.labels) out.word(label);
+    out.array(state.filter.delays, BodyFilter::kDelays);
   }
-  for (uint32_t i = 0; i < windower.held(); ++i) {
-    out.array(windower.held_sample(i), windower.config().channels);
-  }
+  stream.write_held(out);
   out.pad();
 }
 
 /// As Stage::restore. Without the section the stream stays as it is.
-template <class Value, class Kernel>
-bool restore_state(const Sections& sections, uint32_t classes, bool apply,
-                   Stream<Value, Kernel>& stream) {
+template <class AnyStream>
+bool restore_state(const Sections& sections, uint32_t classes, bool apply, AnyStream& stream) {
   if (!sections.has(Section::kWindowState)) return true;
-  constexpr bool kFiltered = Stream<Value, Kernel>::kFiltered;
-  const WindowConfig& config = stream.windower().config();
+  constexpr bool kFiltered = AnyStream::kFiltered;
+  const WindowConfig& config = stream.windower.config;
   Reader reader(sections[Section::kWindowState]);
   const auto read_label = [&] {
     const uint32_t label = reader.word();
@@ -75,9 +74,9 @@ bool restore_state(const Sections& sections, uint32_t classes, bool apply,
                            kFiltered ? read_label() : kNoLabel};
   const auto* delays = reader.array<uint8_t>(kFiltered ? sizeof(BodyFilter::delays) : 0);
   const size_t count = size_t{config.held(progress.due)} * config.channels;
-  const auto* samples = reader.bounded<Value>(count, kMaxSampleMagnitude);
+  const auto* samples = reader.bounded<typename AnyStream::Value>(count, kMaxSampleMagnitude);
   if (!reader.complete() || !apply) return reader.complete();
-  stream.windower().restore(progress, samples);
+  stream.resume(progress, samples);
   if constexpr (kFiltered) {
     FilterState& state = *stream.filter_state();
     state.filter.phase = phase;
@@ -91,13 +90,15 @@ bool restore_state(const Sections& sections, uint32_t classes, bool apply,
 template <class Value>
 class WindowStage : public Stage {
  public:
+  using Own = typename Pick<sizeof(Value) == 2, CountStream<>, Stream<Value>>::Type;
+
   static constexpr Role kRole = Role::kWindow;
   static constexpr SectionSet kConstants = set_of(Section::kWindow, Section::kFilter);
   static constexpr SectionSet kStreamState = set_of(Section::kWindowState);
 
   static bool is_in(const Sections& sections) {
     return sections.holds<Value>(Section::kWindow) &&
-           sections.has(Section::kFilter) == Stream<Value>::kFiltered;
+           sections.has(Section::kFilter) == Own::kFiltered;
   }
 
   bool read(const Sections& sections, Shape& shape) {
@@ -115,7 +116,7 @@ class WindowStage : public Stage {
   template <class Sample, class Next>
   void push(const Chunk<Sample>& chunk, const Next& next) {
     stream_.push(chunk.samples, chunk.count, chunk.label,
-                 [&](const Window<Value>& window, Label covering) {
+                 [&](const WindowOf<Value>& window, Label covering) {
                    Frame frame;
                    frame.window = &window;
                    frame.taught = covering;
@@ -138,7 +139,7 @@ class WindowStage : public Stage {
   static constexpr uint32_t kConvertedAtOnce = 4;
 
   Input input_{};
-  Stream<Value> stream_;
+  Own stream_;
 };
 
 }  // namespace harcore

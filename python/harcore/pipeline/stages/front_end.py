@@ -91,7 +91,3 @@ class FeaturesSpec(Spec):
             yield Field("offset", "<f4", (self.features,))
         if self.flags & self.FLAT_FLOOR:
             yield Field("flat_floor", "<u4", ())
-
-    @property
-    def version(self) -> int:
-        return 2 if self.flags & self.FLAT_FLOOR else 1

@@ -85,10 +85,6 @@ class BoostedSpec(TreesSpec):
     unit: Array
 
     @property
-    def version(self) -> int:
-        return 2
-
-    @property
     def scores(self) -> int:
         return 1 if self.classes == 2 else self.classes
 

@@ -26,15 +26,26 @@ uint32_t write_series(Value* __restrict out, uint32_t length, const Of& of) {
   return length;
 }
 
-template <class N, class Value = typename N::Value>
-uint32_t copy_channel(const Window<Value>& window, uint32_t channel, uint32_t length, Value* out) {
+/// Writes `of(sample)` for a window's first `length` samples.
+template <class Value, class Of>
+uint32_t each_sample(const Window<Value>& window, uint32_t length, Value* out, const Of& of) {
   const size_t stride = window.channels;
-  const uint32_t before_wrap = window.size - window.start;
-  const uint32_t older = before_wrap < length ? before_wrap : length;
-  const Value* first = window.values + channel;
-  const Value* oldest = first + (window.start * stride);
-  write_series(out, older, [=](size_t i) { return oldest[i * stride]; });
-  write_series(out + older, length - older, [=](size_t i) { return first[i * stride]; });
+  const Value* sample = window.values + (window.start * stride);
+  // A ring has two runs.
+  uint32_t run = smaller(window.size - window.start, length);
+  for (uint32_t left = length; left > 0; left -= run, run = left, sample = window.values)
+    out += write_series(out, run, [=](size_t i) { return of(sample + (i * stride)); });
+  return length;
+}
+
+template <class Value>
+uint32_t copy_channel(const Window<Value>& window, size_t channel, uint32_t length, Value* out) {
+  return each_sample(window, length, out, [=](const Value* sample) { return sample[channel]; });
+}
+
+inline uint32_t copy_channel(const PlanarWindow& window, uint32_t channel, uint32_t length,
+                             int16_t* out) {
+  __builtin_memcpy(out, window.plane(channel), length * sizeof *out);
   return length;
 }
 
@@ -47,19 +58,7 @@ uint32_t magnitudes(Series<N> x, Series<N> y, Series<N> z, typename N::Value* ou
 
 template <class N>
 uint32_t differences(Series<N> x, typename N::Value* out) {
-  if constexpr (N::kIntegers) {
-    isa::differences(x.values, x.length, out);
-  } else {
-    write_series(out, x.length - 1, [=](size_t i) { return x[i + 1] - x[i]; });
-  }
-  return x.length - 1;
-}
-
-template <class N, class Value = typename N::Value>
-uint32_t halve(Series<N> x, Value* out) {
-  return write_series(out, x.length / 2, [=](size_t i) {
-    return static_cast<Value>(N::shrunk(x[2 * i] + x[(2 * i) + 1], 1));
-  });
+  return write_series(out, x.length - 1, [=](size_t i) { return x[i + 1] - x[i]; });
 }
 
 template <class N, class Value = typename N::Value>
@@ -68,11 +67,12 @@ uint32_t shrink(Series<N> x, uint32_t bits, Value* out) {
                       [=](size_t i) { return static_cast<Value>(N::shrunk(x[i], bits)); });
 }
 
-/// Writes (x - centre) / deviation, in Q11 for integers. A flat series becomes zeros.
+/// Writes (x - centre) / deviation. A flat series becomes zeros.
 template <class N, class Wide = typename N::Wide>
 uint32_t standardise(Series<N> x, Centre<Wide> centre, Wide deviation, typename N::Value* out) {
-  const auto scale = N::standardiser(centre, deviation);
-  return write_series(out, x.length, [=](size_t i) { return scale(x[i]); });
+  const Wide gain = deviation > 0 ? 1 / deviation : Wide{};
+  return write_series(out, x.length,
+                      [=](size_t i) { return (x[i] - centre.pivot - centre.shift) * gain; });
 }
 
 }  // namespace harcore

@@ -37,7 +37,7 @@ void histogram(Series<N> x, Wide lowest, Wide highest, Wide* shares) {
 template <class N, class Wide = typename N::Wide>
 Wide peak_interval(Series<N> x, Wide highest) {
   const auto is_peak = [=](size_t i) { return x[i] > x[i - 1] && x[i] >= x[i + 1]; };
-  const Wide floor = extreme<N, false>(x);
+  const Wide floor = extremes(x).lowest * N::kFine;
   Wide top[3] = {floor, floor, floor};
   for (size_t i = 1; i + 1 < x.length; ++i) {
     Wide height = is_peak(i) ? x[i] * N::kFine : floor;

@@ -8,7 +8,7 @@
 #include "harcore/numeric/floats.hpp"
 
 // Moments and extremes of a series, which is never empty. In integers it is 1 to 2^14 int16 values,
-// and a result is an int32 in Q8 of their unit, or in Q22 if they are standardised.
+// and a result is an int32 in Q8 of their unit.
 
 namespace harcore {
 
@@ -17,7 +17,9 @@ Centre<Wide> centre_of(Series<N> x) {
   const Wide first = x[0];
   Wide sum{};
   if constexpr (N::kIntegers) {
-    sum = isa::totals(x.values, x.length).sum - (first * N::constant(x.length));
+    uint64_t totals[2];
+    SpanKernels::totals(x.values, x.length, totals);
+    sum = static_cast<Wide>(totals[0]) - (first * N::constant(x.length));
   } else {
     sum = sum_over<N>(x.length, [=](size_t i) { return x[i] - first; });
   }
@@ -34,13 +36,16 @@ template <class N, class Wide = typename N::Wide>
 Wide deviation(Series<N> x, Centre<Wide> centre) {
   typename N::Sum squares{};
   if constexpr (N::kIntegers) {
-    const plain::Totals totals = isa::totals(x.values, x.length);
+    uint64_t totals[2];
+    SpanKernels::totals(x.values, x.length, totals);
     const uint64_t mean = N::widen(centre.pivot + centre.shift);
-    const uint64_t cross = (mean * x.length) - (2 * N::widen(totals.sum) * N::kFine);
-    squares = (totals.squares * N::kFine * N::kFine) + (mean * cross);
+    const uint64_t cross = (mean * x.length) - (2 * totals[0] * N::kFine);
+    squares = (totals[1] * N::kFine * N::kFine) + (mean * cross);
   } else {
-    squares =
-        sum_over<N>(x.length, [=](size_t i) { return N::square(offset_from<N>(centre, x[i])); });
+    squares = sum_over<N>(x.length, [=](size_t i) {
+      const Wide offset = offset_from<N>(centre, x[i]);
+      return offset * offset;
+    });
   }
   return N::root_of_average(squares, x.length);
 }
@@ -54,37 +59,20 @@ Wide mean_distance(Series<N> x, Centre<Wide> centre) {
   return N::average(sum_over<N>(x.length, distance), x.length);
 }
 
-template <class N, bool Highest, class Value = typename N::Value>
-typename N::Wide extreme(Series<N> x) {
+template <class N, class Value = typename N::Value>
+Extremes<Value> extremes(Series<N> x) {
   if constexpr (N::kIntegers) {
-    return isa::extreme<Highest>(x.values, x.length) * N::kFine;
+    return SpanKernels::extremes(x.values, x.length);
   } else {
-    const auto better = [](Value a, Value b) { return Highest ? larger(a, b) : smaller(a, b); };
-    Value best[4];
-    for (Value& value : best) value = x.values[0];
-    size_t i = 0;
-    for (; i + 4 <= x.length; i += 4) {
-      for (size_t k = 0; k < 4; ++k) best[k] = better(best[k], x.values[i + k]);
-    }
-    for (; i < x.length; ++i) best[0] = better(best[0], x.values[i]);
-    for (size_t k = 1; k < 4; ++k) best[0] = better(best[0], best[k]);
-    return best[0];
+    return extremes_of(x.values, x.length);
   }
 }
 
-/// The root mean square of the differences between neighbours.
-template <class N, class Wide = typename N::Wide>
-Wide roughness(Series<N> x) {
-  if (x.length < 2) return Wide{};
-  const auto square = [=](size_t i) { return N::square(x[i + 1] - x[i]); };
-  return N::root_of_average(sum_over<N>(x.length - 1, square) * N::kFine * N::kFine, x.length - 1);
-}
-
-// The next three take standardised series.
+// The next three take standardised series of doubles.
 
 template <class N>
 typename N::Wide third_moment(Series<N> z) {
-  const auto cube = [=](size_t i) { return N::product(N::standard_square(z[i]), z[i]); };
+  const auto cube = [=](size_t i) { return z[i] * z[i] * z[i]; };
   return N::average(sum_over<N>(z.length, cube), z.length);
 }
 
@@ -99,7 +87,8 @@ template <class N>
 typename N::Wide correlation(Series<N> a, Series<N> b) {
   const uint32_t length = smaller(a.length, b.length);
   if (length == 0) return typename N::Wide{};
-  return N::within_one(N::average(N::sum_of_products(a, b, length), length));
+  const auto product = [=](size_t i) { return a[i] * b[i]; };
+  return N::within_one(N::average(sum_over<N>(length, product), length));
 }
 
 /// The mean square, leaving out `front` values at the start and `back` at the end.

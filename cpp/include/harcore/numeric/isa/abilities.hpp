@@ -11,10 +11,13 @@ namespace harcore::cpu {
 #define HARCORE_UNROLL _Pragma("GCC unroll 4")
 #define HARCORE_ONE_COPY [[gnu::noinline]]
 inline constexpr bool kBranchesAreCheap = true;
+/// How many int16 values past the end of a span a kernel may read, and ignore.
+inline constexpr unsigned kSpanSlack = 2;
 #else
 #define HARCORE_UNROLL
 #define HARCORE_ONE_COPY
 inline constexpr bool kBranchesAreCheap = false;
+inline constexpr unsigned kSpanSlack = 32;
 #endif
 
 /// A Cortex-M0 multiplies only to 32 bits, and a few of those beat a library's call.

@@ -123,66 +123,6 @@ HARCORE_PRIMITIVE int64_t add_squared_differences(const T*& a, const T*& b, int6
   }
 }
 
-#define HARCORE_EACH_OWN_WORD(step) \
-  "ldmia %[values]!, {r2, r3, r4, r5}\n" step("r2") step("r3") step("r4") step("r5")
-#define HARCORE_OWN_WORDS "r2", "r3", "r4", "r5", "cc", "memory"
-
-[[gnu::noinline]] inline plain::Totals totals(const int16_t* values, size_t count) {
-#define HARCORE_TOTALS(x) HARCORE_SMLAD(x, "%[ones]") HARCORE_SMLALD(x, x)
-  const int16_t* const end = values + count;
-  int32_t sum = 0;
-  uint32_t low = 0;
-  uint32_t high = 0;
-  for (const int16_t* whole = end - (count % kGroup); values != whole;) {
-    asm volatile(HARCORE_EACH_OWN_WORD(HARCORE_TOTALS)
-                 : [values] "+&r"(values), [sum] "+&r"(sum), [low] "+&r"(low), [high] "+&r"(high)
-                 : [ones] "r"(0x10001)
-                 : HARCORE_OWN_WORDS);
-  }
-  plain::Totals found{sum, static_cast<uint64_t>(joined(low, high))};
-#pragma GCC unroll 1
-  for (; values != end; ++values) {
-    found.sum += *values;
-    found.squares += static_cast<uint32_t>(*values * *values);
-  }
-  return found;
-}
-
-template <bool Highest>
-int16_t extreme(const int16_t* values, size_t count) {
-#define HARCORE_HIGHER(x) "ssub16 r6, " x ", %[pair]\nsel %[pair], " x ", %[pair]\n"
-#define HARCORE_LOWER(x) "ssub16 r6, " x ", %[pair]\nsel %[pair], %[pair], " x "\n"
-  const int16_t* const end = values + count;
-  uint32_t pair = static_cast<uint16_t>(*values) * 0x10001U;
-  for (const int16_t* whole = end - (count % kGroup); values != whole;) {
-    if constexpr (Highest) {
-      asm volatile(HARCORE_EACH_OWN_WORD(HARCORE_HIGHER)
-                   : [values] "+r"(values), [pair] "+r"(pair)
-                   :
-                   : "r6", HARCORE_OWN_WORDS);
-    } else {
-      asm volatile(HARCORE_EACH_OWN_WORD(HARCORE_LOWER)
-                   : [values] "+r"(values), [pair] "+r"(pair)
-                   :
-                   : "r6", HARCORE_OWN_WORDS);
-    }
-  }
-  const auto better = [](int16_t a, int16_t b) { return (a > b) == Highest ? a : b; };
-  int16_t best = better(static_cast<int16_t>(pair), static_cast<int16_t>(pair >> 16));
-#pragma GCC unroll 1
-  for (; values != end; ++values) best = better(best, *values);
-  return best;
-}
-
-inline void differences(const int16_t* values, size_t count, int16_t* __restrict out) {
-  size_t i = 0;
-  HARCORE_UNROLL
-  for (; i + 2 < count; i += 2) {
-    *reinterpret_cast<Word*>(out + i) = __qsub16(pair_at(values + i + 1), pair_at(values + i));
-  }
-  if (i + 1 < count) out[i] = static_cast<int16_t>(saturate_to_bits<16>(values[i + 1] - values[i]));
-}
-
 /// Two rows at a time share the loads of `row`. Their padding is zero.
 template <class T>
 HARCORE_PRIMITIVE void dots_in_pairs(const T* row, const T*& rows, size_t stride, uint32_t*& out,

@@ -10,12 +10,9 @@
 
 namespace harcore::neon {
 
-using plain::differences;
 using plain::dots_in_pairs;
-using plain::extreme;
 using plain::high_product;
 using plain::long_product;
-using plain::totals;
 
 inline constexpr uint32_t kGroup = 16;
 

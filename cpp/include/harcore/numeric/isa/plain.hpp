@@ -45,39 +45,6 @@ HARCORE_PRIMITIVE int64_t add_squared_differences(const T*& a, const T*& b, int6
   return sum;
 }
 
-// The next three take a whole series, of 1 to 2^15 values, which begins on a word.
-
-struct Totals {
-  int32_t sum;       ///< Within 2^30.
-  uint64_t squares;  ///< Within 2^45.
-};
-
-inline Totals totals(const int16_t* values, size_t count) {
-  Totals found{};
-  HARCORE_UNROLL
-  for (size_t i = 0; i < count; ++i) {
-    found.sum += values[i];
-    found.squares += static_cast<uint32_t>(values[i] * values[i]);
-  }
-  return found;
-}
-
-template <bool Highest>
-int16_t extreme(const int16_t* values, size_t count) {
-  int16_t best = values[0];
-  HARCORE_UNROLL
-  for (size_t i = 0; i < count; ++i) best = (values[i] > best) == Highest ? values[i] : best;
-  return best;
-}
-
-/// Writes values[i + 1] - values[i], saturated to 16 bits: one value fewer than `count`.
-inline void differences(const int16_t* values, size_t count, int16_t* __restrict out) {
-  HARCORE_UNROLL
-  for (size_t i = 0; i + 1 < count; ++i) {
-    out[i] = static_cast<int16_t>(saturate_to_bits<16>(values[i + 1] - values[i]));
-  }
-}
-
 /// May write the dot products of `row` with the first rows, and move `rows` and `out` past those.
 template <class T>
 HARCORE_PRIMITIVE void dots_in_pairs(const T* /*row*/, const T*& /*rows*/, size_t /*stride*/,

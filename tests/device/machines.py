@@ -3,15 +3,22 @@
 import os
 import re
 import shutil
+import subprocess
+from functools import partial
 
+import harcore
 from harcore.device.targets import TARGETS
 from tests.programs import SANITIZE, run, tool
 
 WARNINGS = "-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror"
 #: This machine, under the address and undefined-behaviour sanitizers.
 SANITIZED = "sanitized"
-MACHINES = [*TARGETS, SANITIZED]
+#: An M0+ runs the M0's code on the M0's machine.
+MACHINES = [*(name for name in TARGETS if name != "cortex-m0plus"), SANITIZED]
 _LARGE = 1 << 22
+
+#: For the tests that build the source.
+export = partial(harcore.export, prebuilt=False)
 
 
 def build(folder, machine):
@@ -23,6 +30,13 @@ def build(folder, machine):
     run(cmake, "-S", folder, "-B", folder / "build", *toolchain, env=environment)
     run(cmake, "--build", folder / "build")
     return folder / "build" / "self_test"
+
+
+def messages(*command, **options):
+    """What a command that succeeds writes to stderr, such as a linker's warnings."""
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    assert done.returncode == 0, done.stderr[-4000:]
+    return done.stderr
 
 
 def enlarge_memory(folder):
@@ -42,7 +56,8 @@ def start(program, machine, folder, *options, enlarged=False):
         return run(qemu, "-cpu", machine, program, cwd=folder)
     sizes = ("flash-size", "sram-size") if enlarged and target.machine == "microbit" else ()
     return run(
-        *[tool("qemu-system-arm"), "-M", target.machine, "-kernel", program],
+        tool("qemu-system-riscv32" if target.is_riscv else "qemu-system-arm"),
+        *["-M", target.machine, "-kernel", program, *["-bios", "none"] * target.is_riscv],
         *["-display", "none", "-monitor", "none", "-serial", "none"],
         *["-semihosting-config", "enable=on,target=native"],
         *[word for size in sizes for word in ("-global", f"nrf51-soc.{size}={_LARGE}")],

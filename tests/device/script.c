@@ -2,33 +2,7 @@
    one's status and result to the file "output". script.py writes the one and reads the other. */
 
 #include "any.h"
-
-#ifdef __linux__
-#include <stdio.h>
-
-static size_t transfer(const char* name, int writes, void* bytes, size_t size) {
-  FILE* file = fopen(name, writes ? "wb" : "rb");
-  if (file == NULL) return 0;
-  const size_t done = writes ? fwrite(bytes, 1, size, file) : fread(bytes, 1, size, file);
-  return fclose(file) == 0 ? done : 0;
-}
-#else
-static size_t semihost(size_t operation, size_t first, size_t second, size_t third) {
-  const size_t block[3] = {first, second, third};
-  register size_t result __asm__("r0") = operation;
-  register const size_t* arguments __asm__("r1") = block;
-  __asm__ volatile("bkpt 0xAB" : "+r"(result) : "r"(arguments) : "memory");
-  return result;
-}
-
-static size_t transfer(const char* name, int writes, void* bytes, size_t size) {
-  enum { kOpen = 1, kClose = 2, kWrite = 5, kRead = 6, kReadMode = 1, kWriteMode = 5 };
-  const size_t file = semihost(kOpen, (size_t)name, writes ? kWriteMode : kReadMode, 6);
-  const size_t left = semihost(writes ? kWrite : kRead, file, (size_t)bytes, size);
-  semihost(kClose, file, 0, 0);
-  return size - left;
-}
-#endif
+#include "files.h"
 
 enum { kLoad, kPush, kPushCounts, kPredict, kReset, kSave, kRestore, kScores, kFeatures, kNews };
 enum { kMemoryWords = 40000, kScriptWords = 160000, kOutputWords = 20000, kClasses = 16 };

@@ -29,17 +29,31 @@ def knn(rows, capacity, features=64):
 )
 def test_export_warns_and_the_example_runs(tmp_path, target, rows, capacity, short_of):
     with pytest.warns(harcore.ExceedsBoardWarning, match="exceeds the board") as said:
-        harcore.export(knn(rows, capacity), tmp_path, target)
+        machines.export(knn(rows, capacity), tmp_path, target)
     assert re.findall("RAM|flash", str(said[0].message)) == short_of
     advice = re.findall(r"-global \S+", (tmp_path / "example" / "board.ld").read_text())
     machines.start(machines.build(tmp_path, target), target, tmp_path, *" ".join(advice).split())
 
 
+def test_a_chip_has_its_processor_and_its_own_memory_as_the_budget(tmp_path, small, watch):
+    machines.export(knn(10, 240), tmp_path, "RP2040")
+    assert "-mcpu=cortex-m0plus" in (tmp_path / "toolchain.cmake").read_text()
+    with pytest.warns(harcore.ExceedsBoardWarning, match=r"\(nRF52832\).*there is 64 KB"):
+        machines.export(knn(10, 260), tmp_path, "nrf52832")
+
+    cost = harcore.profile(knn(10, 1700), np.zeros((1, 64)), "esp32-c3")
+    assert re.search(r"\(ESP32-C3\).*RAM, where there is 400 KB", cost.exceeds_board)
+    # Only the chips whose currents are known get an estimate of energy.
+    for chip, board in {"nrf52840": "nRF52840", "stm32f411": None}.items():
+        energy = harcore.profile(small, None, chip, samples=watch[0].samples[:128]).energy
+        assert (energy and energy.board.name) == board
+
+
 def test_the_largest_model_that_is_said_to_fit_runs_in_the_boards_own_memory(tmp_path):
     def export_ever_larger():
         for capacity in range(500, 900, 4):
-            harcore.export(knn(10, capacity, 4), tmp_path / "next", "cortex-m0")
-            harcore.export(knn(10, capacity, 4), tmp_path, "cortex-m0")
+            machines.export(knn(10, capacity, 4), tmp_path / "next", "cortex-m0")
+            machines.export(knn(10, capacity, 4), tmp_path, "cortex-m0")
 
     with pytest.raises(harcore.ExceedsBoardWarning):
         export_ever_larger()

@@ -1,5 +1,6 @@
 """The exported folder, built as a firmware engineer would."""
 
+import html
 import re
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 import harcore
 from harcore.device.targets import TARGETS
 from tests.device import machines
+from tests.device.machines import export
 from tests.programs import ROOT, run, tool
 
 AWKWARD = ['a"b\\', "*/ #error\n", "??/ %s $(x)", "sièste 走", "\x017", "{{ 7 * 7 }}"]
@@ -16,11 +18,6 @@ AWKWARD = ['a"b\\', "*/ #error\n", "??/ %s $(x)", "sièste 走", "\x017", "{{ 7 
 
 def train(watch, **options):
     return harcore.train(watch[30:50], min_agreement=0, unit_per_count=1 / 1024, **options)
-
-
-@pytest.fixture(scope="module")
-def small(watch):
-    return train(watch, features="basic", capacity=100, precision="int16")
 
 
 def symbols(program):
@@ -40,14 +37,14 @@ def host_program(tmp_path, folders, sources):
     return run(tmp_path / "program")
 
 
-@pytest.mark.parametrize("target", ["cortex-m0", "cortex-m33", "cortex-a7"])
+@pytest.mark.parametrize("target", ["cortex-m0", "cortex-m33", "riscv32", "cortex-a7"])
 def test_the_example_passes_its_self_test_in_the_boards_own_memory(target, small, watch, tmp_path):
-    harcore.export(small, tmp_path, target, samples=watch[0].samples)
+    export(small, tmp_path, target, samples=watch[0].samples)
     machines.start(machines.build(tmp_path, target), target, tmp_path)
 
 
 def test_the_self_test_fails_if_a_label_differs(small, tmp_path):
-    harcore.export(small, tmp_path, "cortex-m4")
+    export(small, tmp_path, "cortex-m4")
     source = tmp_path / "example" / "self_test.c"
     source.write_text(re.sub(r"(kExpected\[\] = \{\s*)", r"\g<1>1 + ", source.read_text()))
     program = machines.build(tmp_path, "cortex-m4")
@@ -60,7 +57,7 @@ def test_the_self_test_fails_if_a_label_differs(small, tmp_path):
 def test_an_integer_pipeline_links_no_heap_exceptions_or_floating_point(
     classifier, watch, tmp_path
 ):
-    harcore.export(train(watch, classifier=classifier, precision="int16"), tmp_path, "cortex-m0")
+    export(train(watch, classifier=classifier, precision="int16"), tmp_path, "cortex-m0")
     names = [name for _, name in symbols(machines.build(tmp_path, "cortex-m0"))]
     assert "model_push_counts" in names
     assert [
@@ -79,6 +76,7 @@ def test_all_of_the_core_needs_only_the_compilers_helpers_and_has_no_globals(fir
         "__ctz",
         "__gnu_thumb1_",
         "any_",
+        "harcore_any_",
         "memcpy",
         "memmove",
         "memset",
@@ -94,8 +92,8 @@ def test_two_models_share_a_program_and_names_stay_text(small, tmp_path):
     odd = harcore.Recordings.from_arrays(signals, AWKWARD, rate=50, channels=AWKWARD)
     forest = harcore.train(odd, 16, classifier=RandomForestClassifier(3))
     folders = [tmp_path / "wrist", tmp_path / "ankle"]
-    harcore.export(small, folders[0], name="wrist")
-    harcore.export(forest, folders[1], name="ankle", optimize="speed")
+    export(small, folders[0], name="wrist")
+    export(forest, folders[1], name="ankle", optimize="speed")
     sources = {
         f"{folder.name}_test.c": (folder / "example" / "self_test.c")
         .read_text()
@@ -134,12 +132,12 @@ def test_a_forest_as_code_loads_no_other_forest(watch, tmp_path):
         }}
     """
     for optimize, statuses in (("size", b"0 0"), ("speed", b"0 5")):
-        harcore.export(own, tmp_path / optimize, optimize=optimize)
+        export(own, tmp_path / optimize, optimize=optimize)
         assert host_program(tmp_path, [tmp_path / optimize], {"main.c": main}) == statuses
 
 
 def test_the_documented_example_builds_in_a_c_project_for_its_processor(small, tmp_path):
-    harcore.export(small, tmp_path / "firmware", name="wrist")
+    export(small, tmp_path / "firmware", name="wrist")
     example = re.search(r"(?s)```c\n(.*?)```", (ROOT / "docs" / "c-api.md").read_text())[1]
     (tmp_path / "app.c").write_text(f"{example}const float kUnits[] = WRIST_UNITS_PER_COUNT;")
     (tmp_path / "CMakeLists.txt").write_text("""
@@ -167,7 +165,7 @@ def test_the_documented_example_builds_in_a_c_project_for_its_processor(small, t
 
 def test_the_state_fits_the_size_in_the_header(watch, tmp_path):
     model = train(watch, classifier=harcore.BoundedKNN(31, scheme="paw-adwin"), precision="int8")
-    harcore.export(model, tmp_path / "export")
+    export(model, tmp_path / "export")
     main = """
         #include <stdio.h>
         #include "model.h"
@@ -183,60 +181,48 @@ def test_the_state_fits_the_size_in_the_header(watch, tmp_path):
     assert int(host_program(tmp_path, [tmp_path / "export"], {"main.c": main})) < 40 + 32
 
 
-def test_the_arduino_library_builds_with_an_arduino_cores_flags(small, tmp_path):
-    harcore.export(small, tmp_path, format="arduino", name="Wrist")
-    assert "includes=Wrist.h" in (tmp_path / "library.properties").read_text()
-    assert (tmp_path / "examples" / "SelfTest" / "SelfTest.ino").is_file()
-    harcore.export(small, tmp_path / "bare")
-    example = tmp_path / "bare" / "example"
-    # Those of Arduino's Mbed OS cores, which compile a library's every source under src.
-    flags = [
-        *TARGETS["cortex-m4"].gcc_flags.split(),
-        "-Os",
-        "-fno-exceptions",
-        "-I",
-        tmp_path / "src",
-    ]
-    compiler = tool("arm-none-eabi-g++")
-    run(compiler, *flags, "-x", "c", "-c", tmp_path / "examples/SelfTest/self_test.c", cwd=tmp_path)
-    run(
-        compiler,
-        *flags,
-        "-ffreestanding",
-        "-fno-builtin",
-        "-c",
-        *example.glob("*.cpp"),
-        cwd=tmp_path,
-    )
-    run(
-        *[compiler, *flags, "-std=gnu++14", "-fno-rtti", *(tmp_path / "src").rglob("*.cpp")],
-        *[*tmp_path.glob("*.o"), "-nostdlib", "-lgcc", "-T", example / "board.ld"],
-        *["-o", tmp_path / "sketch"],
-    )
-    machines.start(tmp_path / "sketch", "cortex-m4", tmp_path)
+def test_the_readme_gives_the_input_and_classes_as_text_and_spares_the_users_own(small, tmp_path):
+    export(small, tmp_path)
+    readme = (tmp_path / "README.md").read_text()
+    assert "at 50 Hz, and labels the last 128 after every 64" in readme
+    assert "| 3 | gyro_x | rad/s | 0.0009765625 |" in readme
+    assert "| 4 | pendulum |" in readme
+
+    names = [*AWKWARD[:3], "a|b", "<b>[x](y)", "_`x`_"]
+    signals = np.random.default_rng(0).normal(size=(6, 100, 6))
+    odd = harcore.train(harcore.Recordings.from_arrays(signals, names, rate=50), 16)
+    export(odd, tmp_path)
+    lines = (tmp_path / "README.md").read_text().split("| Class")[1].splitlines()[2:8]
+    cells = [line.split("|")[2][1:-1] for line in lines]
+    assert [html.unescape(cell) for cell in cells] == sorted(names)
+    assert not re.search(r"[<\[`*_\\]", "".join(cells))
+
+    (tmp_path / "README.md").write_text("mine")
+    export(small, tmp_path)
+    assert (tmp_path / "README.md").read_text() == "mine"
 
 
 def test_a_second_export_replaces_its_own_files_but_never_an_edited_one(small, watch, tmp_path):
-    harcore.export(small, tmp_path)
+    export(small, tmp_path)
     before = (tmp_path / "model_data.cpp").read_bytes()
     other = train(watch, capacity=20)
-    harcore.export(other, tmp_path)
+    export(other, tmp_path)
     assert (tmp_path / "model_data.cpp").read_bytes() != before
     (tmp_path / "example" / "board.ld").write_text("mine")
-    harcore.export(small, tmp_path)
+    export(small, tmp_path)
     assert (tmp_path / "example" / "board.ld").read_text() == "mine"
     assert (tmp_path / "model_data.cpp").read_bytes() == before
     (tmp_path / "model.h").write_text("mine")
     kept = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
     with pytest.raises(ValueError, match=r"model\.h is not as an export left it"):
-        harcore.export(other, tmp_path)
+        export(other, tmp_path)
     assert {path: path.read_bytes() for path in kept} == kept
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"target": "esp32"}, "cortex-m0"),
+        ({"target": "esp32"}, "cortex-m0.*esp32-c3"),
         ({"name": "my model"}, "C identifier"),
         ({"name": "stdint"}, "is taken"),
         ({"unit_per_count": 16384}, "less than one count"),
@@ -249,5 +235,5 @@ def test_a_second_export_replaces_its_own_files_but_never_an_edited_one(small, w
 )
 def test_bad_options_are_refused_before_anything_is_written(small, tmp_path, options, message):
     with pytest.raises(ValueError, match=message):
-        harcore.export(small, tmp_path, **options)
+        export(small, tmp_path, **options)
     assert list(tmp_path.iterdir()) == []

@@ -8,6 +8,7 @@ import pytest
 import harcore
 from harcore.device.firmware import SOURCES
 from harcore.device.names import check_name
+from tests.device import machines
 from tests.model.saved_models import FOLDER
 from tests.programs import run, tool
 
@@ -48,7 +49,7 @@ def test_every_accepted_name_compiles_beside_the_standard_headers(
         own = sorted((SOURCES / "include").rglob("*.hpp"))
         includes += CPP_INCLUDES + "".join(f'#include "{p}"\n' for p in own if "isa" not in p.parts)
     expanded = run(*command, "-E", "-dD", "-", input=includes.encode()).decode()
-    harcore.export(model, tmp_path / "export", name="zzz")
+    machines.export(model, tmp_path / "export", name="zzz")
     header = (tmp_path / "export" / "zzz.h").read_text()
 
     endings = "|".join(set(re.findall(r"(?i)\bzzz_(\w+)", header)))
@@ -68,7 +69,7 @@ def test_every_accepted_word_of_cmakes_builds(model, tmp_path):
     """With empty sources, as only the project is in question."""
     for name in accepted(CMAKE_WORDS.split()):
         folder = tmp_path / name
-        for path in harcore.export(model, folder, name=name):
+        for path in machines.export(model, folder, name=name):
             if path.suffix in (".cpp", ".c"):
                 path.write_text("int main() {}" * (path.name == "main.c"))
         if (tmp_path / "probed").exists():
@@ -86,8 +87,8 @@ def test_every_accepted_word_of_cmakes_builds(model, tmp_path):
 @pytest.mark.parametrize("name", ["size", "uint8", "Math", "Arduino", "wire", "HarCore", "help"])
 def test_a_taken_name_is_refused_with_one_that_works(model, tmp_path, name):
     with pytest.raises(ValueError, match="is taken") as refusal:
-        harcore.export(model, tmp_path, name=name)
-    harcore.export(model, tmp_path, name=re.findall(r"'(\w+)'", str(refusal.value))[-1])
+        machines.export(model, tmp_path, name=name)
+    machines.export(model, tmp_path, name=re.findall(r"'(\w+)'", str(refusal.value))[-1])
 
 
 def test_ordinary_names_are_accepted():

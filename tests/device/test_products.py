@@ -43,7 +43,7 @@ class Recogniser:
     """An export, as a shared library on this machine."""
 
     def __init__(self, folder, **options):
-        harcore.export(trained(), folder, **options)
+        machines.export(trained(), folder, **options)
         flags = [*machines.WARNINGS.split(), "-fPIC", "-I.", "-Iinclude"]
         run(tool("g++"), *flags, "-c", *folder.glob("*.cpp"), cwd=folder)
         run(tool("gcc"), "-shared", *folder.glob("*.o"), "-o", "model.so", cwd=folder)

@@ -15,6 +15,8 @@ UNPROJECTED = KnnRecipe(scheme="adaptive", projection=0)
 LOOP = """extern "C" void spin(unsigned count) {
 #ifdef __aarch64__
   asm volatile("1: nop\\nsubs %w0, %w0, #1\\nb.ne 1b" : "+r"(count) : : "cc");
+#elif defined(__riscv)
+  asm volatile("1: nop\\naddi %0, %0, -1\\nbnez %0, 1b" : "+r"(count));
 #else
   asm volatile(".syntax unified\\n1: nop\\nsubs %0, %0, #1\\nbne 1b" : "+l"(count) : : "cc");
 #endif
@@ -40,7 +42,7 @@ def test_a_loop_of_known_length_is_counted_exactly(name):
     device.call("spin", 1000)
     assert device.instructions.total() == 3 * 1000 + 1
     # A taken branch refills a Cortex-M's pipeline.
-    assert device.cycles.total() == 3001 + (2 * 1000 if target.bare else 0)
+    assert device.cycles.total() == 3001 + (2 * 1000 if name.startswith("cortex-m") else 0)
 
 
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m4", "cortex-a53"])
@@ -130,3 +132,13 @@ def test_a_missing_tool_is_named_with_its_install_command(default, watch, monkey
     monkeypatch.setattr("harcore._base.extras.find_spec", lambda name: None)
     with pytest.raises(ModuleNotFoundError, match=r'ziglang.*pip install ".\[arm\]"'):
         harcore.profile(default, samples=samples)
+
+
+@pytest.mark.parametrize("target", ["cortex-m0plus", "cortex-m3", "riscv32"])
+def test_a_core_with_no_usual_board_is_counted_by_stage(small, watch, target):
+    samples = watch[0].samples[:400]
+    cost = harcore.profile(small, samples=samples, target=target)
+    expected = harcore.Model.from_bytes(small.to_bytes()).push_counts(np.rint(samples * 1024))
+    assert cost.labels.tolist() == expected.tolist()
+    assert all(stage.instructions > 0 for stage in cost.stages.values())
+    assert (cost.energy, cost.exceeds_board) == (None, None)

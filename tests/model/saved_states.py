@@ -48,7 +48,7 @@ int main(int count, char** arguments) {
 
 def build_firmware(model_path, folder):
     """Exports the model for this machine. Gives a function from bouts, and a state, to labels."""
-    harcore.export(harcore.load(model_path), folder)
+    harcore.export(harcore.load(model_path), folder, prebuilt=False)
     (folder / "main.c").write_text(PROGRAM)
     sources = ["main.c", *folder.glob("*.cpp")]
     run(tool("gcc"), "-I.", "-Iinclude", *sources, "-o", "program", cwd=folder)

@@ -5,9 +5,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from harcore.cli import options as o
-from harcore.device.targets import TARGETS
+from harcore.device.targets import CHIPS, TARGETS
 
-Target = Annotated[str, Option(help=f"The processor: {', '.join(TARGETS)}.")]
+Target = Annotated[
+    str, Option(help=f"The processor: {', '.join(TARGETS)}. Or a chip: {', '.join(CHIPS)}.")
+]
 
 
 def firmware_options(

@@ -33,6 +33,8 @@ class Emulator:
     ) -> None:
         require("unicorn", "capstone", "elftools")
         self._wide, self._timings = target.wide, timings_of(target)
+        #: An address's lowest bit says that it holds Thumb code.
+        self._thumb = int(not target.wide and not target.is_riscv)
         self._start(target)
         self._load(elf)
         self.instructions: Counter[str] = Counter()
@@ -71,7 +73,7 @@ class Emulator:
         self.write(stack, struct.pack(f"<{len(spilled)}I", *spilled))
         for register, value in zip(self._arguments, arguments, strict=False):
             self._cpu.reg_write(register, value)
-        thumb = 0 if self._wide else 1
+        thumb = self._thumb
         self._cpu.reg_write(self._stack_pointer, stack)
         self._cpu.reg_write(self._link, _RETURN | thumb)
         self._stage, self._fall_through = self._outside, 0
@@ -124,10 +126,18 @@ class Emulator:
 
     def _start(self, target: Target) -> None:
         import capstone
-        from unicorn import arm64_const, arm_const
+        from unicorn import arm64_const, arm_const, riscv_const
 
         unicorn: Any = import_module("unicorn")
-        if self._wide:
+        if target.is_riscv:
+            self._cpu = unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32)
+            self._cpu.ctl_set_cpu_model(getattr(riscv_const, f"UC_CPU_{target.unicorn}"))
+            mode = capstone.CS_MODE_RISCV32 | capstone.CS_MODE_RISCVC
+            self._disassembler = capstone.Cs(capstone.CS_ARCH_RISCV, mode)
+            self._arguments = [getattr(riscv_const, f"UC_RISCV_REG_A{i}") for i in range(8)]
+            self._stack_pointer = riscv_const.UC_RISCV_REG_SP
+            self._link = riscv_const.UC_RISCV_REG_RA
+        elif self._wide:
             self._cpu = unicorn.Uc(unicorn.UC_ARCH_ARM64, unicorn.UC_MODE_ARM)
             self._cpu.ctl_set_cpu_model(getattr(arm64_const, f"UC_CPU_{target.unicorn}"))
             self._cpu.reg_write(arm64_const.UC_ARM64_REG_CPACR_EL1, 3 << 20)

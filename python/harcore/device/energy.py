@@ -4,6 +4,8 @@ import math
 from dataclasses import astuple, dataclass
 from numbers import Real
 
+from harcore.device.targets import Chip, Target
+
 
 @dataclass(frozen=True)
 class Board:
@@ -55,7 +57,18 @@ BOARDS = {
 }
 
 
-def excess(board: Board | None, flash_bytes: int, ram_bytes: int) -> str | None:
+def board_of(target: Target) -> Board | None:
+    """The target's usual board, unless it was named by another chip, whose currents differ."""
+    board = BOARDS.get(target.name)
+    return board if board and (target.chip is None or target.chip.name == board.name) else None
+
+
+def budget_of(target: Target) -> Board | Chip | None:
+    """Whose memory a model for this target must fit."""
+    return target.chip or BOARDS.get(target.name)
+
+
+def excess(board: Board | Chip | None, flash_bytes: int, ram_bytes: int) -> str | None:
     """A sentence on what the board is short of, or None if firmware of this size fits."""
     if board is None:
         return None

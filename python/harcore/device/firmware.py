@@ -3,6 +3,7 @@
 import math
 import re
 import textwrap
+from collections import ChainMap
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -26,6 +27,23 @@ SOURCES = Path(_core.__file__).parent / "_sources"
 
 #: In bare source, the function that runs a stage holds a label: this, its role's number and "_".
 STAGE_MARK = "harcore_role_"
+
+#: For each family of microcontrollers, the preprocessor's test for what only some of them can run.
+_PROCESSOR_FEATURES = {
+    "defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'": {
+        "arm_mode": "defined(__ARM_ARCH_ISA_ARM)",
+        "thumb2": "defined(__ARM_ARCH_ISA_THUMB) && __ARM_ARCH_ISA_THUMB >= 2",
+        "armv8": "defined(__ARM_ARCH) && __ARM_ARCH >= 8",
+        "dsp": "defined(__ARM_FEATURE_DSP)",
+        "fpu": "defined(__ARM_FP) && __ARM_FP",
+        "double_fpu": "defined(__ARM_FP) && (__ARM_FP & 8)",
+    },
+    "defined(__riscv)": {
+        "m_extension": "defined(__riscv_mul)",
+        "c_extension": "defined(__riscv_compressed)",
+        "f_extension": "defined(__riscv_flen)",
+    },
+}
 
 _SPARE_CLASSES = 8
 _NO_SIZES = {"constants": {}, "classes": 1, "max_classes": 1, "memory_bytes": 8, "class_bytes": 0}
@@ -100,11 +118,17 @@ class Firmware:
         """The header, code and data. `bare` leaves out all that the code does not depend on."""
         if any_model and self.trees is not None:
             raise ValueError('Trees as code cannot load other models: use optimize="size".')
-        names = {"name": name, "NAME": name.upper()}
+        names: dict[str, Any] = {
+            "name": name,
+            "NAME": name.upper(),
+            "processor_features": _PROCESSOR_FEATURES,
+        }
+        names["features"] = ChainMap(*reversed(_PROCESSOR_FEATURES.values()))
         sizes = _NO_SIZES if bare else self._sizes()
         code: dict[str, Any] = {
             "parts": None if any_model else sorted(self.needs.parts),
             "mark": STAGE_MARK if bare else None,
+            "uses_floats": any_model or self.host_reference.precision == "float32",
             "trees": [],
         }
         if self.trees is not None:
@@ -173,15 +197,18 @@ def _templates() -> Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"c_string": _c_string, "numbers": _numbers}
+    templates.filters |= {"markdown": _markdown, "numbers": _numbers}
     return templates
 
 
-def _c_string(text: Any) -> str:
-    """A C string literal. Escapes are octal, as a hex one would swallow any digit after it."""
-    raw = text if isinstance(text, bytes) else str(text).encode(errors="replace")
-    escaped = re.sub(rb"[^\w .,:;+()\[\]-]", lambda found: b"\\%03o" % found[0][0], raw)
-    return f'"{escaped.decode("ascii")}"'
+def _markdown(name: Any) -> str:
+    """A name as text, in a line or a table's cell."""
+    text = name.decode(errors="replace") if isinstance(name, bytes) else str(name)
+    return re.sub(
+        r"[^\w ,.()/^+-]|(?<![^\W_])_|_(?![^\W_])",
+        lambda found: f"&#{ord(found[0])};",
+        text,
+    )
 
 
 def _literals(values: Any) -> list[str]:

@@ -22,6 +22,8 @@ from harcore._base.files import clear_drafts, draft_in
 #: The digest of each file as it was exported, which tells whether it has been edited since.
 _MANIFEST = ".harcore-export.json"
 _SWITCH = ".harcore-switch"
+#: No build reads it, so one of the user's own is never in the way.
+README = "README.md"
 
 
 def write_export(folder: Path, files: Mapping[str, bytes], overwrite: bool = False) -> None:
@@ -59,10 +61,12 @@ def _changes(folder: Path, files: Mapping[str, bytes], overwrite: bool) -> dict[
         if present == wanted:
             continue
         is_users = present not in (None, earlier.get(name))
-        holds_model = path.suffix == ".cpp" and not name.startswith("example/")
+        holds_model = path.suffix in (".cpp", ".a") and not name.startswith("example/")
         if is_users and (wanted == earlier.get(name) or not (wanted or holds_model)):
             # The user edited it, and it need not change or holds nothing that could be linked.
             digests[name] = earlier[name]
+        elif is_users and name == README:
+            del digests[name]
         elif is_users and not overwrite:
             raise ValueError(
                 f"{path} is not as an export left it, so nothing was written. Move it away, or "

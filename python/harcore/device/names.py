@@ -40,7 +40,7 @@ _TAKEN = {
         RUN_TESTS debug optimized general PUBLIC PRIVATE INTERFACE LINK_(PUBLIC|PRIVATE) gcc
         LINK_INTERFACE_LIBRARIES
     """,
-    "harcore's own names": r"(?i) harcore self_test two_slots slot",
+    "harcore's own names": r"(?i) harcore zephyr_interface self_test two_slots slot",
 }
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harcore._core import NO_LABEL, ROLES
 from harcore.data.labels import Codes, as_labels
 from harcore.device.emulator import Emulator
-from harcore.device.energy import BOARDS, Board, Energy, estimate_energy, excess
+from harcore.device.energy import Board, Energy, board_of, budget_of, estimate_energy, excess
 from harcore.device.firmware import STAGE_MARK, Firmware
 from harcore.device.inputs import DeviceInput
 from harcore.device.meters import Meter
@@ -86,7 +86,7 @@ def profile(
     Args:
         model: From `train`, `compile` or `load`. It is not changed.
         rows: Features, to run only the affine stage and the classifier.
-        target: The processor, such as "cortex-m0".
+        target: The processor, such as "cortex-m0", or a chip, such as "rp2040".
         samples: In place of `rows`, a recording for the whole pipeline, pushed a step at a time.
         labels: To learn from as well: one label, or one for each row or sample.
         compiler: "gcc", or a GCC's path. By default it is the Clang in the arm extra.
@@ -145,12 +145,12 @@ def profile(
         )
 
     totals = [count.total() for count in counts]
-    board = board or BOARDS.get(chosen.name)
+    budget, board = board or budget_of(chosen), board or board_of(chosen)
     period = reference.step / reference.rate if reference.step and reference.rate else None
     meter = Meter.find() if measure else None
     flash_bytes = device.code_bytes + len(firmware.image)
     ram_bytes = firmware.memory_bytes + device.data_bytes + device.stack_bytes()
-    exceeds = excess(board, flash_bytes, ram_bytes)
+    exceeds = excess(budget, flash_bytes, ram_bytes)
     return Profile(
         chosen.name,
         reference._device_labels(found),

@@ -55,6 +55,6 @@ _M4 = Timings(
 
 
 def timings_of(target: Target) -> Timings:
-    if not target.bare:
+    if not target.bare or target.is_riscv:
         return Timings()
-    return _M0 if target.name == "cortex-m0" else _M4
+    return _M0 if target.name.startswith("cortex-m0") else _M4

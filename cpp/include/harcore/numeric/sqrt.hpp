@@ -3,6 +3,7 @@
 #include <stdint.h>
 
 #include "harcore/numeric/isa/abilities.hpp"
+#include "harcore/numeric/isa/root.hpp"
 
 namespace harcore {
 
@@ -54,7 +55,7 @@ inline uint32_t word_sqrt(uint32_t value) {
   if constexpr (cpu::kHasVectorDoubles && cpu::kRootBytes != 0) {
     // Through signed words, which every vector unit converts.
     const double exact = static_cast<int32_t>(value ^ 0x80000000U) + 0x1p31;
-    return static_cast<uint32_t>(static_cast<int32_t>(__builtin_sqrt(exact)));
+    return static_cast<uint32_t>(static_cast<int32_t>(cpu::fpu_root(exact)));
   }
   return cpu::kDivides ? sqrt_by_division(value) : sqrt_by_table(value);
 }
@@ -91,12 +92,12 @@ T software_sqrt(T value) {
 }
 
 inline float square_root(float value) {
-  if constexpr ((cpu::kRootBytes & sizeof value) != 0) return __builtin_sqrtf(value);
+  if constexpr ((cpu::kRootBytes & sizeof value) != 0) return cpu::fpu_root(value);
   return software_sqrt<float, uint32_t>(value);
 }
 
 inline double square_root(double value) {
-  if constexpr ((cpu::kRootBytes & sizeof value) != 0) return __builtin_sqrt(value);
+  if constexpr ((cpu::kRootBytes & sizeof value) != 0) return cpu::fpu_root(value);
   return software_sqrt<double, uint64_t>(value);
 }
 

@@ -26,10 +26,14 @@ def export(
     output: Annotated[Path, Option("--output", "-o", help="The folder to write.")],
     target: Target = "cortex-m4",
     name: Annotated[str, Option(help="Begins every name in the C API.")] = "model",
-    layout: Annotated[str, Option("--format", help="cmake, or arduino for a library.")] = "cmake",
+    layout: Annotated[str, Option("--format", help="arduino, or cmake for all else.")] = "cmake",
     any_model: Annotated[
         bool, Option("--any-model", help="Compile in all of the core, to load any other image.")
     ] = False,
+    prebuilt: Annotated[
+        bool | None,
+        Option(help="Add static libraries that any compiler links.  [default: with the arm extra]"),
+    ] = None,
     overwrite: to.Overwrite = False,
     firmware: dict[str, Any],
     dataset: o.AnyDataset = None,
@@ -45,9 +49,15 @@ def export(
         data = o.load_data(dataset, paths, None, reading, model)
         print_notes(data)
         recorded = excerpt(model, data, exporting.TEST_WINDOWS, learn=False)
-    options = {"name": name, "format": layout, "any_model": any_model, **firmware, **recorded}
+    options: dict[str, Any] = {
+        "name": name,
+        "format": layout,
+        "any_model": any_model,
+        "prebuilt": prebuilt,
+    }
+    options |= firmware | recorded
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", exporting.ExceedsBoardWarning)
+        warnings.simplefilter("always", UserWarning)
         if overwrite:
             # A trial export shows which files would be replaced.
             inputs = to.Destinations(

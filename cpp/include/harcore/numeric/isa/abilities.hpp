@@ -4,10 +4,11 @@
 
 namespace harcore::cpu {
 
-// On a Cortex-M a loop's own instructions are a third of its cost, and no branch is mispredicted.
-// Elsewhere the compiler vectorises. Flash is short too, so a function with many callers stays
-// apart.
-#if defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M'
+// On a microcontroller a loop's own instructions are a third of its cost, and no branch is
+// mispredicted. Elsewhere the compiler vectorises. Flash is short too, so a function with many
+// callers stays apart.
+#if (defined(__ARM_ARCH_PROFILE) && __ARM_ARCH_PROFILE == 'M') || \
+    (defined(__riscv_xlen) && __riscv_xlen == 32)
 #define HARCORE_UNROLL _Pragma("GCC unroll 4")
 #define HARCORE_ONE_COPY [[gnu::noinline]]
 inline constexpr bool kBranchesAreCheap = true;
@@ -27,7 +28,7 @@ inline constexpr bool kMultipliesTo64Bits = false;
 inline constexpr bool kMultipliesTo64Bits = true;
 #endif
 
-#ifdef __ARM_FEATURE_IDIV
+#if defined(__ARM_FEATURE_IDIV) || defined(__riscv_div)
 inline constexpr bool kDivides = true;
 #else
 inline constexpr bool kDivides = false;
@@ -39,12 +40,13 @@ inline constexpr bool kCompilerVectorisesDots = true;
 inline constexpr bool kCompilerVectorisesDots = false;
 #endif
 
-/// The sizes of the floats whose square root is one instruction: 4, 8 or both. Without
-/// -fno-math-errno the compiler would call libm.
-#if defined(__NO_MATH_ERRNO__) && defined(__ARM_FP)
+/// The sizes of the floats whose square root is one instruction: 4, 8 or both.
+#ifdef __ARM_FP
 inline constexpr unsigned kRootBytes = __ARM_FP & (4U | 8U);
-#elif defined(__NO_MATH_ERRNO__) && defined(__SSE2__)
+#elif defined(__SSE2__)
 inline constexpr unsigned kRootBytes = 4U | 8U;
+#elif defined(__riscv_fsqrt) && defined(__riscv_flen)
+inline constexpr unsigned kRootBytes = __riscv_flen > 32 ? 4U | 8U : 4U;
 #else
 inline constexpr unsigned kRootBytes = 0;
 #endif

@@ -8,7 +8,9 @@
 namespace harcore {
 namespace isa = neon;
 }
-#elif defined(__ARM_FEATURE_SIMD32)
+#elif defined(__ARM_FEATURE_SIMD32) && defined(__OPTIMIZE__) && \
+    (defined(__clang__) || __GNUC__ >= 10)
+// Its assembly needs more registers than -O0 leaves free, and an older GCC lacks its intrinsics.
 #include "harcore/numeric/isa/dsp.hpp"
 namespace harcore {
 namespace isa = dsp;

@@ -53,7 +53,8 @@ function(zephyr_library_import name path)
 endfunction()
 add_subdirectory(${export}/zephyr module)
 get_property(libraries GLOBAL PROPERTY libraries)
-target_link_libraries(app PRIVATE zephyr_interface -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive)
+target_link_libraries(app PRIVATE zephyr_interface
+  -Wl,--whole-archive ${libraries} -Wl,--no-whole-archive)
 """
 
 #: ESP-IDF first runs a component's file as a script, which ends at its registration.

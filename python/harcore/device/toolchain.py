@@ -132,6 +132,10 @@ class _Compiler:
             source.write_text(f"{source.read_text()}\n{_ARM_ATTRIBUTES}")
         built = source.with_suffix(".o")
         self.run(folder, "-g0", "-I", SOURCES / "include", "-c", unit, "-o", built)
+        if self.target.bare:
+            # Clang's note about the stack makes GNU ld warn of every object that has none.
+            note = b".note.GNU-stack"
+            built.write_bytes(built.read_bytes().replace(note, b".comment".ljust(len(note), b"\0")))
         return built
 
     def run(self, folder: Path, *arguments: str | Path) -> None:

@@ -100,7 +100,7 @@ def _aarch64(core: str, unicorn: str) -> Target:
     return Target(f"cortex-{core}", "aarch64-linux-gnu", f"-mcpu=cortex-{core}", *names)
 
 
-_MICROBIT = {"machine": "microbit", "flash_kb": 256, "ram_kb": 16}
+_MICROBIT: dict[str, Any] = {"machine": "microbit", "flash_kb": 256, "ram_kb": 16}
 
 TARGETS = {
     target.name: target

@@ -45,8 +45,8 @@ inline Cost to_cost(double score, float unit) { return to_cost(static_cast<float
   const int32_t cut = magnitude(score) >= (int64_t{1} << 38) ? 25 : 0;
   const int64_t product = shifted_down(score, cut) * int64_t{(bits & 0x7FFFFF) | 0x800000};
   const int32_t places = 150 - int32_t{kLog2Bits} - cut - static_cast<int32_t>((bits >> 23) & 0xFF);
-  const int64_t scaled =
-      shifted_down(product, static_cast<uint32_t>(larger(smaller(places, 63), 0)));
+  const int64_t scaled = shifted_down(
+      product, static_cast<uint32_t>(larger<int32_t>(smaller<int32_t>(places, 63), 0)));
   return static_cast<Cost>(saturate<int64_t>(scaled, kLargestCost));
 }
 

@@ -180,7 +180,8 @@ class DecisionStage : public Stage {
     const uint32_t count = reader.word_in(0, room_);
     const auto* totals = reader.array<Cost>(count);
     reader.require(
-        now->newest_is_open <= smaller(now->count, 1U) && now->run.windows <= Event::kMostWindows &&
+        now->newest_is_open <= smaller<uint32_t>(now->count, 1) &&
+        now->run.windows <= Event::kMostWindows &&
         (is_label(latest->label) || latest->label == kUnknown || latest->label == kNoLabel) &&
         magnitude(int64_t{average->value}) <= DecisionRules::kLargestNovelty);
     for (uint32_t i = 0; !reader.failed() && i < now->count; ++i) {

@@ -75,10 +75,9 @@ class Vote {
       evidence.costs[tally.label] = -log2_fixed(in_fixed(tally.weight) + rest);
     }
     const auto nearest = neighbours.distance(0);
-    const int32_t log =
-        holds_floats()
-            ? log2_fixed(static_cast<float>(smaller<decltype(nearest)>(nearest, kFarthestFloat)))
-            : log2_fixed(static_cast<uint64_t>(nearest));
+    const auto limit = static_cast<decltype(nearest)>(kFarthestFloat);
+    const int32_t log = holds_floats() ? log2_fixed(static_cast<float>(smaller(nearest, limit)))
+                                       : log2_fixed(static_cast<uint64_t>(nearest));
     evidence.log_distance = neighbours.metric() == Metric::kEuclidean ? log / 2 : log;
     evidence.is_wearers = neighbours.is_wearers(0);
   }

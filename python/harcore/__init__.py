@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from harcore.device.energy import Board, Energy
     from harcore.device.export import ExceedsBoardWarning, export
     from harcore.device.profiling import Profile, StageCost, profile
+    from harcore.evaluation.background import Background, RejectTradeOff
     from harcore.evaluation.evaluate import evaluate
     from harcore.evaluation.results import Evaluation, Fold
     from harcore.evaluation.scores import ClassScore, Scores
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "LSH",
+    "Background",
     "Board",
     "BoundedKNN",
     "ClassScore",
@@ -58,6 +60,7 @@ __all__ = [
     "Projection",
     "Recording",
     "Recordings",
+    "RejectTradeOff",
     "Scores",
     "StageCost",
     "Table",
@@ -80,6 +83,7 @@ __all__ = [
 
 # Loading a model and pushing samples need only numpy. The rest is imported on first use.
 _HOMES = {
+    "Background": "evaluation.background",
     "Board": "device.energy",
     "BoundedKNN": "classifiers.knn.estimator",
     "ClassScore": "evaluation.scores",
@@ -95,6 +99,7 @@ _HOMES = {
     "Projection": "features.projector",
     "Recording": "data.recording",
     "Recordings": "data.recordings",
+    "RejectTradeOff": "evaluation.background",
     "Scores": "evaluation.scores",
     "StageCost": "device.profiling",
     "Table": "data.table",

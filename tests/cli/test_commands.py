@@ -9,9 +9,13 @@ import harcore
 from tests import real_data
 
 
-def test_the_demo_agrees_with_evaluate(run, watch):
+def test_the_demo_scores_another_wearing_and_calls_other_motion_unknown(run, watch):
     result = json.loads(run("demo", "--json", "--subject", 4))
+    model = harcore.train(watch[watch.subjects != 4], capacity=200)
+    right_arm = watch[[r.subject == 4 and r.name.endswith("right") for r in watch]]
+    assert result["other_arm_before"] == harcore.score(model, right_arm).accuracy
     assert result["before"] < result["after"]
+    assert (result["table_unknown"], result["foreign_unknown"], result["false_events"]) == (1, 1, 0)
     assert result["bytes_before"] == result["bytes_after"]
 
 

@@ -66,6 +66,7 @@ def test_predict_agrees_with_python_whatever_the_blocks(run, model, monkeypatch,
 
 
 def test_another_loggers_file_is_matched_resampled_and_converted(run, model):
+    run("train", PATTERN, "-o", "model", "--window", 100, "--reject", 0, "--smoothing", 0)
     time = np.arange(3570) / 119
     header = "GZ;GY;GX;AZ (m/s²);AY (m/s²);AX (m/s²);Timestamp"
     values = (day(time) * np.repeat([9.80665, 1], 3)).round(4)[:, ::-1]
@@ -241,6 +242,7 @@ def test_bad_logs_get_one_message_and_change_no_file(run, model, arguments, mess
 
 
 def test_a_stated_unit_settles_the_scale(run, model):
+    run("train", PATTERN, "-o", "model", "--window", 100, "--reject", 0, "--smoothing", 0)
     Path("metres.csv").write_text(BAD_LOGS["metres.csv"])
     assert run("predict", "model", "metres.csv", "--units", "m/s2") == run(
         "predict", "model", "day.csv"

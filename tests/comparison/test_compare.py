@@ -67,7 +67,7 @@ def test_a_score_is_that_of_training_on_the_others_and_predicting_a_subject():
     expected = []
     for subject in range(6):
         others, own = DATA.select(subjects=set(range(6)) - {subject}), DATA.select(subjects=subject)
-        model = harcore.train(others, 32, classifier=lda, precision="int8")
+        model = harcore.train(others, 32, classifier=lda, precision="int8", reject=0)
         expected.append(measures(*by_sample(model, own))["f1"])
     assert found["lda int8"].scores.per_fold("f1") == pytest.approx(expected)
 
@@ -321,7 +321,7 @@ def test_processes_and_a_cluster_give_the_serial_results():
 
 def test_an_interrupted_run_carries_on_from_its_checkpoint(tmp_path, monkeypatch):
     reported, fits, fit = [], [], Fitter.fit
-    monkeypatch.setattr(Fitter, "fit", lambda *given: fits.append(1) or fit(*given))
+    monkeypatch.setattr(Fitter, "fit", lambda *given, **kw: fits.append(1) or fit(*given, **kw))
 
     def report(done, total):
         reported.append((done, total))

@@ -38,7 +38,7 @@ def test_a_follow_up_sees_each_fold_and_a_refit_sees_every_row():
     def sizes(fit, data, split):
         return fit.models[1].n_samples_fit_, len(split.test)
 
-    experiment = Experiment(neighbours, DATA, SPLITS, sizes, refit=True)
+    experiment = Experiment(neighbours, DATA, SPLITS, sizes, refit=neighbours)
     (outcome,) = cross_validate("", [experiment], Workers())
     assert outcome.follow_ups == [(67, 23), (67, 23), (68, 22), (68, 22)]
     assert (outcome.refit.models[1].n_samples_fit_, outcome.scores[1].folds) == (90, 4)

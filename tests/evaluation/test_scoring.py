@@ -76,7 +76,7 @@ def test_compare_pools_the_folds_and_names_a_class_that_one_could_not_learn():
     data = routine(lambda s: [("sit", 200), ("walk", 200), (["jump", "run", "run"][s], 200)] * 2)
     lda = LinearDiscriminantAnalysis()
     found = harcore.compare(data, families=[], estimators={"lda": lda}, precisions="float32")
-    folds = held_out_by_hand(data, classifier=lda)
+    folds = held_out_by_hand(data, classifier=lda, reject=0)
     assert measures_of(found.best.scores) == pytest.approx(measures(*np.hstack(folds)))
     each = [measures(*fold)["f1"] for fold in folds]
     assert found.best.scores.per_fold("f1") == pytest.approx(each)
@@ -96,7 +96,7 @@ def noise(bouts, subjects=3):
 
 
 def test_learning_is_scored_on_other_bouts_or_else_is_said_to_be_for_the_same_one():
-    options = {"capacity": 2000, "k": 1, "scheme": "fifo"}
+    options = {"capacity": 2000, "k": 1, "scheme": "fifo", "reject": 0}
     several, one = (harcore.evaluate(noise(bouts), 50, **options) for bouts in (6, 1))
     assert (several.after < several.before + 0.05, several.same_bout) == (True, ())
     assert (one.after > one.before + 0.15, one.same_bout) == (True, (0, 1, 2, 3))
@@ -123,7 +123,7 @@ def test_a_subject_whose_files_copy_anothers_is_not_scored_on_what_was_learned(k
 
 def test_a_classifier_that_does_not_compile_is_scored_by_window_and_marked():
     data = tones(3)
-    result = harcore.evaluate(data, 32, classifier=GaussianNB())
+    result = harcore.evaluate(data, 32, classifier=GaussianNB(), augment=False)
     windows = data.windows(32)
     X = harcore.Features(channels=data.channels, rate=32).transform(windows.X)
     predicted = np.concatenate(
@@ -141,7 +141,10 @@ def test_a_classifier_that_does_not_compile_is_scored_by_window_and_marked():
 
     found = harcore.compare(data, 32, families="linear-svm", estimators={"bayes": GaussianNB()})
     own = found["bayes float32"]
-    assert (own.f1, own.violations) == (result.scores.f1, ("host only",))
+    assert (own.f1, own.violations) == (
+        harcore.evaluate(data, 32, classifier=GaussianNB()).scores.f1,
+        ("host only",),
+    )
     assert "Scored by window, as they have no stream: 'bayes float32'." in found.notes
     assert "bayes" in found.to_html()
 

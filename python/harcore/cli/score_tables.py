@@ -20,6 +20,13 @@ def print_scores(scores: Scores) -> None:
         "Accuracy": f"{scores.accuracy:.1%}; the commonest class is {scores.baseline_accuracy:.1%}",
         "Kappa": f"{scores.kappa:.2f}",
     }
+    if (changes := scores.changes_per_minute) is not None:
+        facts["Unknown"] = f"{scores.unknown:.1%}"
+        facts["Changes a minute"] = f"{changes:.1f}; truly {scores.true_changes_per_minute:.1f}"
+    if scores.delay is not None:
+        facts["Delay"] = f"{scores.delay:.1f} s, the median from a bout's start to its label"
+    if scores.event_f1 is not None:
+        facts["Event F1"] = f"{scores.event_f1:.1%}"
     print_facts(facts)
     print()
     amounts = ("windows",) if scores.by_window else ("minutes", "predicted")

@@ -170,8 +170,9 @@ def compare(
             require_trainable(own_inputs.index, [split])
         for candidate in members:
             fit, whole = partial(fitter.fit, candidate), windowing.whole()
+            refit = partial(fit, to_keep=True)
             experiments[candidate] = Experiment(
-                fit, whole, splits, None, True, inputs, data.classes
+                fit, whole, splits, None, refit, inputs, data.classes
             )
     results, skipped = measure(experiments, fitter.precisions, budget, min_agreement, workers)
 

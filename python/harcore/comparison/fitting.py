@@ -28,6 +28,9 @@ from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import HostOnlyError, Recipe
 from harcore.training.windows import thinned
 
+#: Tuning scores the classifier alone, which spares the fits that a decision stage needs.
+_PLAIN = {"reject": 0, "smoothing": 0}
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -74,14 +77,26 @@ class Fitter:
     seed: int
 
     @without_fit_warnings()
-    def fit(self, candidate: Candidate, data: FeatureMatrix | RawWindows, rows: Indices) -> Fit:
-        """The settings chosen, and a model in each precision, from these rows alone."""
-        rows = thinned(rows, data.index.classes[rows], candidate.most_rows)
-        splits = validation_splits(data.index, rows)[: self.validations] if candidate.grid else []
+    def fit(
+        self,
+        candidate: Candidate,
+        data: FeatureMatrix | RawWindows,
+        rows: Indices,
+        *,
+        to_keep: bool = False,
+    ) -> Fit:
+        """The settings chosen, and a model in each precision, from these rows alone.
+
+        Only a model that is `to_keep` rejects unknown motion: one that is ranked must name a class.
+        """
+        few = thinned(rows, data.index.classes[rows], candidate.most_rows)
+        splits = validation_splits(data.index, few)[: self.validations] if candidate.grid else []
         if isinstance(data, RawWindows):
-            return self._fit_network(candidate, data, rows, splits)
+            return self._fit_network(candidate, data, few, splits)
         settings = self._tuned(candidate, data, splits) if splits else {}
-        recipe = self._recipe(candidate, settings)
+        # A recipe thins recordings' windows itself, and needs them all to choose its smoothing.
+        rows = few if data.front_end is None else rows
+        recipe = self._recipe(candidate, settings, **({} if to_keep else {"reject": 0}))
         try:
             fitted = recipe.fit_classifier(data, rows)
         except HostOnlyError as error:
@@ -94,12 +109,13 @@ class Fitter:
         models |= {name: fitted.model(precision) for name, precision in integers.items()}
         return Fit(models, settings, {name: fitted.float_reference() for name in integers})
 
-    def _recipe(self, candidate: Candidate, settings: Settings) -> Recipe:
+    def _recipe(self, candidate: Candidate, settings: Settings, **decision: Any) -> Recipe:
         classifier = configured(candidate.classifier, settings)
         if candidate.features is not None:
             selector = SelectKBest(elimination_order, k=candidate.features)
             classifier = make_pipeline(StandardScaler(), selector, classifier)
-        return Recipe.of(classifier, random_state=self.seed)
+        recipe = Recipe.of(classifier, random_state=self.seed, **decision)
+        return replace(recipe, most_rows=min(recipe.most_rows, candidate.most_rows))
 
     def _tuned(self, candidate: Candidate, matrix: FeatureMatrix, splits: list[Split]) -> Settings:
         if not isinstance(candidate.classifier, KnnRecipe):
@@ -114,13 +130,13 @@ class Fitter:
     def _fit_in_floats(
         self, candidate: Candidate, settings: Settings, matrix: FeatureMatrix, rows: Indices
     ) -> Fit:
-        return Fit({"estimator": self._recipe(candidate, settings).fit(matrix, rows)})
+        return Fit({"estimator": self._recipe(candidate, settings, **_PLAIN).fit(matrix, rows)})
 
     def _fit_knn_variants(
         self, candidate: Candidate, points: list[Settings], matrix: FeatureMatrix, rows: Indices
     ) -> Fit:
         """A kNN's grid changes only how it votes, so one store is filled for all of the points."""
-        store = self._recipe(candidate, {}).fit(matrix, rows)
+        store = self._recipe(candidate, {}, **_PLAIN).fit(matrix, rows)
         variants = (with_settings(store, configured(candidate.classifier, p)) for p in points)
         return Fit(dict(enumerate(variants)))
 

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -46,11 +45,13 @@ class Fit:
             Each needs only a `predict`.
         settings: What was chosen on that side.
         references: By variant, the model that it was converted from, if their agreement is wanted.
+        calibration: What the models' decision stage was made from, if a `follow_up` needs it.
     """
 
     models: dict[Any, Any]
     settings: Settings = field(default_factory=dict)
     references: dict[Any, Any] = field(default_factory=dict)
+    calibration: Any = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Experiment:
         splits: The folds.
         follow_up: Takes a fold's `Fit`, its data and its split, and gives whatever else is wanted
             of that fold. The models themselves are not kept.
-        refit: Whether to fit once more, to all of `data`.
+        refit: Fits once more, to all of `data`, if that is wanted.
         fold_data: What stands for `data` in each fold, if each chose its own window.
         classes: The labels to score, sorted, if some may have no window.
     """
@@ -72,14 +73,14 @@ class Experiment:
     data: Any
     splits: Sequence[Split]
     follow_up: Callable[[Fit, Any, Split], Any] | None = None
-    refit: bool = False
+    refit: Callable[[Any, Indices], Fit] | None = None
     fold_data: Sequence[Any] | None = None
     classes: NDArray[Any] | None = None
 
     def tasks(self) -> list[tuple[Any, Split | None]]:
         """Each fold's data and split. The fit to all of the data has no split."""
         folds = zip(self.fold_data or [self.data] * len(self.splits), self.splits, strict=True)
-        return [*folds, *[(self.data, None)] * self.refit]
+        return [*folds, *[(self.data, None)] * bool(self.refit)]
 
 
 @dataclass
@@ -126,13 +127,26 @@ def cross_validate(
         An outcome for each experiment, in order.
     """
     shared = {data: _SharedData(data) for e in experiments for data, _ in e.tasks()}
-    tasks = [
-        partial(_run_fold, e.fit, shared[data], split, e.classes, e.follow_up, keep_going)
-        for e in experiments
-        for data, split in e.tasks()
+    tasks = {
+        (place, number): partial(
+            _run_fold,
+            e.fit if split else e.refit,
+            shared[data],
+            split,
+            e.classes,
+            e.follow_up,
+            keep_going,
+        )
+        for number, e in enumerate(experiments)
+        for place, (data, split) in enumerate(e.tasks())
+    }
+    # Fold by fold, as a matrix keeps what it last worked out for a training side.
+    order = sorted(tasks)
+    done = dict(zip(order, workers.run(stage, [tasks[key] for key in order]), strict=True))
+    return [
+        _combined([done[place, number] for place in range(len(e.tasks()))], keep_going)
+        for number, e in enumerate(experiments)
     ]
-    done = iter(workers.run(stage, tasks))
-    return [_combined(list(islice(done, len(e.tasks()))), keep_going) for e in experiments]
 
 
 def streams(model: Any, split: Split) -> bool:

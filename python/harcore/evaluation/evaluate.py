@@ -9,6 +9,12 @@ from harcore._base.arguments import whole_number
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
+from harcore.evaluation.background import (
+    FoldBackground,
+    checked_background,
+    pooled_background,
+    run_background,
+)
 from harcore.evaluation.cross_validation import Experiment, Fit, cross_validate
 from harcore.evaluation.folds import Windowing, bouts_of, copies_note
 from harcore.evaluation.host_only import HostOnlyModel
@@ -34,6 +40,7 @@ def evaluate(
     precision: str = "float32",
     random_state: Any = None,
     unit_per_count: Any = None,
+    background: Recordings | None = None,
     n_jobs: int | None = 1,
     curve_steps: int = 1,
     progress: Callable[[int, int], object] | None = None,
@@ -58,11 +65,13 @@ def evaluate(
         precision: "float32", "int16" or "int8".
         unit_per_count: What one of the sensor's counts is worth.
         random_state: Seeds the classifier.
+        background: Recordings with none of the activities. Each fold's model is run over them, and
+            every event is a false one.
         n_jobs: Threads for features and predictions; -1 is every core.
         curve_steps: The earlier part is learned in this many equal steps, and each fold's `curve`
             has the score after each.
         progress: Called with the folds done and their total.
-        **options: The rest of `train`'s arguments, such as `scheme`, `k` or `projection`. If
+        **options: The rest of `train`'s arguments, such as `scheme`, `k` or `reject`. If
             `min_agreement` is given, it is checked on the scored windows of all the folds.
 
     Returns:
@@ -83,6 +92,8 @@ def evaluate(
     recipe = Recipe.of(
         classifier, precision=precision, random_state=random_state, **options, capacity=capacity
     )
+    if background is not None:
+        background = checked_background(background, data)
     cut = partial(
         FeatureMatrix.of, data, features=features, n_jobs=n_jobs, unit_per_count=unit_per_count
     )
@@ -106,7 +117,7 @@ def evaluate(
                 "train on that is not a copy of theirs. Record more, or use shorter windows."
             )
 
-    follow_up = partial(_follow_up, wearers, curve_steps, n_jobs)
+    follow_up = partial(_follow_up, wearers, background, curve_steps, n_jobs)
     experiment = Experiment(
         partial(_train, recipe), None, splits, follow_up, fold_data=matrices, classes=data.classes
     )
@@ -115,10 +126,12 @@ def evaluate(
     if recipe.min_agreement is not None:
         agreement = outcome.agreement("model")
         require_agreement(agreement, recipe.min_agreement, recipe.precision, "the scored windows")
-    found = sorted((fold for own, _ in outcome.follow_ups for fold in own), key=lambda f: f.name)
-    host_only = next((reason for _, reason in outcome.follow_ups if reason), None)
+    each, reasons, fired = zip(*outcome.follow_ups, strict=True)
+    found = tuple(sorted((fold for own in each for fold in own), key=lambda fold: fold.name))
+    reject = recipe.decision.reject if recipe.decision else 0
+    false = None if background is None else pooled_background(fired, background, reject)
     scores, notes = outcome.scores["model"], tuple(copies_note(bouts))
-    return Evaluation(splits[0].held_out, tuple(found), scores, host_only, notes)
+    return Evaluation(splits[0].held_out, found, scores, reasons[0], notes, false)
 
 
 def _train(recipe: Recipe, matrix: FeatureMatrix, rows: Indices) -> Fit:
@@ -129,18 +142,24 @@ def _train(recipe: Recipe, matrix: FeatureMatrix, rows: Indices) -> Fit:
             raise
         return Fit({"model": HostOnlyModel(error.pipeline, str(error))})
     references = {"model": fitted.float_reference()} if recipe.min_agreement else {}
-    return Fit({"model": fitted.model(recipe.precision)}, references=references)
+    return Fit({"model": fitted.model(recipe.precision)}, {}, references, fitted.calibration)
 
 
 def _follow_up(
     wearers: dict[Any, list[Wearer]],
+    background: Recordings | None,
     steps: int,
     n_jobs: int | None,
     fit: Fit,
     matrix: FeatureMatrix,
     split: Split,
-) -> tuple[list[Fold], str | None]:
-    """What each of a fold's wearers gave, and why its model is host-only, if it is."""
-    model, trained = fit.models["model"], len(split.train)
+) -> tuple[list[Fold], str | None, FoldBackground | None]:
+    """What a fold's wearers gave, why its model is host-only if it is, and its false events."""
+    model, trained, fired = fit.models["model"], len(split.train), None
+    reason = model.reason if isinstance(model, HostOnlyModel) else None
+    if background is not None and split.stream is not None:
+        if reason is not None:
+            raise ValueError(f"{reason} So it has no stream, and no events. Leave out background=.")
+        fired = run_background(model, fit.calibration, background, split.stream, n_jobs)
     folds = [personalise(model, matrix, trained, w, steps, n_jobs) for w in wearers[split.name]]
-    return folds, model.reason if isinstance(model, HostOnlyModel) else None
+    return folds, reason, fired

@@ -83,6 +83,7 @@ class LabelledStream:
         step: Samples from one to the next.
         rate: Samples per second.
         unknown: The model's label for motion that it does not know.
+        events: The model's events, if they were taken.
     """
 
     lengths: Indices
@@ -93,6 +94,7 @@ class LabelledStream:
     step: int
     rate: float
     unknown: Any
+    events: Runs | None = None
 
     def moments(self) -> Moments:
         """Each labelled sample takes the label of the window whose centre is nearest."""
@@ -108,7 +110,7 @@ class LabelledStream:
         centre = np.append(centre + self.window // 2, 0)[run]
         count = np.append(windows.end - windows.begin, 0)[run]
         before, through = (np.clip(-((centre - at) // self.step), 0, count) for at in (begin, end))
-        predicted = np.append(said.labels, self.unknown)[run]
+        predicted = np.append(said.labels, -1 if self.unknown is None else self.unknown)[run]
         subjects = None if self.subjects is None else self.subjects[self.true.recording[bout]]
         pieces = true.labels[bout], predicted, end - begin, through - before, run >= 0
         return Moments(*pieces, subjects, self.rate, self.unknown)

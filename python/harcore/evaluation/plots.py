@@ -1,11 +1,13 @@
-"""Plots an evaluation: its confusion matrices and its learning curve."""
+"""Plots an evaluation: its confusion matrices, its learning curve and its false events."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
+from numpy.typing import NDArray
 
 from harcore._base.figures import COLOURS, new_figure, plain
+from harcore.evaluation.background import Background
 from harcore.evaluation.results import Evaluation
 from harcore.evaluation.scores import Scores
 from harcore.evaluation.wording import headline
@@ -17,9 +19,13 @@ def draw_scores(result: Evaluation) -> Figure:
     """For a model that cannot learn there is one matrix, and a bar for each fold."""
     learned = any(fold.personalised for fold in result.folds)
     side = min(max(3.4, 0.34 * len(result.classes)), 12)
-    panels = 2 + learned
+    trades = result.background is not None and bool(result.background.trade_offs)
+    panels = 2 + learned + trades
     figure = new_figure(panels * side + 3, side + 2)
     *matrices, last = figure.subplots(1, panels)
+    if result.background is not None and trades:
+        _draw_trade_off(last, result.background)
+        last = matrices.pop()
     if learned:
         before, after = (result.later_scores(personalised=it) for it in (False, True))
         _draw_confusion(matrices[0], before, f"Later data, before learning: {result.before:.1%}")
@@ -70,3 +76,24 @@ def _draw_curve(axes: Axes, result: Evaluation) -> None:
     )
     axes.set_ylim(top=1.005)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def _draw_trade_off(axes: Axes, background: Background) -> None:
+    points = np.array([(t.false_events_per_hour, t.missed_events) for t in background.trade_offs])
+    axes.plot(*points.T, color=COLOURS[1], marker="o", ms=4)
+    scale, named = np.ptp(points, axis=0) + 1e-9, list[NDArray[np.float64]]()
+    # The value in use is named first, and then each other that has room.
+    for own, at in sorted(
+        zip(background.trade_offs, points, strict=True),
+        key=lambda p: p[0].reject != background.reject,
+    ):
+        if all((np.abs(at - other) > scale * [0.16, 0.06]).any() for other in named):
+            text = f"{own.reject:g}" if named else f"reject = {own.reject:g}"
+            axes.annotate(text, at, (6, 5), textcoords="offset points", size=8)
+            named.append(at)
+    axes.plot(*named[0], "o", ms=11, mfc="none", mec="black")
+    axes.margins(0.12)
+    axes.set(title="As reject varies", ylabel="Missed events", box_aspect=1)
+    axes.set_xlabel("False events an hour on the background")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)

@@ -1,12 +1,13 @@
 """What an evaluation found."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore.evaluation.background import Background
 from harcore.evaluation.moments import Moments
 from harcore.evaluation.scores import ClassScore, Scores, for_json, joined
 from harcore.evaluation.wording import caveats, headline, listed, window_note
@@ -87,6 +88,7 @@ class Evaluation:
         scores: On all that was held out, before any personalising, pooled over the folds.
         host_only: If the classifier does not compile, the reason.
         data_notes: What was found in the data, such as copies.
+        background: What the models made of the `background`, if one was given.
     """
 
     split: str
@@ -94,6 +96,7 @@ class Evaluation:
     scores: Scores
     host_only: str | None = None
     data_notes: tuple[str, ...] = ()
+    background: Background | None = None
 
     @property
     def nbytes(self) -> int:
@@ -114,6 +117,11 @@ class Evaluation:
     def same_bout(self) -> tuple[Any, ...]:
         """The classes for which `after` is, for some subject, on the bout that was learned from."""
         return tuple(sorted({label for fold in self.folds for label in fold.same_bout}))
+
+    @property
+    def false_events_per_hour(self) -> float | None:
+        """The events on the `background`, as a mean over the folds' models; None with none."""
+        return self.background.false_events_per_hour if self.background else None
 
     @property
     def recall(self) -> float | None:
@@ -204,6 +212,8 @@ class Evaluation:
         summary |= {"same_bout": list(map(for_json, self.same_bout)), "host_only": self.host_only}
         if self.recall is not None:
             summary |= {"recall": self.recall, "searched": self.searched}
+        if self.background is not None:
+            summary["background"] = asdict(self.background)
         for when in ("before", "after"):
             later = self.later_scores(personalised=when == "after")
             summary[f"classes_{when}"] = later.to_dict()["classes"]

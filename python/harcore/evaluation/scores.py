@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from harcore._base.arguments import one_of
 from harcore.evaluation.moments import Moments
+from harcore.evaluation.timing import Timing
 
 Counts = NDArray[np.int64]
 Shares = NDArray[np.float64]
@@ -58,6 +61,7 @@ class Scores:
         unknown_count: The labelled samples that were called unknown.
         windowless_count: Those in recordings too short for a window. They count as wrong.
         untrained: Each class that was scored but not trained on, with the names of those folds.
+        timing: The counts behind the measures of a stream; None if it was scored by window.
 
     Examples:
         >>> import harcore
@@ -78,6 +82,7 @@ class Scores:
     unknown_count: int = 0
     windowless_count: int = 0
     untrained: dict[Any, tuple[Any, ...]] = field(default_factory=dict)
+    timing: Timing | None = None
 
     @classmethod
     def of(cls, moments: Moments, classes: NDArray[Any]) -> Self:
@@ -152,6 +157,37 @@ class Scores:
     def unknown(self) -> float:
         """The share that was called unknown. It is wrong, unless it is the data's null class."""
         return self.unknown_count / int(self.support.sum())
+
+    @property
+    def changes_per_minute(self) -> float | None:
+        """How often the label changed from one class to another; None with no stream."""
+        return self.timing.changes / self.minutes if self.timing and self.minutes else None
+
+    @property
+    def true_changes_per_minute(self) -> float | None:
+        """The same of the true labels."""
+        return self.timing.true_changes / self.minutes if self.timing and self.minutes else None
+
+    @property
+    def delay(self) -> float | None:
+        """The median seconds from a bout's start until a window that ends gives its label.
+
+        It is over the bouts that were recognised, and None if there are none or there is no stream.
+        """
+        return (
+            float(np.median(self.timing.delays))
+            if self.timing and len(self.timing.delays)
+            else None
+        )
+
+    @property
+    def event_f1(self) -> float | None:
+        """The F1 of the events against the bouts, apart from a null class's; None with no stream.
+
+        An event is right if it overlaps a bout of its class that no earlier event has taken.
+        """
+        events = self.timing.events if self.timing else None
+        return 2 * events.right / max(events.true + events.found, 1) if events else None
 
     @property
     def minutes(self) -> float | None:
@@ -231,6 +267,7 @@ class Scores:
     def to_dict(self) -> dict[str, Any]:
         """Returns the pooled measures, with each class's and each subject's, as JSON holds them."""
         names = "f1 accuracy baseline_accuracy kappa unknown minutes by_window"
+        names += " changes_per_minute true_changes_per_minute delay event_f1"
         f1, accuracy = self.per_subject("f1"), self.per_subject("accuracy")
         return {name: getattr(self, name) for name in names.split()} | {
             "f1_spread": self.spread("f1"),
@@ -275,6 +312,7 @@ def joined(folds: Iterable[Scores]) -> Scores:
     for part in parts:
         for label, names in part.untrained.items():
             untrained[label] = tuple(dict.fromkeys((*untrained.get(label, ()), *names)))
+    timings = [part.timing for part in parts if part.timing is not None]
     added = "confusion", "windows", "unknown_count", "windowless_count"
     sums: dict[str, Any] = {name: sum(getattr(part, name) for part in parts) for name in added}
     return replace(
@@ -285,6 +323,7 @@ def joined(folds: Iterable[Scores]) -> Scores:
         ),
         subject_of=tuple(subject for part in parts for subject in part.subject_of),
         untrained=dict(sorted(untrained.items())),
+        timing=reduce(add, timings) if timings else None,
         **sums,
     )
 

@@ -1,28 +1,35 @@
 """`harcore.score`, and the path from a model and labelled data to `Scores` that all scores take."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harcore.data.labels import require_one_family
+from harcore.data.recording import Stretches
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.evaluation.moments import LabelledStream, Moments, Runs
 from harcore.evaluation.scores import Scores
+from harcore.evaluation.timing import Timing
 from harcore.pipeline.model import Model
 
 
-def score(model: Model, data: Recordings | Table, *, n_jobs: int | None = 1) -> Scores:
+def score(
+    model: Model, data: Recordings | Table, *, offline: bool = False, n_jobs: int | None = 1
+) -> Scores:
     """Scores a model on labelled recordings, as a stream. The model does not change.
 
     Each recording is labelled as `push` would label it, and each labelled sample takes the label
-    of the window whose centre is nearest. It counts as wrong if its recording has no window.
+    of the window whose centre is nearest. It counts as wrong if its recording has no window, or if
+    it is called unknown and that is not its label.
 
     Args:
         model: A trained model.
         data: Labelled recordings that it was not trained on. Their channels are matched by name,
             and their units and rate converted. A table has no stream, and is scored by window.
+        offline: Lets the smoothing look ahead, as in `Model.predict_recordings`.
         n_jobs: Threads to use; -1 is every core.
 
     Returns:
@@ -52,14 +59,17 @@ def score(model: Model, data: Recordings | Table, *, n_jobs: int | None = 1) -> 
     if isinstance(data, Table):
         moments = Moments.of_windows(data.y, model.predict(data.X, n_jobs=n_jobs), data.subjects)
         return Scores.of(moments, classes).trained_on(model.classes_)
-    return stream_scores(streamed(model, data, n_jobs), classes).trained_on(model.classes_)
+    return stream_scores(streamed(model, data, n_jobs, offline), classes).trained_on(model.classes_)
 
 
-def streamed(model: Model, recordings: Recordings, n_jobs: int | None = 1) -> LabelledStream:
+def streamed(
+    model: Model, recordings: Recordings, n_jobs: int | None = 1, offline: bool = False
+) -> LabelledStream:
     """Runs the model over recordings that already have its channels, units and rate."""
     assert model.window is not None
     assert model.step is not None
-    found = model._predict_conformed(recordings, n_jobs)
+    found = model._predict_conformed(recordings, n_jobs, offline=offline)
+    events = found.events()
     return LabelledStream(
         np.array([len(recording) for recording in recordings]),
         recordings.subjects,
@@ -68,9 +78,12 @@ def streamed(model: Model, recordings: Recordings, n_jobs: int | None = 1) -> La
         model.window,
         model.step,
         recordings.rate,
-        "unknown" if isinstance(model.classes_.tolist()[0], str) else -1,
+        model.unknown,
+        Runs(
+            events.recording, Stretches(events._samples[:, 0], events._samples[:, 1], events.labels)
+        ),
     )
 
 
 def stream_scores(stream: LabelledStream, classes: NDArray[Any]) -> Scores:
-    return Scores.of(stream.moments(), classes)
+    return replace(Scores.of(stream.moments(), classes), timing=Timing.of(stream, classes))

@@ -51,6 +51,8 @@ class Events:
     start: Reals
     end: Reals
     confidence: Reals
+    #: The same two times, in samples.
+    _samples: NDArray[np.int64] = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.labels)

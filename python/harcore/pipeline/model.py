@@ -257,7 +257,7 @@ class Model(Teachable):
         codes, recording, start, end, confidence = rows.T
         times = time_of(recording, start), time_of(recording, end)
         unit = 1 / ONE if self._decides else np.nan
-        return Events(self._labels.array[codes], recording, *times, confidence * unit)
+        return Events(self._labels.array[codes], recording, *times, confidence * unit, rows[:, 2:4])
 
     def _device_codes(self, labels: NDArray[Any]) -> Codes:
         """The numbers that a device gives for these labels of `push`."""

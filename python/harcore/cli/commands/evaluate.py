@@ -1,5 +1,6 @@
 """harcore evaluate"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,9 +10,12 @@ from harcore.cli import destinations as to
 from harcore.cli import options as o
 from harcore.cli.output import print_json, print_notes, print_table, status
 from harcore.cli.window_counts import training_notes
+from harcore.data.recordings import Recordings
+from harcore.data.table import Table
 from harcore.io.options import ReadOptions
 
 if TYPE_CHECKING:
+    from harcore.evaluation.background import Background
     from harcore.evaluation.results import Evaluation
 
 _CURVE_STEPS = 10
@@ -24,8 +28,14 @@ def evaluate(
     paths: o.Data = None,
     dataset: o.AnyDataset = None,
     labels: o.Labels = None,
+    background: Annotated[
+        list[str] | None,
+        Option(
+            metavar="LOGS", help="Logs of other motion, on which to count false events an hour."
+        ),
+    ] = None,
     plot: Annotated[
-        Path | None, Option(help="Draw the confusion matrix and the learning curve in this file.")
+        Path | None, Option(help="Draw the confusions, learning and false events in this file.")
     ] = None,
     overwrite: to.Overwrite = False,
     recipe: dict[str, Any],
@@ -37,11 +47,17 @@ def evaluate(
     from harcore.evaluation.evaluate import evaluate as evaluate_model
 
     to.Destinations(paths, overwrite, dataset=dataset, reading=reading).check_plot(plot)
+    if background and plot is not None:
+        to.Destinations(background, overwrite).refuse_input(plot, is_earlier_output=True)
     data = o.load_data(dataset, paths, labels, reading)
     notes = training_notes(data, recipe)
+    other = _read_background(background, data, reading) if background else None
+    notes += [f"In the background: {' '.join(other.notes)}"] if other and other.notes else []
     with status("Evaluating") as progress:
         steps = 1 if plot is None else _CURVE_STEPS
-        result = evaluate_model(data, **recipe, curve_steps=steps, progress=progress)
+        result = evaluate_model(
+            data, **recipe, background=other, curve_steps=steps, progress=progress
+        )
     if plot is not None:
         from harcore.evaluation.plots import draw_scores
 
@@ -53,6 +69,8 @@ def evaluate(
     amount = "window" if result.scores.by_window else "labelled moment"
     print(f"Every {amount} of each held-out {result.split}, before any personalising:\n")
     print_scores(result.scores)
+    if result.background is not None:
+        _print_background(result.background)
     print("\nAccuracy on their later data, before and after learning from their earlier data:\n")
     _print_folds(result)
     if any(fold.personalised for fold in result.folds):
@@ -62,6 +80,35 @@ def evaluate(
     if result.recall is not None:
         print(f"LSH found {result.recall:.1%} of neighbours in {result.searched:.1%} of the rows.")
     print_sentences(result.notes)
+
+
+def _read_background(
+    paths: list[str], data: Recordings | Table, reading: ReadOptions
+) -> Recordings:
+    """As the data was read, and at its rate, but with no labels, subjects or takes."""
+    from harcore.io.reader import read_logs
+
+    if isinstance(data, Table):
+        raise ValueError("A table has no stream, and so no events. Leave out --background.")
+    unlabelled = replace(
+        reading, rate=data.rate, label=None, subject=None, take=None, annotations=None, relabel=None
+    )
+    with status("Reading the background") as progress:
+        return read_logs(paths, unlabelled, progress)
+
+
+def _print_background(background: "Background") -> None:
+    print(
+        f"\nOn {60 * background.hours:,.1f} minutes of background: "
+        f"{background.false_events_per_hour:,.1f} false events an hour, and "
+        f"{background.unknown:.1%} unknown.\n"
+    )
+    rows = [
+        (f"{own.reject:g}", f"{own.false_events_per_hour:,.1f}", f"{own.missed_events:.1%}")
+        for own in background.trade_offs
+    ]
+    if rows:
+        print_table(("--reject", "false events an hour", "missed events"), rows)
 
 
 def _print_folds(result: "Evaluation") -> None:

@@ -32,8 +32,9 @@ _LIVE_ROWS = (8, 64)
 _SAVE_EVERY = 300
 _ROWS = to.Kind(
     "predict's rows",
-    rb"start,end,label(,logged_label)?(,date)?,recording(,file)?\r?\n"
-    rb'|\{"start":[^,]*,"end":[^,]*,"label":[^\n]*,"recording":\d+(,"file":"[^\n]*")?\}\n',
+    rb"start,end,label(,logged_label)?(,date)?,recording(,file)?(,confidence(,novelty)?)?\r?\n"
+    rb'|\{"start":[^,]*,"end":[^,]*,"label":[^\n]*,"recording":\d+(,"file":"[^\n]*")?'
+    rb'(,"confidence":[^,]*(,"novelty":[^,]*)?)?\}\n',
 )
 
 
@@ -49,6 +50,12 @@ def predict(
     ] = None,
     summary: Annotated[
         bool, Option("--summary", help="Print the minutes per activity, and any scores, not rows.")
+    ] = False,
+    events: Annotated[
+        bool, Option("--events", help="Write a row for each bout or gesture, not each window.")
+    ] = False,
+    offline: Annotated[
+        bool, Option("--offline", help="Let the smoothing look ahead too, for fewer errors.")
     ] = False,
     plot: Annotated[Path | None, Option(help="Draw the activities over the signal.")] = None,
     learn: Annotated[
@@ -66,7 +73,7 @@ def predict(
     from harcore.cli.predictions.log_scores import LogScores
     from harcore.cli.predictions.minutes import Minutes
     from harcore.cli.predictions.predictor import LogPredictor
-    from harcore.cli.predictions.window_rows import WindowRows
+    from harcore.cli.predictions.rows import Rows
     from harcore.io.stream.state import ReadState
 
     destinations = to.Destinations(paths, overwrite, model=model_path, reading=reading)
@@ -80,12 +87,12 @@ def predict(
     live, known = any(log.live_rows for log in logs), model.classes_.tolist()
     predictor = LogPredictor(
         model, logs, reading, learn=learn is not None, check_units=not any_scale, live=live,
-        state=state,
+        offline=offline, events=events, state=state,
     )  # fmt: skip
     minutes, log_scores = Minutes(predictor), LogScores(predictor)
     reports: list[Any] = [minutes]
     # Scoring keeps each change of label, which an endless stream does only if it is asked to.
-    if (summary or not live) and any(session.has_labels for session in predictor.sessions):
+    if (summary or not live) and predictor.has_labels:
         reports.append(log_scores)
     if plot is not None:
         from harcore.cli.predictions.timeline_plot import ActivityTimeline
@@ -109,7 +116,7 @@ def predict(
             scores = log_scores.scores()
             print_notes(state.report, *notes, *_score_notes(scores, summary, learn is not None))
             if summary:
-                _print_summary(minutes, scores, as_json)
+                _print_summary(minutes, predictor, scores, as_json)
 
     with ExitStack() as finish, ExitStack() as files:
 
@@ -121,7 +128,7 @@ def predict(
         if output is not None or not summary:
             suffix = "" if output is None else output.suffix.lower()
             is_json = as_json or suffix in (".jsonl", ".ndjson", ".json")
-            reports.append(WindowRows(predictor, open_rows, as_json=is_json))
+            reports.append(Rows(predictor, open_rows, as_json=is_json, of_events=events))
         if not live and (output is not None or summary):
             files.enter_context(status("Predicting"))
         # These run last to first, and each runs even if another fails.
@@ -190,25 +197,37 @@ def _score_notes(scores: "Scores | None", in_summary: bool, learned: bool) -> li
     return notes + caveats(scores)
 
 
-def _print_summary(minutes: "Minutes", scores: "Scores | None", as_json: bool) -> None:
+def _print_summary(
+    minutes: "Minutes", predictor: "LogPredictor", scores: "Scores | None", as_json: bool
+) -> None:
+    from harcore.cli.predictions.minutes import unknown_name
     from harcore.cli.score_tables import print_scores
 
-    own = minutes.per_activity()
-    total = sum(own.values())
+    own, unknown = minutes.per_activity(), predictor.model.unknown
+    total, counts = sum(own.values()), {"windows": minutes.windows}
+    counts |= {"events": minutes.events} if predictor.finds_events else {}
     if as_json:
         activities = [
-            {"label": label, "minutes": round(length, 4), "windows": minutes.windows[label]}
+            {"label": label, "minutes": round(length, 4)} | {n: c[label] for n, c in counts.items()}
             for label, length in own.items()
         ]
-        found = {"minutes": round(total, 4), "activities": activities}
-        print_json(found | ({} if scores is None else {"scores": scores.to_dict()}))
+        found = {"minutes": round(total, 4), "unknown_minutes": round(own.get(unknown, 0), 4)}
+        scored = {} if scores is None else {"scores": scores.to_dict()}
+        print_json(found | {"activities": activities} | scored)
         return
+    if predictor.model._decides and unknown is not None:
+        own[unknown] = own.pop(unknown, 0)
     rows = [
-        (label, f"{length:,.2f}", f"{length / total:.1%}", f"{minutes.windows[label]:,}")
+        (
+            unknown_name(label) if label == unknown else label,
+            f"{length:,.2f}",
+            f"{length / total:.1%}",
+            *(f"{count[label]:,}" for count in counts.values()),
+        )
         for label, length in own.items()
     ]
-    rows.append(("total", f"{total:,.2f}", "", f"{minutes.windows.total():,}"))
-    print_table(("activity", "minutes", "share", "windows"), rows)
+    rows.append(("total", f"{total:,.2f}", "", *(f"{c.total():,}" for c in counts.values())))
+    print_table(("activity", "minutes", "share", *counts), rows)
     if scores is not None:
         print(f"\nAgainst the logged labels, over {scores.minutes:,.2f} minutes:\n")
         print_scores(scores)

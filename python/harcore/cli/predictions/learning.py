@@ -1,11 +1,11 @@
 """Pushes a log's samples into a model, with its labels if the model is to learn from them."""
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore.cli.predictions.decided import Decided, EndedEvents, pushed
 from harcore.data.resampling import Chunk
 from harcore.io.vocabulary import NO_CODE, Vocabulary, tidy_label
 from harcore.pipeline.model import Model
@@ -19,15 +19,15 @@ class LogLearner:
     how it was before them, and takes them again with the label.
     """
 
-    def __init__(self, model: Model, vocabulary: Vocabulary) -> None:
-        self.model, self._vocabulary = model, vocabulary
+    def __init__(self, model: Model, vocabulary: Vocabulary, with_events: bool) -> None:
+        self.model, self._vocabulary, self._with_events = model, vocabulary, with_events
         self._classes = {tidy_label(str(label)): label for label in model.classes_.tolist()}
         #: The labels that were new, by their codes, because a word's case may change.
         self._added: dict[int, Any] = {}
         self._before, self._since = b"", list[Chunk]()
 
-    def push(self, chunk: Chunk) -> NDArray[Any]:
-        """Returns the label of each window that the chunk ends. Call `settle` next."""
+    def push(self, chunk: Chunk) -> Decided:
+        """Returns what was decided of each window that the chunk ends. Call `settle` next."""
         if not self._since and chunk.labels is not None and self._new_among(chunk.labels):
             self._before, self._since = self.model.to_bytes(), [chunk]
         elif self._since:
@@ -35,8 +35,8 @@ class LogLearner:
         return self._push(chunk)
 
     def settle(
-        self, predicted: NDArray[Any], covering: NDArray[np.int32], waiting: NDArray[np.int32]
-    ) -> NDArray[Any]:
+        self, predicted: Decided, covering: NDArray[np.int32], waiting: NDArray[np.int32]
+    ) -> Decided:
         """Learns any new label among those `covering` the windows that were just `predicted`.
 
         `waiting` are the labels of the samples that later windows will hold. Returns the
@@ -53,21 +53,19 @@ class LogLearner:
             self._since = []
         return predicted
 
-    def end_recording(self) -> None:
+    def end_recording(self) -> EndedEvents | None:
+        """Returns the event that this ends, if events are wanted."""
         self.model.reset()
         self._since = []
+        return EndedEvents.of(self.model.pop_events()) if self._with_events else None
 
-    def _push(self, chunk: Chunk) -> NDArray[Any]:
-        if chunk.labels is None:
-            return self.model.push(chunk.samples)
-        edges = [0, *(np.flatnonzero(np.diff(chunk.labels)) + 1).tolist(), len(chunk)]
-        codes = chunk.labels[edges[:-1]].tolist()
-        return np.concatenate(
-            [
-                self.model.push(chunk.samples[begin:end], self._label_of(code))
-                for (begin, end), code in zip(pairwise(edges), codes, strict=True)
-            ]
-        )
+    def _push(self, chunk: Chunk) -> Decided:
+        parts = [(chunk.samples, None)]
+        if chunk.labels is not None:
+            edges = [0, *(np.flatnonzero(np.diff(chunk.labels)) + 1).tolist(), len(chunk)]
+            labels = map(self._label_of, chunk.labels[edges[:-1]].tolist())
+            parts = list(zip(np.split(chunk.samples, edges[1:-1]), labels, strict=True))
+        return pushed(self.model, parts, self._with_events)
 
     def _new_among(self, codes: NDArray[np.int32]) -> list[int]:
         found = np.unique(codes[codes != NO_CODE]).tolist()

@@ -14,10 +14,12 @@ class Minutes:
     def __init__(self, predictor: LogPredictor) -> None:
         self._predictor = predictor
         self.windows: Counter[Any] = Counter()
+        self.events: Counter[Any] = Counter()
         self._samples: Counter[Any] = Counter()
 
     def add(self, part: PredictedChunk) -> None:
         window, step = self._predictor.window, self._predictor.step
+        self.events.update([] if part.events is None else part.events.labels.tolist())
         labels, counts = np.unique(part.labels, return_counts=True)
         for label, count in zip(labels.tolist(), counts.tolist(), strict=True):
             self.windows[label] += count
@@ -29,3 +31,8 @@ class Minutes:
         """Longest first."""
         rate = self._predictor.layout.rate
         return {label: samples / rate / 60 for label, samples in self._samples.most_common()}
+
+
+def unknown_name(label: Any) -> str:
+    """A model's `unknown` as a reader should see it, for it may be -1 or a null class."""
+    return "unknown" if label == "unknown" else f"{label} = unknown"

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from harcore.cli.predictions.decided import EndedEvents, LabelChanges, looking_ahead
 from harcore.cli.predictions.learning import LogLearner
 from harcore.data.resampling import Chunk, Times
 from harcore.data.unit_check import UnitCheck, UnitError
@@ -15,7 +16,10 @@ from harcore.io.sessions import find_sessions
 from harcore.io.stream.session import Session
 from harcore.io.stream.state import ReadState
 from harcore.io.vocabulary import NO_CODE
+from harcore.pipeline.decisions import Reals
 from harcore.pipeline.model import Model
+
+_NOT_LIVE = "take a live stream. Leave it out, or save the stream to a file first."
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class PredictedChunk:
         codes: The code of each sample's label, if the log has labels.
         first: How many of the recording's windows came before these.
         logged: The code of each window's label in the log, where one label covers it.
+        events: Those that have just ended, if the predictor finds events.
+        event_times: When they began, and when they ended, on the log's clock.
     """
 
     session: Session
@@ -36,14 +42,20 @@ class PredictedChunk:
     codes: NDArray[np.int32] | None
     first: int
     labels: NDArray[Any]
+    confidence: Reals
+    novelty: Reals
     start: Times
     logged: NDArray[np.int32]
+    events: EndedEvents | None
+    event_times: Times
 
 
 class LogPredictor:
     """Iterate over it once. The model's stream is used, and `model` is what has been learned.
 
     Attributes:
+        has_labels: Whether any log has labels.
+        finds_events: Whether the chunks have events.
         too_short: The recordings so far that had no window.
         learned: The windows learned so far.
     """
@@ -57,6 +69,8 @@ class LogPredictor:
         learn: bool = False,
         check_units: bool = True,
         live: bool = False,
+        offline: bool = False,
+        events: bool = False,
         state: ReadState | None = None,
     ) -> None:
         if model.layout is None or model.window is None or model.step is None:
@@ -65,17 +79,25 @@ class LogPredictor:
             )
         if learn and not model.can_learn:
             raise ValueError(f"A {model.classifier} cannot learn. Train a kNN, as is the default.")
-        self._learn, self._live = learn, live
+        if offline and (learn or live):
+            raise ValueError(
+                "--offline looks ahead, so it cannot "
+                + ("learn as it goes. Leave it out, or learn first." if learn else _NOT_LIVE)
+            )
+        self._learn, self._live, self._offline = learn, live, offline
         self.window, self.step = model.window, model.step
         self.state = state or ReadState()
         self.state.prepare(options, model.classes_.tolist())
-        self._learner = LogLearner(model, self.state.labels)
         # A compiled model may not know its rate, and then takes the first log's.
         self.sessions = find_sessions(source, options, self.state, model.layout)
+        self.has_labels = any(session.has_labels for session in self.sessions)
+        # Scores need events too. Taking them changes a model, which matters if it is to be saved.
+        self.finds_events = events or (self.has_labels and not learn)
+        self._learner = LogLearner(model, self.state.labels, self.finds_events)
         rate = model.layout.rate or options.rate or self.sessions[0].rate
         self.layout = replace(model.layout, rate=rate)
         self._units = UnitCheck(self.layout if check_units else replace(self.layout, scales=()), ())
-        if learn and not any(session.has_labels for session in self.sessions):
+        if learn and not self.has_labels:
             raise ValueError(
                 "There are no labels to learn from. Name their column with --label-column, "
                 "mark their place in the path with {label}, or give --annotations."
@@ -143,29 +165,61 @@ class LogPredictor:
         self, session: Session, subject: int, chunks: Iterator[Chunk]
     ) -> Iterator[PredictedChunk]:
         """One recording."""
-        self.model.reset()
+        self._learner.end_recording()
         self._recordings += 1
+        changes = LabelChanges(self.model, self.layout.rate)
         # The times and labels of the samples from number `offset` on, which windows still need.
         time, codes = np.empty(0), np.empty(0, dtype=np.int32)
         offset = done = 0
-        for chunk in chunks:
-            labels = self._learner.push(chunk if self._learn else replace(chunk, labels=None))
+        part = None
+        for chunk in _whole(chunks) if self._offline else chunks:
+            if self._offline:
+                decided = looking_ahead(self.model, chunk.samples, self.layout)
+            else:
+                decided = self._learner.push(chunk if self._learn else replace(chunk, labels=None))
+            labels = decided.labels
             time = np.concatenate([time, chunk.time])
             starts = (done + np.arange(len(labels))) * self.step - offset
             spent = min((done + len(labels)) * self.step - offset, len(time))
             logged = np.full(len(labels), NO_CODE, dtype=np.int32)
             if chunk.labels is not None:
                 codes = np.concatenate([codes, chunk.labels])
-                changes = np.flatnonzero(np.diff(codes))
+                edges = np.flatnonzero(np.diff(codes))
                 last = starts + self.window - 1
-                same = changes.searchsorted(starts) == changes.searchsorted(last)
+                same = edges.searchsorted(starts) == edges.searchsorted(last)
                 logged[same] = codes[starts[same]]
-                labels = self._learner.settle(labels, logged, codes[spent:])
+                decided = self._learner.settle(decided, logged, codes[spent:])
                 self.learned += int((logged != NO_CODE).sum()) * self._learn
             source = session, self._recordings, subject, chunk.samples, chunk.labels
-            yield PredictedChunk(*source, done, labels, time[starts], logged)
+            if self.finds_events:
+                changes.add(done, decided.labels, time[starts])
+            events = self._timed(decided.events, changes, self._offline)
+            part = PredictedChunk(*source, done, *decided[:3], time[starts], logged, *events)
+            yield part
             done += len(labels)
             time, codes, offset = time[spent:], codes[spent:], offset + spent
-        self._learner.end_recording()
+        last = self._learner.end_recording()
+        if part is not None and self.finds_events and not self._offline:
+            arrays = {n: v[:0] for n, v in vars(part).items() if isinstance(v, np.ndarray)}
+            ended, times = self._timed(last, changes, True)
+            nothing: dict[str, Any] = arrays | {
+                "first": done,
+                "events": ended,
+                "event_times": times,
+            }
+            yield replace(part, **nothing)
         self._longest = max(self._longest, offset + len(time))
         self.too_short += done == 0
+
+    def _timed(
+        self, events: EndedEvents | None, changes: LabelChanges, is_over: bool
+    ) -> tuple[EndedEvents | None, Times]:
+        if events is None or not self.finds_events:
+            return None, np.empty((2, 0))
+        events = events if self.model._decides else changes.runs(is_over)
+        return events, changes.times_of(events)
+
+
+def _whole(chunks: Iterator[Chunk]) -> list[Chunk]:
+    parts = list(chunks)
+    return [Chunk.joined(parts)] if parts else []

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from harcore._base.figures import COLOURS, new_figure, plain
 from harcore.cli.predictions.log_scores import as_word
+from harcore.cli.predictions.minutes import unknown_name
 from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 from harcore.data.channels import are_numbered
 from harcore.data.sensors import sensors_among
@@ -25,7 +26,8 @@ _MOST_SENSORS = 3
 _MOST_BREAK_LINES = 30
 #: The least height of a mark, as a share of its lane, so that a brief activity still shows.
 _LEAST_HEIGHT = 0.2
-_LOGGED_COLOUR = "#333333"
+_LOGGED_COLOUR, _UNKNOWN_COLOUR = "#333333", "#999999"
+_COLOURS = [colour for colour in COLOURS if colour != _UNKNOWN_COLOUR]
 _AXIS_COLOURS = ("#222222", "#0066aa", "#cc5500", "#777777")
 
 
@@ -52,6 +54,8 @@ class ActivityTimeline:
         self._width, self._count, self._origin, self._recording = 1, 0, 0, 0
 
     def add(self, part: PredictedChunk) -> None:
+        if not len(part.samples):
+            return
         while self._count + len(part.samples) > _BINS * self._width:
             self._halve()
         if part.recording != self._recording:
@@ -80,15 +84,25 @@ class ActivityTimeline:
         logged = {
             str(word_of(code)): own[:used] / np.diff(bounds) for code, own in self._logged.items()
         }
-        words = sorted({*said, *logged}, key=lambda word: (len(word) * word.isdecimal(), word))
+        unknown = as_word(self._predictor.model.unknown)
+        words = sorted({*said, *logged}, key=lambda w: (w == unknown, len(w) * w.isdecimal(), w))
 
         lane = 0.42 if logged else 0.3
         heights = [min(lane * len(words) + 0.2, 12), *[1.5] * len(self._sensors)]
         figure = new_figure(12, sum(heights) + 1)
         lanes, *signals = figure.subplots(len(heights), sharex=True, height_ratios=heights)
-        _draw_lanes(lanes, words, said, logged, edges)
+        _draw_lanes(lanes, words, said, logged, edges, unknown)
         for axes, columns in zip(signals, self._sensors, strict=True):
             self._draw_sensor(axes, columns, edges)
+            if unknown in said:
+                style = {"color": _UNKNOWN_COLOUR, "alpha": 0.3, "lw": 0, "zorder": 0}
+                axes.stairs(
+                    said[unknown] > 0.5,
+                    edges,
+                    fill=True,
+                    transform=axes.get_xaxis_transform(),
+                    **style,
+                )
         signals[-1].set_xlabel(f"Recorded time ({unit})")
         return figure
 
@@ -136,18 +150,28 @@ class ActivityTimeline:
 
 
 def _draw_lanes(
-    axes: Axes, words: list[str], said: Shares, logged: Shares, edges: NDArray[np.float64]
+    axes: Axes,
+    words: list[str],
+    said: Shares,
+    logged: Shares,
+    edges: NDArray[np.float64],
+    unknown: str,
 ) -> None:
     """A lane for each activity: predictions rise from its line, and logged labels hang from it."""
     up, down = (0.52, 0.3) if logged else (0.8, 0)
     for place, word in enumerate(words):
-        line, colour = place + (up - down) / 2, COLOURS[place % len(COLOURS)]
+        line = place + (up - down) / 2
+        colour = _UNKNOWN_COLOUR if word == unknown else _COLOURS[place % len(_COLOURS)]
         axes.axhline(line, color="#dddddd", linewidth=0.6, zorder=0)
         for shares, height, ink in ((said, -up, colour), (logged, down, _LOGGED_COLOUR)):
             if (share := shares.get(word)) is not None:
                 marks = np.where(share > 0, share.clip(_LEAST_HEIGHT, 1), 0)
                 axes.stairs(line + height * marks, edges, baseline=line, fill=True, color=ink, lw=0)
-    axes.set_yticks(range(len(words)), list(map(plain, words)))
+    names = [plain(word) for word in words]
+    if unknown in said:
+        part = np.average(said[unknown], weights=np.diff(edges))
+        names[-1] = f"{plain(unknown_name(unknown))} ({part:.0%})"
+    axes.set_yticks(range(len(words)), names)
     axes.set(ylim=(len(words) - 0.4, -0.6), xlim=(0, edges[-1]))
     title = "Predicted activity" + " in colour, and the logged label below it in black" * bool(
         logged

@@ -16,6 +16,7 @@ from harcore._base.arguments import one_of
 from harcore.data.sensors import meaning_of, tidy
 from harcore.data.units import quantity_of, unit_named
 from harcore.io.archives import on_disk
+from harcore.io.cells import as_seconds
 from harcore.io.formats.text import Text
 from harcore.io.infer.headings import heading_of
 from harcore.io.options import require_rate
@@ -119,6 +120,11 @@ def _entry(files: Any = (), columns: Any = (), dialect: Any = None, clock: Any =
     schema = LogSchema(tuple(own), Clock(**_checked(clock or {}, _types(Clock), "The clock")))
     if schema.clock.rate:
         require_rate(schema.clock.rate)
+    if pattern := schema.clock.format:
+        try:
+            as_seconds(pl.Series(["0"]), pattern)
+        except pl.exceptions.PolarsError:
+            raise ValueError(f"The clock's format {pattern} is not a pattern for a time.") from None
     if not schema.signals:
         raise ValueError('No column has the role "channel".')
     for role in ("label", "subject", "trial", "source", "date"):

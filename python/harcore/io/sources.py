@@ -20,7 +20,7 @@ from harcore.io.infer.header import draft_schema
 from harcore.io.infer.roles import of_typed_format, with_roles
 from harcore.io.log import Log
 from harcore.io.options import ReadOptions
-from harcore.io.paths import TABLES, find_files
+from harcore.io.paths import LOGS, TABLES, find_files
 from harcore.io.read_report import ReadReport
 from harcore.io.schema import Column, LogSchema
 from harcore.io.schema_toml import load_schemas
@@ -50,6 +50,7 @@ class Sources:
         self._given = [] if options.schema is None else load_schemas(options.schema)
         self._faults: list[Exception] = []
         self._files: dict[str, InputFile] = {}
+        self._tables: set[str] = set()
         self.named: set[str] = set()
 
     def open(self, source: Any, excluded: Any) -> tuple[list[Log], list[Log]]:
@@ -94,12 +95,14 @@ class Sources:
 
     def _readable(self) -> Iterator[InputFile]:
         """Workbooks as their sheets. An app may export one table in several formats."""
-        tables = {name.rpartition(".")[0] for name, f in self._files.items() if f.ending in TABLES}
+        self._tables = {
+            name.rpartition(".")[0] for name, f in self._files.items() if f.ending in TABLES
+        }
         for name, file in self._files.items():
             try:
                 if (
                     not (file.is_named or file.ending in TABLES)
-                    and name.rpartition(".")[0] in tables
+                    and name.rpartition(".")[0] in self._tables
                 ):
                     raise NotALogError
                 yield from sheets_of(file) if file.ending == "xlsx" else [file]
@@ -110,12 +113,14 @@ class Sources:
         try:
             source = open_format(file, self._encoding_for(file.name))
             return self._log(source, file.fields, self._contexts.of(file))
-        except NotALogError as error:
+        except (ValueError, ModuleNotFoundError) as error:
             self._pass_over(file, error)
         return None
 
     def _pass_over(self, file: InputFile, error: Exception) -> None:
-        if file.is_named:
+        """Beside text logs, a file of another format that cannot be read is taken for no log."""
+        is_other = file.ending in LOGS and file.ending not in TABLES and self._tables
+        if file.is_named or not (is_other or isinstance(error, NotALogError)):
             raise error
         self._faults += [error] * bool(error.args)
         heading = "Files with no samples" if file.ending in TABLES else "Files passed over"

@@ -69,6 +69,11 @@ EXPORTS = {
     "gravity in a file": {"Accelerometer": ("x,y,z", LINEAR), "Gravity": ("x,y,z", GRAVITY)},
     "gravity is in it already": {"log": (axes("gravity{}", "acc{}"), GRAVITY, ACC)},
     "a g-force": {"log": (axes("gF{}", "a{}"), ACC, G * LINEAR)},
+    "total in another unit": {"log": (axes("acc{} (mg)", "total_acc{} (g)"), 1000 * LINEAR, ACC)},
+    "a g-force and a jolt": {"log": (axes("gF{}", "a{}"), ACC, G * LINEAR + np.array([0.8, 0, 0]))},
+    "linear acceleration too": {
+        "log": (axes("acc{}", "lin_acc{}", "raw_acc{}"), ACC, LINEAR, 1.1 * ACC)
+    },
     "a unit on one axis": {"log": ("x,y,z (m/s^2)", G * ACC)},
 }
 

@@ -127,6 +127,7 @@ def test_one_table_serves_several_logs_only_if_it_tells_them_apart(write):
         (TABLE + "4,3.5,run\n", "line 4: the range ends before it starts"),
         (TABLE + "4,,run\n", "line 4: the range has no start or no end"),
         (TABLE + "4,soon,run\n", "'soon' is neither seconds nor a date"),
+        (TABLE + "#REF!,4,run\n", "'#REF!' is neither"),
         ("when,what\n1,walk\n", "needs columns named start, end and label"),
         ("start,end,label\n", "no labelled range"),
     ],

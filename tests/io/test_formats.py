@@ -44,6 +44,7 @@ JSON = {
     "numbers as text": json.dumps([{k: v and str(v) for k, v in r.items()} for r in RECORDS]),
     "lines": LINES,
     "lines with messages": "Booting\n\n" + LINES.replace("\n", "\r\n") + "Done\n",
+    "lines from Python": LINES.replace("null", "NaN").removesuffix("\n") + ",\n",
     "lines cut off": LINES + '{"t": 6000, "x": 0.',
     "lines with keys in any order": "\n".join(
         json.dumps(r, sort_keys=r["t"] % 40) for r in RECORDS

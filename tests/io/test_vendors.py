@@ -53,9 +53,9 @@ def test_a_unit_within_a_name_is_no_part_of_its_meaning(read):
     ["deviceOrientation(Z)", "Gyroscope And Accelerometer (degC)", "acc (°C)", "acc_light"],
 )
 def test_surroundings_and_codes_are_channels_only_if_asked_for(read, heading):
-    content = text("t,x,y,z," + heading, TIME, ACC, NOISE)
+    content = text("t,x,y,z," + heading, TIME, ACC, N % 4)
     assert read(content).channels == ("x", "y", "z")
-    np.testing.assert_allclose(read(content, channels=[heading])[0].samples[:, 0], NOISE)
+    np.testing.assert_allclose(read(content, channels=[heading])[0].samples[:, 0], N % 4)
 
 
 def test_a_vendors_preamble_names_columns_that_have_no_header(read):

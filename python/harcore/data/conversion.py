@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harcore.data.channels import Layout, are_numbered, match_channels
+from harcore.data.channels import Layout, match_channels
 from harcore.data.scales import BLOCK, unit_of_gravity
 from harcore.data.sensors import meaning_of, sensors_among, spellings_of
 from harcore.data.units import conversion_factor, quantity_of
@@ -28,7 +28,7 @@ def find_terms(
     `values` show which is which.
     """
     terms: dict[int, list[int]] = {}
-    for scale in () if are_numbered(layout.channels) else layout.scales:
+    for scale in layout.scales:
         if scale.gravity_unit is not None:
             own = [layout.channels[column] for column in scale.columns]
             terms.update(zip(scale.columns, _with_gravity(own, names, units, values), strict=False))

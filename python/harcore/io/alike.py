@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, starmap
 
 import numpy as np
 
@@ -53,11 +54,10 @@ class Alike:
                 if log is not None and (dialect := log.schema.dialect) and _can_lead(log):
                     header = data[: len(data) - len(after_lines(data, dialect.header_lines))]
                     self._firsts.setdefault(key, (log, header))
-            while waiting and size > BLOCK_BYTES:
-                size = size if len(waiting) > 1 else 0
-                yield from self._together(*waiting.popitem())
-        while waiting:
-            yield from self._together(*waiting.popitem())
+            if size > BLOCK_BYTES:
+                yield from chain.from_iterable(starmap(self._together, waiting.items()))
+                waiting, size = {}, 0
+        yield from chain.from_iterable(starmap(self._together, waiting.items()))
 
     def _together(self, key: object, bodies: list[tuple[InputFile, bytes]]) -> Iterator[Log | None]:
         """A file with anything but whole rows, or with another kind of clock, is opened alone."""

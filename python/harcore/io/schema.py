@@ -10,18 +10,8 @@ from harcore.data.resampling import Times
 from harcore.data.units import size_of
 from harcore.io.cells import PADDING, Mask, as_floats, as_numbers, as_seconds, as_words
 
-ROLES = (
-    "channel",
-    "extra",
-    "time",
-    "date",
-    "label",
-    "flag",
-    "subject",
-    "trial",
-    "source",
-    "ignore",
-)
+ROLES = ["channel", "extra", "time", "date", "label", "flag", "subject", "trial", "source"]
+ROLES += ["ignore", "empty"]
 #: The rows in which some channels have their samples: their `source` and `sparse`.
 Group = tuple[str, int]
 EVERY_ROW: Group = ("", 0)

@@ -106,7 +106,7 @@ def schema_text(source: Any, options: ReadOptions) -> str:
 
 def _as_selected(logs: list[Log], options: ReadOptions) -> list[LogSchema]:
     """Their schemas, with the channels and units that the options give."""
-    if (options.channels is None and options.units is None) or any(g.schema.doubt for g in logs):
+    if not (options.channels or options.units) or any(log.schema.doubt for log in logs):
         return [log.schema for log in logs]
     picks = {(pick.log, pick.column): pick for pick in Selection(logs, options, None).picks}
 

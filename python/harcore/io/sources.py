@@ -138,9 +138,8 @@ class Sources:
 
     def _log(self, source: AnyFormat, fields: dict[str, str], context: Context) -> Log:
         options, schema = self._options, self._schema_for(source.name)
-        for role in context.roles:
-            rival = "annotations" if role == "label" and options.annotations is not None else role
-            if getattr(options, rival) is not None:
+        for role, rival in (("label", "label"), ("label", "annotations"), ("subject", "subject")):
+            if role in context.roles and getattr(options, rival) is not None:
                 raise ValueError(f"Give either {{{role}}} in the path or {rival}=, but not both.")
         if options.annotations is not None:
             context = context._replace(roles=(*context.roles, "label"))

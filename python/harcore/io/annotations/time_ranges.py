@@ -118,7 +118,10 @@ def _table(file: InputFile, encoding: str | None) -> tuple[list[str], pl.DataFra
     kept = {
         f"line {n + 1}": (row + [""] * len(headings))[: len(headings)]
         for n, row in enumerate(rows)
-        if n >= first and any(row) and row != headings and not row[0].startswith("#")
+        if n >= first
+        and any(row)
+        and row != headings
+        and not re.match(r"#(?![A-Z/0]+[!?]|N/A)|```", row[0])
     }
     types = {str(n): pl.String for n in range(len(headings))}
     return headings, pl.DataFrame(list(kept.values()), types, orient="row"), list(kept)

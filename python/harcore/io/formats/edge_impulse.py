@@ -42,7 +42,9 @@ def of_cbor(file: InputFile) -> Frames:
 def of_sample(file: InputFile, document: dict[str, Any]) -> Frames:
     payload = document["payload"]
     try:
-        sensors = [(str(own["name"]), str(own.get("units"))) for own in payload["sensors"]]
+        sensors = [(own["name"], str(own.get("units"))) for own in payload["sensors"]]
+        if not all(tidy(name) for name, _ in sensors):
+            raise ValueError
         interval = float(payload["interval_ms"])
         values = np.array(payload["values"], dtype=np.float64)
         values = values[:, None] if values.ndim == 1 else values

@@ -14,15 +14,18 @@ from harcore.io.formats.text import NotALogError, Text
 from harcore.io.read_report import ReadReport
 from harcore.io.schema import LogSchema
 
-_RECORD = r'^\s*\{\s*".*\}\s*$'
+#: Python writes these, though they are not JSON.
+_NOT_FINITE = r'(":\s*)(?:NaN|-?Infinity)(\s*[,}])'
+_RECORD = r'^\s*\{\s*".*\}\s*,?\s*$'
 
 
 def is_document(text: Text, first: bytes) -> bool:
     """Whether text that begins so is one JSON value. A row of numbers may be in brackets too."""
     if re.match(rb'\s*\{ *"' if text.is_live else rb"\s*\{.*\}\s*\n\s*\{", first):
         return False
-    is_named_so = text.name.lower().endswith(".json")
-    return bool(re.match(rb"\s*[\[{]" if is_named_so else rb'\s*(\[\s*[\[{\]]|\{\s*")', first))
+    if text.file.ending == "json" and re.search(rb"(?m)^\s*[\[{]", first):
+        return not re.search(rb"(?m)^\{.*\}\s*\n\{", first)
+    return bool(re.match(rb'\s*(\[\s*[\[{\]]|\{\s*")', first))
 
 
 def has_records(head: bytes) -> bool:
@@ -84,6 +87,7 @@ class JsonLines:
         lines = pl.Series("line", [block.decode(errors="replace")]).str.split("\n")[0]
         lines = lines.head(-1) if block.endswith(b"\n") else lines
         whole = lines.str.contains(_RECORD)
+        lines = lines.str.strip_chars_end(", \r").str.replace_all(_NOT_FINITE, "${1}null${2}")
         try:
             table = _parsed(lines, whole)
         except pl.exceptions.PolarsError:

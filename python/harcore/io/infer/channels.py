@@ -43,10 +43,9 @@ def find_channels(
             role = "channel" if word in known and own in defaults else "extra"
             unit = own.heading.unit or ""
             found.append(own.playing(role, name=name, unit=unit, source=word, sparse=sparse))
-    if len(sizes) > 1 or words is not None:
-        busiest = max(sizes, key=sizes.__getitem__, default=None)
-        pacing = next((c for c in found if c.group == busiest and any(c.group)), None)
-        found = [replace(c, paces=True) if c is pacing else c for c in found]
+    busiest = max(sizes, key=sizes.__getitem__, default=None)
+    pacing = next((c for c in found if c.group == busiest and any(c.group)), None)
+    found = [replace(c, paces=c is pacing) for c in found]
     renewing = _renewing(defaults) if is_timed and list(sizes) == [("", 0)] else []
     return [replace(c, renews=c.number in renewing) for c in with_units(found, context)]
 
@@ -74,7 +73,8 @@ def _defaults(columns: Sequence[Evidence]) -> list[Evidence]:
         columns = [
             c for c in columns if not (c.heading.is_bookkeeping or c.heading.is_usual_for(*roles))
         ]
-    measured = [own for own in columns if not own.heading.is_extra]
+    codes = [c for c in columns if c.heading.says("orientation_code") and not (c.numbers % 1).any()]
+    measured = [own for own in columns if not own.heading.is_extra and own not in codes]
     places = sensors_among([own.heading.name for own in measured])
     # An empty or spoiled axis is kept, so that reading it fails and says why.
     known = [
@@ -87,7 +87,7 @@ def _defaults(columns: Sequence[Evidence]) -> list[Evidence]:
         return [own for group in known for own in group]
     numeric = [own for own in measured if own.is_numeric]
     varied = [own for own in numeric if not (own.is_counter or own.is_level)]
-    return varied or [own for own in numeric if not own.is_counter] or numeric
+    return varied or numeric
 
 
 def _is_sparse(present: Mask) -> bool:

@@ -108,7 +108,7 @@ class ClockFinder:
         clock = LogSchema((column,), dialect=self._draft.dialect)
         try:
             if not own.is_numeric and own.example != "":
-                if own.example is None or is_date(own.example):
+                if is_date(own.example or ""):
                     return None
                 clock = self._with_pattern(clock, own, columns, where)
             raw = clock.times_in(self._cells)[0]

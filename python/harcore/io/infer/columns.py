@@ -88,7 +88,9 @@ def describe(draft: LogSchema, cells: pl.DataFrame) -> list[Evidence]:
                 example = words[len(words) // 2].strip(PADDING) if len(words) else None
             else:
                 values = numbers.astype(np.float64)
-        found.append(Evidence(Column(column.number, column.heading), heading, own, values, example))
+        is_empty = not (heading.name or example or np.isfinite(values).any())
+        column = Column(column.number, column.heading, "empty" if is_empty else "ignore")
+        found.append(Evidence(column, heading, own, values, example))
     return found
 
 
@@ -120,12 +122,11 @@ def find_flags(columns: Sequence[Evidence]) -> list[Column]:
     }
     flags = [own for own in marked if _LABEL_PREFIX.match(own.heading.name)]
     if len(flags) < 2:
-        # With no word for a label in their names, they must show it by taking turns.
-        flags = [
-            c for c in marked if not (c.heading.is_bookkeeping or meaning_of(c.heading.name).kind)
-        ]
-        marks = np.array([marked[own] for own in flags])
-        if len(flags) < 2 or (marks.sum(axis=0) != 1).any() or marks.any(axis=1).sum() < 2:
+        # With no word for a label in their names, they must show it by taking long turns.
+        flags = [own for own in marked if not (own.heading.is_bookkeeping or own.heading.is_signal)]
+        marks = np.array([marked[own] for own in flags], ndmin=2)
+        turns = np.count_nonzero(np.diff(marks)) / 2
+        if (marks.sum(axis=0) != 1).any() or not 0 < turns < 0.02 * marks.shape[1]:
             return []
     return [own.playing("flag", name=_LABEL_PREFIX.sub("", own.heading.name)) for own in flags]
 

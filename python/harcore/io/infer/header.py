@@ -224,7 +224,7 @@ def _numbers_the_columns(rows: list[list[str]]) -> bool:
 
 def _start_and_rate(rows: list[list[str]]) -> Clock | None:
     """Some wristbands head every column with the epoch second and then the rate."""
-    if len(rows) < 3 or len(set(rows[0])) != 1 or len(set(rows[1])) != 1:
+    if len(rows) < 3 or {len(set(row)) for row in rows[:2]} != {1}:
         return None
     if re.fullmatch(r"1\d{9}(\.\d*)?", rows[0][0]) and re.fullmatch(r"\d{1,4}(\.\d*)?", rows[1][0]):
         return Clock(origin=float(rows[0][0]), rate=float(rows[1][0]))

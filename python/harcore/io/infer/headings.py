@@ -49,7 +49,7 @@ class Heading:
     @property
     def is_bookkeeping(self) -> bool:
         """Time, an index, a counter or a status."""
-        if self.is_time or not self.name or self.says("status", "orientation_code"):
+        if self.is_time or not self.name or self.says("status"):
             return True
         is_axis = meaning_of(self.name).kind and meaning_of(self.name).axis
         return not is_axis and self.says("time", "not_a_clock", "counter")
@@ -59,7 +59,7 @@ class Heading:
         """A measurement that says nothing more about the wearer's movement."""
         if self.says("surroundings"):
             return True
-        by_unit = _WORDS["surroundings_unit"].search(self.remark)
+        by_unit = _WORDS["surroundings_unit"].search(self.remark) and not self.says("body_signal")
         return meaning_of(self.name).axis is None and bool(by_unit or self.says("magnitude"))
 
     @property

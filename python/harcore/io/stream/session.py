@@ -87,7 +87,7 @@ class Selection:
         for number, groups in self.groups.items():
             schema = self._logs[number].schema
             used = {column.number for own in groups.values() for column in own}
-            spare = schema.signals + [column for column in schema.roles["ignore"] if column.heading]
+            spare = schema.signals + schema.roles["ignore"]
             spare = sorted((c for c in spare if c.number not in used), key=lambda c: c.number)
             report.mention(
                 "Columns left out", (heading_of(c.heading).name or c.name or c.title for c in spare)

@@ -33,6 +33,14 @@ def test_the_window_suits_the_short_bouts_within_three_seconds(lengths, rate, wi
     assert step * 4 == size
 
 
+def test_a_take_of_one_gesture_gives_five_windows():
+    takes = harcore.Recordings.from_arrays(
+        RANDOM.normal(size=(6, 119, 3)), list("aaabbb"), rate=119
+    )
+    size, step = choose_window(takes, "standard", None, None)
+    assert len(labelled_windows(takes, size, step).y) == 6 * 5
+
+
 def test_the_window_fits_every_class_but_ignores_a_stub():
     lengths, labels = [30, 33, 36, 4, 900, 900], list("aaaabb")
     signals = [RANDOM.normal(size=(length, 3)) for length in lengths]

@@ -37,6 +37,8 @@ _STRANGER_DISTANCE, _STRANGER_SPREAD, _STRANGER_SHARPNESS = 0.7, 1.45, 0.5
 _CAP_QUANTILE, _CAP_MARGIN = 0.995, 1.45
 _LONGEST_WAIT_SECONDS = 3
 _WINDOWS_FOR_SHARPNESS = 4000
+#: Otherwise a few wearers who are misread with no close second would dim every confidence.
+_LEAST_CHANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -218,34 +220,36 @@ def _choose_smoothing(
 
 
 def _merit_of(codes: Indices, classes: int) -> Callable[[Fixed], float]:
-    """Mostly macro F1. Some accuracy keeps rare classes from swamping the common ones."""
+    """Mostly macro F1. Some accuracy keeps rare classes from swamping the common ones, and there
+    each change to a wrong label counts as one more wrong window."""
     true = np.bincount(codes, minlength=classes)
 
     def merit(totals: Fixed) -> float:
         labels = totals.argmin(axis=1)
         right = np.bincount(codes[labels == codes], minlength=classes)
         f1 = 2 * right / np.maximum(true + np.bincount(labels, minlength=classes), 1)
-        return float(0.8 * f1[true > 0].mean() + 0.2 * right.sum() / len(codes))
+        flickers = np.count_nonzero((labels != codes)[1:] & (labels[1:] != labels[:-1]))
+        return float(0.8 * f1[true > 0].mean() + 0.2 * (right.sum() - flickers) / len(codes))
 
     return merit
 
 
 def _fit_sharpness(totals: Fixed, codes: Indices) -> float:
-    """The one whose confidence best foretells whether a label is right."""
+    """The one under which the true classes are likeliest."""
     from scipy.optimize import minimize_scalar
 
     some = slice(None, None, len(codes) // _WINDOWS_FOR_SHARPNESS + 1)
     behind = (totals[some] / ONE).astype(np.float32)
-    # As Platt does, so that a few windows that are all right do not make for certainty.
-    right = ((behind.argmin(axis=1) == codes[some]) * len(behind) + 1) / (len(behind) + 2)
+    true = np.arange(len(behind)), codes[some]
+    # One made-up window goes to its runner-up, so that a few that are all right are no certainty.
+    margin = float(np.median(np.sort(behind, axis=1)[:, :2].sum(axis=1)))
 
-    def squared_error(log_sharpness: float) -> float:
-        # Log loss would let the few wearers who are confidently misread dim every confidence.
+    def surprise(log_sharpness: float) -> float:
         odds = np.exp2(np.maximum(behind * np.float32(-(2**log_sharpness)), -60))
-        return float(np.mean((1 / odds.sum(axis=1, dtype=float) - right) ** 2))
+        chances = (odds[true] / odds.sum(axis=1, dtype=float)).clip(min=_LEAST_CHANCE)
+        return float(margin * 2**log_sharpness - np.log2(chances).sum())
 
-    found = minimize_scalar(squared_error, bounds=(-4, 6), options={"xatol": 0.02})
-    return float(2**found.x)
+    return float(2 ** minimize_scalar(surprise, bounds=(-4, 6), options={"xatol": 0.02}).x)
 
 
 def _fixed(costs: Any) -> Any:

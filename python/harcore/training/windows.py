@@ -26,10 +26,13 @@ def choose_window(recordings: Recordings, features: Any, window: Any, step: Any)
     room = max(_shortest_recording(recordings) - 2 * chosen.filtered, 1)
     if chosen.rate is not None or not len(recordings.classes):
         return window_shape(min(chosen.window, room), step, recordings.rate)
-    short_bout = np.percentile(median_bouts(recordings), 25)
-    size = max(
-        min(_SHARE_OF_BOUT * short_bout, _LONGEST_SECONDS * recordings.rate), _FEWEST_SAMPLES
-    )
+    stretches, lengths = recordings.stretches, np.array([len(r) for r in recordings])
+    bout = _short(recordings, stretches.end - stretches.begin)
+    # A take of one gesture then gives five windows, and shows it at each place in the window.
+    half = _short(recordings, lengths[recordings.stretch_recording]) / 2
+    half -= half % _STEPS_IN_A_WINDOW
+    longest = min(_SHARE_OF_BOUT * bout, half, _LONGEST_SECONDS * recordings.rate)
+    size = max(longest, _FEWEST_SAMPLES)
     size = min(
         round(size / _STEPS_IN_A_WINDOW) * _STEPS_IN_A_WINDOW, room, _core.MAX_INTEGER_WINDOW
     )
@@ -37,11 +40,9 @@ def choose_window(recordings: Recordings, features: Any, window: Any, step: Any)
     return window_shape(size, usual_step if step is None else step, recordings.rate)
 
 
-def median_bouts(recordings: Recordings) -> list[float]:
-    """For each class, the median of the samples in its unbroken runs."""
-    stretches = recordings.stretches
-    lengths = stretches.end - stretches.begin
-    return [float(np.median(own)) for own in _by_class(recordings, lengths)]
+def _short(recordings: Recordings, lengths: Indices) -> float:
+    """The lower quartile of the classes' medians, of a length for each labelled stretch."""
+    return float(np.percentile([np.median(own) for own in _by_class(recordings, lengths)], 25))
 
 
 def _shortest_recording(recordings: Recordings) -> int:

@@ -24,24 +24,26 @@ def instances_class(name):
 
 
 class Moa:
-    def __init__(self, X, y, k, metric, learner="kNN", limit=None):
+    def __init__(self, X, y, k, metric, learner="kNN", limit=None, classes=None):
         assert metric == "euclidean"
         attribute, array_list = instances_class("Attribute"), java_class("java.util.ArrayList")
         attributes = [attribute(f"x{column}") for column in range(X.shape[1])]
-        attributes.append(attribute("class", array_list([str(c) for c in range(y.max() + 1)])))
+        attributes.append(
+            attribute("class", array_list([str(c) for c in range(classes or y.max() + 1)]))
+        )
         dataset = instances_class("Instances")("stream", array_list(attributes), 0)
         dataset.setClassIndex(X.shape[1])
         self.header = instances_class("InstancesHeader")(dataset)
         self.model = java_class(f"moa.classifiers.lazy.{learner}")()
         self.model.getOptions().setViaCLIString(f"-k {k} -w {limit or len(X)}")
-        self.model.setModelContext(self.header)
         self.model.prepareForUse()
+        self.model.setModelContext(self.header)
         self.winner = java_class("moa.core.Utils").maxIndex
         for x, label in zip(X, y.tolist(), strict=True):
             self.learn_one(self.prepare(x), label)
 
-    def prepare(self, x):
-        instance = instances_class("DenseInstance")(1.0, [*x.tolist(), 0.0])
+    def prepare(self, x, y=0):
+        instance = instances_class("DenseInstance")(1.0, [*x.tolist(), float(y)])
         instance.setDataset(self.header)
         return instance
 

@@ -22,6 +22,23 @@ def find(*names):
     return pytest.skip(f"HARCORE_DATA has no {' or '.join(names)}")
 
 
+DRIFTING = (
+    "weather",
+    "electricity",
+    "outdoor",
+    "moving_squares",
+    "chessboard",
+    "interchanging_rbf",
+)
+
+
+@cache
+def drifting(name):
+    """The rows and labels of one of the streams that Losing, Hammer and Wersing collected."""
+    with np.load(find("drift.npz")) as streams:
+        return streams[f"{name}_X"].astype(np.float32), streams[f"{name}_y"].astype(np.int64)
+
+
 @cache
 def hapt():
     return harcore.datasets.load_hapt(find("hapt.zip"))

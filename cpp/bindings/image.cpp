@@ -120,7 +120,8 @@ void bind_image(py::module_& module) {
                         {"IF_WRONG", Admission::kIfWrong},
                         {"IF_WRONG_OR_COIN", Admission::kIfWrongOrCoin},
                         {"ALWAYS_WITH_ADWIN", Admission::kAlwaysWithAdwin},
-                        {"UNLESS_MERGED", Admission::kUnlessMerged}});
+                        {"UNLESS_MERGED", Admission::kUnlessMerged},
+                        {"SELF_ADJUSTING", Admission::kSelfAdjusting}});
   bind_enum<Eviction>(module, "Eviction",
                       {{"OLDEST", Eviction::kOldest},
                        {"RANDOM_OF_CLASS", Eviction::kRandomOfClass},

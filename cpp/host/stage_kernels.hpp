@@ -9,6 +9,7 @@
 #include "host/decision/decider.hpp"
 #include "host/knn/classifier.hpp"
 #include "host/knn/guarded.hpp"
+#include "host/knn/sam/classifier.hpp"
 #include "host/stage.hpp"
 #include "host/transform.hpp"
 #include "simd/feature_kernels.hpp"
@@ -96,7 +97,9 @@ void start(const AffineStage<T>& stage, const Context& context, OwnedStages& int
 
 template <class T, bool Hashed, class Build>
 void start(const KnnStage<T, Hashed, Build>& stage, const Context& context, OwnedStages& into) {
-  into.at(Role::kClassifier) = std::make_unique<KnnClassifier>(stage.config(), context);
+  into.at(Role::kClassifier) = context.shape->host_only
+                                   ? make_sam(stage.config(), context)
+                                   : std::make_unique<KnnClassifier>(stage.config(), context);
 }
 
 template <class T, class Build>

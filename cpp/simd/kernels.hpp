@@ -170,6 +170,11 @@ struct Kernels {
   /// than kMaxSelected. `slots` has room for kMaxSelected + kStripeBlocks.
   uint32_t (*select)(const Scores& scores, int32_t above, int32_t limit, uint32_t* slots);
 
+  /// Lists the indices from `begin` to `end` whose values' bits are at most `bound`, and returns
+  /// how many. Both arrays have kMaxLanes spare.
+  uint32_t (*list_within)(const float* values, uint32_t begin, uint32_t end, uint32_t bound,
+                          uint32_t* indices);
+
   /// Float32 distances from the query to the listed rows, summed in no particular order. Writes
   /// them four at a time.
   void (*estimate)(const Grid& grid, const float* query, const float* rows, const uint32_t* slots,

@@ -121,7 +121,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version("harcore")
-        if name in ("datasets", "deep"):
+        if name in ("datasets", "deep", "river"):
             return import_module(f"harcore.{name}")
         if name not in _HOMES:
             raise AttributeError(f"module 'harcore' has no attribute {name!r}")

@@ -125,6 +125,7 @@ class Admission(IntEnum):
     IF_WRONG_OR_COIN = 2
     ALWAYS_WITH_ADWIN = 3
     UNLESS_MERGED = 4
+    SELF_ADJUSTING = 5
 
 class Eviction(IntEnum):
     OLDEST = 0

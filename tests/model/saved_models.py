@@ -51,6 +51,7 @@ def recipes():
             "scheme": "adaptive",
         },
         "knn-ss5-float32": {"features": "basic", "classifier": BoundedKNN(scheme="ss5", **knn)},
+        "knn-sam-float32": {"features": Features(**few), "scheme": "sam", "capacity": 12},
         "knn-lsh-float32": {"features": Features(**few), "classifier": hashed},
         "knn-lsh-int8": {"features": Features(**few), "classifier": hashed},
         "linear-uci-float32": {"features": uci, "classifier": LogisticRegression()},

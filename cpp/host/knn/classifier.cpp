@@ -106,7 +106,7 @@ std::shared_lock<ModelMutex> KnnClassifier::lock_for_search() {
 }
 
 void KnnClassifier::search_rows(const Rows& rows, uint32_t k, const Batch& batch,
-                                const OnFound& on_found) {
+                                const OnFound& on_found, bool voters) {
   run_in_slices(batch, rows.count, grain_for(cost()), [&](WorkQueue& queue) {
     const auto lock = lock_for_search();
     require_stored(1);
@@ -115,7 +115,7 @@ void KnnClassifier::search_rows(const Rows& rows, uint32_t k, const Batch& batch
       SearchGroup group(knn_, groups.group(), k);
       group.expect(rows.count / batch.jobs);
       groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
-        group.find(values, count);
+        voters ? find_voters(group, values, count) : group.find(values, count);
         on_found(group, first, count);
       });
     });
@@ -153,7 +153,7 @@ void KnnClassifier::vote_shares(const Rows& rows, const std::vector<uint32_t>& c
 void KnnClassifier::neighbours(const Rows& rows, uint32_t k, double* distances, int64_t* slots,
                                const Batch& batch) {
   const bool squared = knn_.config().metric == Metric::kEuclidean;
-  search_rows(rows, k, batch, [&](SearchGroup& group, size_t first, uint32_t count) {
+  const auto write = [&](SearchGroup& group, size_t first, uint32_t count) {
     require_stored(k);
     for (uint32_t i = 0; i < count; ++i) {
       for (uint32_t rank = 0; rank < k; ++rank) {
@@ -162,7 +162,8 @@ void KnnClassifier::neighbours(const Rows& rows, uint32_t k, double* distances, 
         slots[((first + i) * k) + rank] = group.found(i).slot(rank);
       }
     }
-  });
+  };
+  search_rows(rows, k, batch, write, false);
 }
 
 void KnnClassifier::learn_rows(const Rows& rows, const Label* labels, Label* predicted,
@@ -207,6 +208,7 @@ void KnnClassifier::add_prototypes(const Rows& rows, const Label* labels, const 
           if (knn_.store().full()) throw std::out_of_range("more prototypes than the capacity");
           knn_.add_prototype(values + (i * knn_.config().features), labels[first + i]);
         }
+        prototypes_added();
       });
     });
   });

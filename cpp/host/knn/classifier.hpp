@@ -59,12 +59,19 @@ class KnnClassifier : public Classifier {
  protected:
   /// The class that these neighbours elect. It also fills in `evidence`, unless that is null.
   virtual Label elect(Vote<float>& vote, Neighbours<float>& found, Evidence* evidence) const;
+  /// Finds the neighbours that vote on these rows.
+  virtual void find_voters(SearchGroup& group, const float* rows, uint32_t count) const {
+    group.find(rows, count);
+  }
+  /// Locked. Called once the store has more of them.
+  virtual void prototypes_added() {}
 
  private:
   using OnFound = std::function<void(SearchGroup& group, size_t first, uint32_t count)>;
 
   void require_stored(uint32_t count) const;
-  void search_rows(const Rows& rows, uint32_t k, const Batch& batch, const OnFound& on_found);
+  void search_rows(const Rows& rows, uint32_t k, const Batch& batch, const OnFound& on_found,
+                   bool voters = true);
   std::shared_lock<ModelMutex> lock_for_search();
 
   Knn knn_;

@@ -112,4 +112,21 @@ inline void order(const float* estimates, uint32_t count, uint16_t* order) {
   for (uint32_t i = 0; i < count; ++i) order[ranks[i]] = static_cast<uint16_t>(i);
 }
 
+inline uint32_t list_within(const float* values, uint32_t begin, uint32_t end, uint32_t bound,
+                            uint32_t* indices) {
+  I32 places{};
+  for (uint32_t lane = 0; lane < kLanes; ++lane) places[lane] = static_cast<int32_t>(lane);
+  places += static_cast<int32_t>(begin);
+  const I32 bounds = splat<I32>(static_cast<int32_t>(bound));
+  uint32_t count = 0;
+  for (; begin < end; begin += kLanes, places += static_cast<int32_t>(kLanes)) {
+    const uint32_t present = (1U << Min{}(end - begin, kLanes)) - 1;
+    // Without its sign, a NaN is above every bound.
+    const uint32_t within = lanes_at_most(load<I32>(values + begin) & INT32_MAX, bounds) & present;
+    store_chosen(places, within, indices + count);
+    count += static_cast<uint32_t>(__builtin_popcount(within));
+  }
+  return count;
+}
+
 }  // namespace harcore::simd::HARCORE_TARGET

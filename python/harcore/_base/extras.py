@@ -8,6 +8,7 @@ _EXTRAS = {
     '".[cluster]"': ("distributed",),
     '".[deep]"': ("onnx", "onnxruntime", "optuna", "torch"),
     '".[formats]"': ("actfast", "cbor2", "fastexcel"),
+    "river": ("river",),
     "seglearn": ("seglearn",),
 }
 

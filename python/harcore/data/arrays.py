@@ -16,6 +16,11 @@ def as_floats(values: Any, name: str) -> Floats:
     if type(values) is not np.ndarray:
         if hasattr(values, "nnz"):
             raise TypeError(f"{name} is sparse, but dense data is required. Call .toarray().")
+        if isinstance(values, dict):
+            raise ValueError(
+                f"{name} is a dict, but must be an array of numbers. For dicts of features, use "
+                "harcore.river.BoundedKNN."
+            )
         if isinstance(values, np.ma.MaskedArray):
             return np.where(values.mask, np.nan, as_floats(values.data, name))
         values = _numeric_columns(values, name)

@@ -78,6 +78,11 @@ class Firmware:
         if not isinstance(model, Model):
             raise ValueError(f"Expected a Model, not {type(model).__name__}: use train or compile.")
         one_of("optimize", optimize, ("size", "speed"))
+        if model.settings is not None and model.settings.scheme == "sam":
+            raise ValueError(
+                "This kNN has the sam scheme, which runs only on the host: it replays and clusters "
+                "its store, in time that a device cannot bound. Train it with another scheme."
+            )
         spec = model._spec()
         if unit_per_count is not None:
             if model.window is None:

@@ -25,6 +25,7 @@ SCHEMES = {
     "paw": (Admission.ALWAYS, Eviction.BY_CHANCE),
     "paw-adwin": (Admission.ALWAYS_WITH_ADWIN, Eviction.BY_CHANCE),
     "adaptive": (Admission.UNLESS_MERGED, Eviction.FAIR_SHARE),
+    "sam": (Admission.SELF_ADJUSTING, Eviction.OLDEST),
 }
 #: This scheme has stores and rules of its own, in place of those choices.
 GUARDED = "guarded"
@@ -101,6 +102,11 @@ class KnnSettings:
             raise ValueError(f"index must be None or a harcore.LSH, not {self.index!r}.")
         if self.scheme == GUARDED and self.index is not None:
             raise ValueError('The guarded scheme has no index. Use scheme="adaptive".')
+        if self.scheme == "sam" and (self.metric != "euclidean" or self.index is not None):
+            raise ValueError(
+                'scheme="sam" searches exactly, by Euclidean distance. Leave out the metric and '
+                "the index."
+            )
 
 
 def knn_spec(

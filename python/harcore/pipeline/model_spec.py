@@ -16,7 +16,7 @@ STAGES: dict[str, tuple[type[Spec], ...]] = {
     "features": (front_end.FeaturesSpec, sums.SumsSpec),
     "affine": (affine.AffineSpec, affine.FixedAffineSpec),
     "classifier": (
-        *(knn.KnnSpec, knn.LshSpec, knn.KnnState, knn.AdwinState),
+        *(knn.KnnSpec, knn.LshSpec, knn.KnnState, knn.AdwinState, knn.SamState),
         *(guarded.FactorySpec, guarded.WearerState, guarded.HistoryState, guarded.ClassNames),
         *(svm.LinearSpec, svm.RbfSpec, trees.ForestSpec, trees.BoostedSpec),
     ),

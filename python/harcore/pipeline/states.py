@@ -18,9 +18,9 @@ from harcore.pipeline.stages.guarded import (
     WearerState,
     name_of,
 )
-from harcore.pipeline.stages.knn import AdwinState, KnnSpec, KnnState
+from harcore.pipeline.stages.knn import AdwinState, KnnSpec, KnnState, SamState
 
-_LEARNED = (KnnState, AdwinState, WearerState, ClassNames)
+_LEARNED = (KnnState, AdwinState, SamState, WearerState, ClassNames)
 
 
 def with_identity(spec: ModelSpec) -> ModelSpec:

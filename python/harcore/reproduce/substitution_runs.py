@@ -17,7 +17,7 @@ from harcore.training.feature_matrix import FeatureMatrix
 
 PAPER_KNN = KnnRecipe(k=3, scheme="adaptive", weights="uniform", prototypes="sample", projection=0)
 METHODS = {
-    **{scheme: replace(PAPER_KNN, scheme=scheme) for scheme in SCHEMES},
+    **{scheme: replace(PAPER_KNN, scheme=scheme) for scheme in SCHEMES if scheme != "sam"},
     "fifo+lsh": replace(PAPER_KNN, scheme="fifo", index=LSH()),
     "ss6+lsh": replace(PAPER_KNN, scheme="ss6", index=LSH()),
 }

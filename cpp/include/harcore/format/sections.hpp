@@ -35,6 +35,7 @@ enum class Section : uint8_t {
   kHistoryState = 22,
   kClassNames = 23,
   kSums = 24,
+  kSamState = 25,
 };
 
 /// Their names in Python, in the same order.
@@ -43,7 +44,7 @@ inline constexpr const char* kSectionNames[] = {
     "KNN_STATE", "LINEAR",      "RBF",          "FOREST",       "FILTER",        "FIXED_AFFINE",
     "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",      "DECISION",      "DECISION_STATE",
     "STILLNESS", "IDENTITY",    "FACTORY",      "WEARER_STATE", "HISTORY_STATE", "CLASS_NAMES",
-    "SUMS"};
+    "SUMS",      "SAM_STATE"};
 
 inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectionNames;
 

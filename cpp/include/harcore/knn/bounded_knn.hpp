@@ -136,6 +136,7 @@ class BoundedKnn {
   Store<T>& store() { return store_; }
   Vote<T>& vote() { return vote_; }
   [[nodiscard]] const Random& random() const { return random_; }
+  Random& random() { return random_; }
   /// Null unless the scheme uses ADWIN.
   [[nodiscard]] Adwin* adwin() const { return adwin_; }
   [[nodiscard]] uint32_t class_count() const { return evictor_.class_count(); }

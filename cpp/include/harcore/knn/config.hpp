@@ -26,6 +26,8 @@ enum class Admission : uint8_t {
   kAlwaysWithAdwin = 3,
   /// A row that was predicted right may instead move one of the wearer's prototypes towards it.
   kUnlessMerged = 4,
+  /// SAM-kNN, which makes room in its own way. Only the host runs it.
+  kSelfAdjusting = 5,
 };
 
 /// The second: which row gives way?

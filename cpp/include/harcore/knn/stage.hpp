@@ -40,10 +40,12 @@ class KnnStageBase : public ClassifierStage<T, Section::kKnn> {
     config.metric = reader.choice(Metric::kManhattan);
     config.weights = reader.choice(Weights::kSteep);
     config.tie_rule = reader.choice(TieRule::kLowestLabel);
-    config.admission = reader.choice(Admission::kUnlessMerged);
+    config.admission = reader.choice(Admission::kSelfAdjusting);
     config.eviction = reader.choice(Eviction::kFairShare);
     reader.require(config.admission != Admission::kAlwaysWithAdwin ||
                    config.eviction == Eviction::kByChance);
+    shape.host_only = config.admission == Admission::kSelfAdjusting;
+    if (shape.host_only) shape.learned |= set_of(Section::kSamState);
     shape.learns = true;
     shape.classes = smaller(shape.classes, config.capacity);
     return reader.complete() && shape.limit <= kMaxStoredInteger;
@@ -56,6 +58,7 @@ class KnnStage : public KnnStageBase<T> {
  public:
   static constexpr SectionSet kConstants = set_of(Section::kKnn, Section::kLsh);
   static constexpr SectionSet kLearned = set_of(Section::kKnnState, Section::kAdwinState);
+  static constexpr SectionSet kStreamState = set_of(Section::kSamState);
 
   static bool is_in(const Sections& sections) {
     return sections.holds<T>(Section::kKnn) && sections.has(Section::kLsh) == Hashed &&

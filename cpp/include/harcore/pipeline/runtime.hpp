@@ -90,7 +90,7 @@ class Runtime {
     runtime.self_ = own;
     runtime.feature_units_ = shape.input.type == NumberType::kInt16 ? shape.units : nullptr;
     runtime.model_ = static_cast<const Interface&>(shape);
-    return status;
+    return shape.host_only ? HARCORE_UNSUPPORTED : status;
   }
 
   /// `memory` is aligned to Arena::kAlignment.

@@ -79,6 +79,7 @@ struct Shape : Interface {
   enum class Form : uint8_t { kSamples, kWindows, kIntegerFeatures, kRows, kLabels };
 
   Form form;
+  bool host_only;      ///< Whether the core lacks the code for some stage.
   NumberType type;     ///< Of a row.
   uint32_t width;      ///< Of a row, or of the integer features.
   uint32_t limit;      ///< The largest magnitude in a row of integers.

@@ -42,6 +42,11 @@ class KnnConverter(Converter):
         return self.store.with_(self.affine.spec())
 
     def in_integers(self, precision: Precision, ranges: Ranges) -> ModelSpec:
+        if self.store[KnnSpec].is_sam:
+            raise ValueError(
+                'scheme="sam" runs only on the host, where integers gain nothing. '
+                'Use precision="float32".'
+            )
         # int16 has bits to spare for the wearers that it has yet to meet.
         limit = min(precision.largest, MAX_STORED_INTEGER)
         scale = limit / ranges.widened(2 if limit > 127 else 1).common_radius

@@ -34,8 +34,8 @@ class BoundedKNN(ClassifierMixin, BaseEstimator):
     Args:
         capacity: The most rows that it ever stores.
         k: Neighbours that vote.
-        scheme: How a full store takes a new row: "adaptive", "fifo", "ss1" to "ss8", "paw" or
-            "paw-adwin".
+        scheme: How a full store takes a new row: "adaptive", "fifo", "ss1" to "ss8", "paw",
+            "paw-adwin", or "sam" for drifting streams, which always weighs by distance.
         metric: "euclidean" or "manhattan".
         weights: "uniform"; "distance", for 1 / distance; or "personal", for 1 / distance^4 and
             four times that for rows learned since `fit`.

@@ -20,6 +20,14 @@ class KnnSpec(TypedSpec):
     admission: Admission
     eviction: Eviction
 
+    @property
+    def is_sam(self) -> bool:
+        return self.admission == Admission.SELF_ADJUSTING
+
+    @property
+    def version(self) -> int:
+        return 2 if self.is_sam else 1
+
 
 @dataclass(frozen=True, eq=False)
 class KnnState(Spec):
@@ -60,6 +68,22 @@ class LshSpec(Spec):
         yield Field("width", "<f4", ())
         yield Field("offsets", offsets, (count,))
         yield Field("weights", weights, (count, self.knn.features))
+
+
+@dataclass(frozen=True, eq=False)
+class SamState(Spec):
+    """Which rows are in each of SAM's memories, and who predicted each short-term one rightly."""
+
+    section, is_state = Section.SAM_STATE, True
+
+    short_term: int
+    long_term: int
+    outcomes: Array
+    slots: Array
+
+    def layout(self) -> Iterator[Field]:
+        yield Field("outcomes", "<u4", (self.short_term,))
+        yield Field("slots", "<u4", (self.short_term + self.long_term,))
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,11 +21,12 @@ def zone(root, path, name, energy):
     device(root, f"powercap/{path}", name=name, energy_uj=energy, max_energy_range_uj=RANGE)
 
 
-def test_rapl_adds_the_packages_alone_and_survives_a_wrap(tmp_path):
+def test_rapl_adds_the_packages_and_their_dram_and_survives_a_wrap(tmp_path):
     zones = {
         "intel-rapl:0": ("package-0", RANGE - 1_000_000, 500_000),
         "intel-rapl:1": ("package-1", 10, 2_000_010),
         "intel-rapl:0:0": ("core", 0, 9_000_000),
+        "intel-rapl:0:1": ("dram", 0, 250_000),
         "intel-rapl:2": ("psys", 0, 9_000_000),
         "intel-rapl-mmio:0": ("package-0", 0, 9_000_000),
     }
@@ -35,7 +36,7 @@ def test_rapl_adds_the_packages_alone_and_survives_a_wrap(tmp_path):
     for path, (name, _, after) in zones.items():
         zone(tmp_path, path, name, after)
     meter.poll()
-    assert meter.joules == pytest.approx(3.5)
+    assert meter.joules == pytest.approx(3.75)
 
 
 def test_ina2xx_power_is_integrated_over_time(tmp_path, monkeypatch):

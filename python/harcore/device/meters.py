@@ -10,7 +10,7 @@ _INTERVAL = 0.01
 
 
 class Meter:
-    """RAPL's packages, or else every INA2xx power sensor. Both see the whole machine."""
+    """RAPL's packages and their DRAM, or else every INA2xx sensor. Both see the whole machine."""
 
     def __init__(self, counters: dict[Path, int], gauges: list[Path]) -> None:
         self._counters, self._gauges = counters, gauges
@@ -22,10 +22,9 @@ class Meter:
     def find(cls, classes: Path = Path("/sys/class")) -> "Meter | None":
         """None if there is no sensor, or only root may read it."""
         try:
-            # A zone's subzones are inside it, and intel-rapl-mmio repeats the packages.
-            zones = [
-                z for z in classes.glob("powercap/intel-rapl:*") if _name(z).startswith("package")
-            ]
+            # A package counts its other subzones, but not DRAM. intel-rapl-mmio repeats them all.
+            listed = classes.glob("powercap/intel-rapl:*")
+            zones = [zone for zone in listed if _name(zone).startswith(("package", "dram"))]
             ranges = {zone / "energy_uj": _read(zone / "max_energy_range_uj") for zone in zones}
             chips = [
                 chip for chip in classes.glob("hwmon/hwmon*") if _name(chip).startswith("ina2")

@@ -2,9 +2,8 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from functools import reduce
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,32 +11,38 @@ from typing import Any
 import numpy as np
 
 from harcore import _core
-from harcore._base.arguments import among, one_of, whole_number
+from harcore._base.arguments import one_of, whole_number
 from harcore._base.files import PathLike, write_atomically
+from harcore.classifiers.knn.converter import KnnConverter, store_of
 from harcore.classifiers.knn.store import with_settings
 from harcore.data.recordings import Recordings
 from harcore.data.table import Table
 from harcore.data.windows import Indices
 from harcore.device.energy import BOARDS
-from harcore.evaluation.splits import HELD_OUT_SHARE, Split, new_wearer_splits, with_personalising
+from harcore.evaluation.splits import Split
+from harcore.features.affine import Affine
 from harcore.features.front_end import feature_set
 from harcore.pipeline.model import Model
 from harcore.pipeline.precision import FLOAT32
+from harcore.reproduce import substitution_findings as paper
+from harcore.reproduce import substitution_streams as streams
 from harcore.reproduce.substitution_runs import (
     METHODS,
     PAPER_KNN,
     REPEATING,
+    Interval,
     Run,
+    interval_of,
     mean_of,
     run_stream,
 )
+from harcore.training.conversion import Fitted
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.recipe import Recipe
 
 PROTOCOLS = ("subject", "paper")
 
-#: About the length of the paper's stream, and of the activity that it repeats.
-_STREAM_WINDOWS, _REPEATED_WINDOWS = 1000, 100
+#: The activity that the paper repeats, and about how many windows of it there are.
+_REPEATED, _REPEATED_WINDOWS = "running", 100
 _EMULATED_WINDOWS = 4
 
 
@@ -47,13 +52,17 @@ class Substitution:
 
     Attributes:
         runs: One for each method, capacity and seed.
-        held_out: Whose windows were streamed, in words.
-        repeated: The activity that was learned again and again.
+        held_out: Whose windows the first seed streamed, in words.
+        repeated: The activity that it learned again and again.
+        follows: Under the paper's protocol, whose procedure that was: "PAMAP2" or "WISDM".
+        other_splits: Under that protocol, runs on other splits of the same kind, with a seed each.
     """
 
     runs: tuple[Run, ...]
     held_out: str
     repeated: Any
+    follows: str | None = None
+    other_splits: tuple[Run, ...] = ()
 
     @property
     def capacities(self) -> list[int]:
@@ -73,8 +82,33 @@ class Substitution:
         """
         return mean_of(self.runs, measure, method, capacity)
 
+    def interval(self, measure: str, method: str, capacity: int | None = None) -> Interval | None:
+        """Gives a mean with its 95% interval: over the splits or, if there is one, the seeds.
+
+        Args:
+            measure: As for `mean`.
+            method: As for `mean`.
+            capacity: As for `mean`.
+
+        Returns:
+            The mean and half the interval's width, or None if no such run took that measure.
+        """
+        return interval_of(self.runs, measure, method, capacity)
+
+    @property
+    def figures(self) -> list[paper.Figure]:
+        """Under the paper's protocol, each figure in its text beside ours."""
+        return paper.figures(self.follows, self.runs, self.other_splits) if self.follows else []
+
+    @property
+    def findings(self) -> list[paper.Finding]:
+        """Under the paper's protocol, each of its conclusions, and whether it holds here."""
+        return paper.findings(self.follows, self.runs) if self.follows else []
+
     def save(self, folder: PathLike) -> list[Path]:
-        """Writes substitution.csv, with a row for each run, and the plots as PNG files.
+        """Writes substitution.csv, with a row for each run, and each plot as PNG and SVG.
+
+        Any runs on other splits go in other-splits.csv.
 
         Args:
             folder: Where to write. It is made if need be, and files of those names are replaced.
@@ -87,14 +121,12 @@ class Substitution:
         """
         from harcore.reproduce.substitution_plot import draw_substitution
 
-        text = io.StringIO()
-        table = csv.DictWriter(text, [field.name for field in fields(Run)])
-        table.writeheader()
-        table.writerows(map(asdict, self.runs))
-        files = {Path(folder, "substitution.csv"): text.getvalue().encode()}
+        tables = {"substitution.csv": self.runs, "other-splits.csv": self.other_splits}
+        files = {Path(folder, name): _as_csv(runs) for name, runs in tables.items() if runs}
         for name, figure in draw_substitution(self.runs, self.repeated):
-            figure.savefig(image := io.BytesIO(), format="png")
-            files[Path(folder, f"{name}.png")] = image.getvalue()
+            for kind in ("png", "svg"):
+                figure.savefig(image := io.BytesIO(), format=kind)
+                files[Path(folder, f"{name}.{kind}")] = image.getvalue()
         Path(folder).mkdir(parents=True, exist_ok=True)
         for path, content in files.items():
             write_atomically(path, content)
@@ -114,16 +146,17 @@ def substitution(
     target: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Substitution:
-    """Runs every method at every capacity, on min-max scaled features with k = 3.
+    """Runs every method at every capacity, with k = 3 and no decision stage.
 
     Args:
         data: Labelled recordings, or a table of features.
         window: As for `harcore.train`.
         step: As for `harcore.train`.
         features: The feature set, for recordings.
-        protocol: "subject" streams people whom the store has not met. "paper" streams a random 30%
-            of the windows in their order, as the paper does for WISDM, so the store knows them all.
-        subjects: Whom to hold out. By default, those with most windows, up to about 1,000 windows.
+        protocol: "subject" streams other people with each seed, and min-max scales the features.
+            "paper" streams one subject of recordings, with each feature divided by its magnitude,
+            as the paper does for PAMAP2; or the last 30% of a table, unscaled, as for WISDM.
+        subjects: Whom to stream, with every seed.
         capacities: By default 100, 200, 500 and each thousand until everything fits, up to 8,000.
         seeds: How many draws of the prototypes. Each is nested: a larger store adds to a smaller.
         target: A processor on which to emulate the first seed's stores, for an estimate of energy.
@@ -144,33 +177,67 @@ def substitution(
     whole_number("seeds", seeds, 1, 10_000)
     if target is not None:
         one_of("target", target, BOARDS)
+    by_subject = one_of("protocol", protocol, PROTOCOLS) == "subject"
+    if window is None and step is None and streams.is_pamap2(data):
+        window, step = streams.PAMAP2_WINDOW, streams.PAMAP2_STEP
     if window is None and isinstance(data, Recordings):
         window = min(feature_set(getattr(features, "name", features)).window, max(map(len, data)))
     matrix = FeatureMatrix.of(data, window, step, features, 1, covered=True)
-    by_subject = one_of("protocol", protocol, PROTOCOLS) == "subject"
-    if subjects is not None and not by_subject:
-        raise ValueError('subjects are held out only under protocol="subject".')
-    split = _new_wearers(matrix, subjects) if by_subject else _random_share(len(matrix.y))
-    stream = np.union1d(split.personalise, split.test)
+    if by_subject:
+        chosen = streams.by_subject(matrix, subjects, seeds)
+    else:
+        chosen = streams.as_in_the_paper(data, matrix, subjects, seeds)
+    first = chosen.splits[0]
     if capacities is None:
-        capacities = _usual_capacities(len(split.train) + len(stream))
+        capacities = _usual_capacities(len(first.train) + len(_stream_of(first)))
     sizes = sorted({whole_number("A capacity", c, 1, _core.MAX_CAPACITY) for c in capacities})
 
-    labels, counts = np.unique(matrix.y[stream], return_counts=True)
-    commonest = labels.tolist()[counts.argmax()]
-    repeated = stream[matrix.y[stream] == commonest][:_REPEATED_WINDOWS]
-    runs = []
-    for seed, capacity in product(range(seeds), sizes):
-        recipe = Recipe(replace(PAPER_KNN, capacity=capacity), FLOAT32, seed, None)
-        start = recipe.fit(matrix, split.train)
-        for method, settings in METHODS.items():
-            model = with_settings(start, replace(settings, capacity=capacity), seed)
-            joules = _joules(model, matrix, stream, target) if target and seed == 0 else None
-            measures = run_stream(model, matrix, split, repeated if method in REPEATING else None)
-            runs.append(Run(method, capacity, seed, joules=joules, **measures))
+    labels, counts = np.unique(matrix.y[_stream_of(first)], return_counts=True)
+    repeated = _REPEATED if _REPEATED in labels.tolist() else labels.tolist()[counts.argmax()]
+    plan = [*enumerate(chosen.splits), *enumerate(chosen.other_splits, 1)]
+    runs: list[Run] = []
+    for (seed, split), capacity in product(plan, sizes):
+        scaling = chosen.scaling(matrix.X[split.train])
+        emulated = target if seed == 0 else None
+        runs += _runs(matrix, split, scaling, capacity, seed, repeated, emulated)
         if progress is not None:
-            progress(len(runs), seeds * len(sizes) * len(METHODS))
-    return Substitution(tuple(runs), split.name, commonest)
+            progress(len(runs), len(plan) * len(sizes) * len(METHODS))
+    own = seeds * len(sizes) * len(METHODS)
+    return Substitution(tuple(runs[:own]), first.name, repeated, chosen.follows, tuple(runs[own:]))
+
+
+def _runs(
+    matrix: FeatureMatrix,
+    split: Split,
+    scaling: Affine,
+    capacity: int,
+    seed: int,
+    activity: Any,
+    target: str | None,
+) -> Iterator[Run]:
+    """Every method, from the same store."""
+    recipe, stream = replace(PAPER_KNN, capacity=capacity), _stream_of(split)
+    store = store_of(recipe, scaling.apply(matrix.X[split.train]), matrix.y[split.train], seed)
+    start = Fitted(KnnConverter(store, scaling), None).model(FLOAT32)
+    repeated = stream[matrix.y[stream] == activity][:_REPEATED_WINDOWS]
+    for method, settings in METHODS.items():
+        model = with_settings(start, replace(settings, capacity=capacity), seed)
+        joules = _joules(model, matrix, stream, target) if target else None
+        repeats = method in REPEATING and len(repeated) > 0
+        measures = run_stream(model, matrix, split, repeated if repeats else None)
+        yield Run(method, capacity, seed, joules=joules, held_out=split.name, **measures)
+
+
+def _stream_of(split: Split) -> Indices:
+    return np.union1d(split.personalise, split.test)
+
+
+def _as_csv(runs: Sequence[Run]) -> bytes:
+    text = io.StringIO()
+    table = csv.DictWriter(text, [field.name for field in fields(Run)])
+    table.writeheader()
+    table.writerows(map(asdict, runs))
+    return text.getvalue().encode()
 
 
 def _joules(model: Model, matrix: FeatureMatrix, stream: Indices, target: str) -> float:
@@ -186,35 +253,3 @@ def _joules(model: Model, matrix: FeatureMatrix, stream: Indices, target: str) -
 def _usual_capacities(windows: int) -> list[int]:
     sizes = [100, 200, 500, *range(1000, 8001, 1000)]
     return sizes[: 1 + sum(size < windows for size in sizes)]
-
-
-def _new_wearers(matrix: FeatureMatrix, subjects: Sequence[Any] | None) -> Split:
-    """Several of `evaluate`'s splits joined into one, so that the stream is long enough."""
-    index = matrix.index
-    splits = [with_personalising(index, s) for s in new_wearer_splits(index, len(matrix.y))]
-    held_out = splits[0].held_out
-    if subjects is not None:
-        known = np.array([split.name for split in splits]) if held_out == "subject" else None
-        wanted = among("subject", subjects, known)
-        chosen = [split for split in splits if split.name in wanted]
-    else:
-        ranked = sorted(splits, key=lambda split: -len(split.personalise) - len(split.test))
-        totals = np.cumsum([len(split.personalise) + len(split.test) for split in ranked])
-        enough = min(_STREAM_WINDOWS, HELD_OUT_SHARE * totals[-1])
-        chosen = ranked[: min(1 + int(np.sum(totals < enough)), max(len(ranked) - 1, 1))]
-    train = reduce(np.intersect1d, (split.train for split in chosen))
-    earlier = np.sort(np.concatenate([split.personalise for split in chosen]))
-    later = np.sort(np.concatenate([split.test for split in chosen]))
-    if len(train) == 0 or len(later) == 0:
-        raise ValueError("Too little data: nothing is left to train on, or nothing to hold out.")
-    # Between two blocks of one recording, a window may overlap the other block's.
-    earlier = matrix.index.clear_of(earlier, later)
-    names = ", ".join(str(name) for name in sorted(split.name for split in chosen))
-    return Split(train, later, held_out, f"{held_out} {names}", earlier)
-
-
-def _random_share(count: int) -> Split:
-    """The paper's split. The stream is all learned, so no later part is left to test."""
-    shuffled = np.random.default_rng(0).permutation(count)
-    stream, train = map(np.sort, np.split(shuffled, [max(round(HELD_OUT_SHARE * count), 1)]))
-    return Split(train, stream[:0], "window", "a random 30% of everyone's windows", stream)

@@ -3,12 +3,20 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from harcore._base.figures import COLOURS, new_figure, plain
-from harcore.reproduce.substitution_runs import METHODS, REPEATING, Run, mean_of
+from harcore.reproduce.substitution_runs import (
+    METHODS,
+    REPEATING,
+    Interval,
+    Run,
+    interval_of,
+    mean_of,
+)
 
 _SCHEMES = ("fifo", *(f"ss{number}" for number in range(1, 9)), "adaptive")
 _MAIN_METHODS = ("fifo", "paw", "paw-adwin", "ss6", "fifo+lsh", "ss6+lsh", "adaptive")
@@ -38,7 +46,7 @@ def draw_substitution(runs: Sequence[Run], repeated: Any) -> Iterator[tuple[str,
     repeats = {f"repeated_{times}": f"After {activity} x {times}" for times in (10, 100)}
     yield "repeated", _lines(runs, repeats, REPEATING)
     times = {"learning_us": "Test, then train", "predicting_us": "Predict, in one batch"}
-    yield "time", _lines(runs, times, _MAIN_METHODS, "Microseconds a window, on this machine")
+    yield "time", _lines(runs, times, _MAIN_METHODS, "Microseconds of CPU time a window")
     if any(run.joules is not None for run in runs):
         energy = {"joules": "Test, then train"}
         yield "energy", _lines(runs, energy, _MAIN_METHODS, "Joules a window, estimated")
@@ -62,14 +70,19 @@ def _lines(
     sizes = sorted({run.capacity for run in runs})
     for measure, axes in panels.items():
         for method in methods:
-            means = [mean_of(runs, measure, method, size) or 0.0 for size in sizes]
-            axes.plot(sizes, means, label=method, **{"marker": ".", **_LOOKS[method]})
+            own = [run for run in runs if run.method == method]
+            found = [interval_of(own, measure, method, size) or Interval(0, 0) for size in sizes]
+            means, widths = np.array([(each.mean, each.half_width or 0) for each in found]).T
+            (line,) = axes.plot(sizes, means, label=method, **{"marker": ".", **_LOOKS[method]})
+            if unit is None:
+                band = np.clip([means - widths, means + widths], 0, 1)
+                axes.fill_between(sizes, *band, color=line.get_color(), alpha=0.1, linewidth=0)
         axes.set(xscale="log", xlabel="Capacity")
         shown = [size for size in sizes if size <= 2000 or size == sizes[-1]]
         axes.set_xticks(shown, [f"{size:,}" for size in shown])
         axes.xaxis.set_minor_locator(NullLocator())
     first = next(iter(panels.values()))
-    first.set_ylabel(unit or "Accuracy")
+    first.set_ylabel(unit or "Accuracy, with its 95% interval")
     if unit is None:
         first.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     else:

@@ -1,12 +1,14 @@
 """What is measured of one substitution method, on one held-out stream."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import stats
 
 from harcore.classifiers.knn.store import KnnRecipe, index_quality
 from harcore.data.windows import Indices
@@ -43,9 +45,10 @@ class Run:
         later: On the later part of the stream, after learning only the earlier part.
         recall: With an index, the share of true neighbours that it found.
         searched: With an index, the share of rows that it ranked.
-        learning_us: Microseconds a window for test-then-train.
-        predicting_us: Microseconds a window for the replay.
+        learning_us: Microseconds of CPU time a window for test-then-train.
+        predicting_us: The same for the replay.
         joules: For a window of test-then-train on a target, estimated.
+        held_out: Whose windows were streamed, in words.
     """
 
     method: str
@@ -62,6 +65,14 @@ class Run:
     learning_us: float
     predicting_us: float
     joules: float | None = None
+    held_out: str = ""
+
+
+class Interval(NamedTuple):
+    """A mean, and half the width of its 95% interval by Student's t; None if there is one value."""
+
+    mean: float
+    half_width: float | None
 
 
 def mean_of(runs: Iterable[Run], measure: str, method: str, capacity: int | None) -> float | None:
@@ -69,6 +80,25 @@ def mean_of(runs: Iterable[Run], measure: str, method: str, capacity: int | None
     own = (run for run in runs if run.method == method and capacity in (None, run.capacity))
     values = [value for run in own if (value := getattr(run, measure)) is not None]
     return fmean(values) if values else None
+
+
+def interval_of(
+    runs: Iterable[Run], measure: str, method: str, capacity: int | None, less: str | None = None
+) -> Interval | None:
+    """As `mean_of`, less that of another method if one is given. Each split is one observation or,
+    if they all share a split, each seed."""
+    runs = list(runs)
+    by_split, groups = len({run.held_out for run in runs}) > 1, defaultdict(list)
+    for run in runs:
+        groups[run.held_out if by_split else run.seed].append(run)
+    values = [
+        own - (0.0 if less is None else mean_of(group, measure, less, capacity) or 0.0)
+        for group in groups.values()
+        if (own := mean_of(group, measure, method, capacity)) is not None
+    ]
+    if len(values) < 2:
+        return Interval(values[0], None) if values else None
+    return Interval(fmean(values), float(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)))
 
 
 def run_stream(
@@ -82,9 +112,9 @@ def run_stream(
     )
 
     def timed(call: Callable[..., Any], *arguments: Any) -> tuple[float, float]:
-        start = time.perf_counter()
+        start = time.process_time()
         predicted = call(stream, *arguments)
-        return float(np.mean(predicted == truth)), (time.perf_counter() - start) / len(truth) * 1e6
+        return float(np.mean(predicted == truth)), (time.process_time() - start) / len(truth) * 1e6
 
     if len(split.test):
         copy = Model.from_bytes(model.to_bytes())

@@ -102,13 +102,13 @@ def fit_knn(
     else:
         affine = fit_min_max(X, impute=impute)
     if settings.scheme != GUARDED:
-        return KnnConverter(_store_of(recipe, affine.apply(X), y, seed), affine)
+        return KnnConverter(store_of(recipe, affine.apply(X), y, seed), affine)
     knn_spec(settings, affine.outputs)  # Checks the whole capacity.
     half = replace(settings, capacity=max(settings.capacity // 2, classes), scheme="adaptive")
-    factory = _store_of(replace(recipe, **vars(half)), affine.apply(X), y, seed)
+    factory = store_of(replace(recipe, **vars(half)), affine.apply(X), y, seed)
     return GuardedConverter(factory, affine, settings.capacity, history or 0)
 
 
-def _store_of(recipe: KnnRecipe, rows: Floats, y: Any, seed: int) -> Learner:
+def store_of(recipe: KnnRecipe, rows: Floats, y: Any, seed: int) -> Learner:
     empty = Learner(ModelSpec(knn_spec(recipe.settings(), rows.shape[1])), seed=seed)
     return filled(empty, empty._checked_rows(rows), y, recipe, seed)

@@ -107,7 +107,7 @@ def converter_for(flattened: Iterable[Any], rows: Floats | None) -> Converter:
     *steps, classifier = flattened
     known = {kind: own for name in FAMILIES for kind, own in family(name).converters.items()}
     if type(classifier) not in known:
-        supported = ", ".join(kind.__name__ for kind in known)
+        supported = ", ".join(kind.__name__ for kind in known if kind.__name__[0] != "_")
         unfitted_search = "fit it first; " if hasattr(classifier, "refit") else ""
         raise refuse(classifier, f"{unfitted_search}the classifier must be one of {supported}")
     try:

@@ -17,6 +17,7 @@ from sklearn.preprocessing import MinMaxScaler, RobustScaler, StandardScaler
 from threadpoolctl import threadpool_limits
 
 import harcore
+from harcore.classifiers.family import family
 from harcore.pipeline.stages.affine import AffineSpec
 from tests.training.test_compile import assert_same_answers, blobs
 
@@ -174,6 +175,15 @@ def test_the_preset_learns_from_a_few_rows_with_no_scaler(rows):
     model = harcore.train(harcore.Table(X, y), classifier="boosted")
     assert (model.predict(X) == y).all()
     assert AffineSpec not in model._spec()
+
+
+def test_the_presets_bins_hold_about_equal_shares_of_the_rows():
+    X, y, _ = blobs(0, 500, 2, 3)
+    preset = family("boosted").preset().set_params(max_iter=1).fit(X, y)
+    for column, edges in zip(X.T, preset._bin_mapper.bin_thresholds_, strict=True):
+        sizes = np.bincount(np.searchsorted(edges, column))
+        assert len(sizes) == 63
+        assert 1 <= sizes.min() <= sizes.max() <= 2 * 500 / 63
 
 
 def test_the_preset_finds_a_rare_class_that_unweighted_boosting_misses():

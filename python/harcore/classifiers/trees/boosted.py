@@ -1,12 +1,14 @@
 """Gradient-boosted trees."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from harcore.classifiers.family import Family, Size
 from harcore.classifiers.preprocessing import Preprocessing, refuse
@@ -108,6 +110,7 @@ class HistogramConverter(BoostedConverter):
         by_score = zip(*model._predictors, strict=True)
         trees = [_histogram_tree(each.nodes) for own in by_score for each in own]
         super().__init__(model, before, trees, model._baseline_prediction.ravel())
+        self.source = replace(self.source, estimator=HistGradientBoostingClassifier.__name__)
         rows = before.rows
         if not (come_from_float64(self.thresholds) if rows is None else rows.dtype == np.float64):
             self._fold_scaling(partial(before.transform, dtype=np.float32), always=True)
@@ -131,8 +134,29 @@ def _histogram_tree(nodes: Any) -> Tree:
     return Tree(right, features, nodes["num_threshold"], nodes["value"][right < 0])
 
 
+class _QuicklyBinned(HistGradientBoostingClassifier):
+    """Given class weights, scikit-learn sorts a column again for each bin, which takes seconds.
+
+    So each value is first moved to the nearest of `max_bins` quantiles. The thresholds then fall
+    halfway between those, and divide the true values in the same way.
+    """
+
+    def fit(self, X: Any, y: Any) -> Any:
+        columns, weights = np.array(X, order="F"), compute_sample_weight(self.class_weight, y)
+        shares = (np.arange(self.max_bins) + 0.5) / self.max_bins
+        for column in columns.T:
+            if len(np.unique(column)) > self.max_bins:
+                kept = np.unique(
+                    np.quantile(column, shares, method="inverted_cdf", weights=weights)
+                )
+                column[:] = kept[np.searchsorted((kept[:-1] + kept[1:].astype(float)) / 2, column)]
+        return super().fit(columns, y)
+
+
 def _preset() -> HistGradientBoostingClassifier:
-    return HistGradientBoostingClassifier(
+    return _QuicklyBinned(
+        max_iter=50,
+        learning_rate=0.2,
         class_weight="balanced",
         # With the usual 20 a rare class can have no leaf, and under 40 windows no tree splits.
         # The penalty keeps such small leaves from growing without bound.
@@ -148,7 +172,7 @@ def _preset() -> HistGradientBoostingClassifier:
 
 
 def _sizes(rows: int, features: int) -> Iterator[Size]:
-    for rounds, leaves, rate in ((10, 8, 0.4), (30, 16, 0.25), (100, 16, 0.1)):
+    for rounds, leaves, rate in ((5, 8, 0.5), (15, 8, 0.4), (50, 16, 0.2)):
         settings = {"max_iter": rounds, "max_leaf_nodes": leaves, "learning_rate": rate}
         yield Size(rounds, f"{rounds} rounds of trees of at most {leaves} leaves", settings)
 
@@ -158,6 +182,7 @@ FAMILY = Family(
     _sizes,
     {
         HistGradientBoostingClassifier: HistogramConverter,
+        _QuicklyBinned: HistogramConverter,
         GradientBoostingClassifier: GradientBoostingConverter,
     },
 )

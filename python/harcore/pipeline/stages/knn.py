@@ -24,10 +24,6 @@ class KnnSpec(TypedSpec):
     def is_sam(self) -> bool:
         return self.admission == Admission.SELF_ADJUSTING
 
-    @property
-    def version(self) -> int:
-        return 2 if self.is_sam else 1
-
 
 @dataclass(frozen=True, eq=False)
 class KnnState(Spec):

@@ -16,11 +16,14 @@ def model(watch, run):
 def test_export_writes_a_project_whose_self_test_is_of_the_data(run, model):
     assert "fw/model.h" in run("export", model, "-o", "fw")
     assert "made-up samples" in Path("fw/example/self_test.c").read_text()
-    options = ["--dataset", "watch", "--unit-per-count", 0.001, "--name", "wrist", "--json"]
+    options = ["--dataset", "watch", "--name", "wrist", "--json"]
+    options += ["--unit-per-count", "acc=16g,gyro=2000dps"]
     written = json.loads(run("export", model, "-o", "m0", "--target", "cortex-m0", *options))
     assert all(Path(name).is_file() for name in written["files"])
     assert "recorded samples" in Path("m0/example/self_test.c").read_text()
     assert "wrist_push_counts" in Path("m0/example/self_test.c").read_text()
+    assert "COUNT {0.00048828125F, " in Path("m0/wrist.h").read_text()
+    assert Path("m0/lib/cortex-m0/libharcore_wrist.a").is_file()
     assert "-mcpu=cortex-m0" in Path("m0/toolchain.cmake").read_text()
 
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 import harcore
@@ -75,6 +76,8 @@ def build(library, example, core, model, folder):
     linking = ["-nostdlib", "-Wl,--gc-sections,--warn-common", f"-T{bare / 'board.ld'}"]
     said = machines.messages(*gcc, *linking, *folder.glob("*.o"), *linked, "-lgcc", cwd=folder)
     assert said == ""
+    for name in ("readings", "flash"):
+        (folder / name).touch()
     return folder / "a.out"
 
 
@@ -85,6 +88,40 @@ def test_the_self_test_gives_the_hosts_labels_with_each_core(library, small, boa
     program = build(library, "SelfTest", core, small, tmp_path)
     machines.start(program, core.mcu, tmp_path, enlarged=True)
     assert (tmp_path / "output").read_text() == "The self-test passed.\n"
+
+
+def test_the_wearable_gives_the_hosts_events_and_keeps_what_it_was_taught(watch, tmp_path):
+    labels = [recording.stretches.labels[0] for recording in watch]
+    new = [recording for recording, label in zip(watch, labels, strict=True) if label == labels[0]]
+    others = [number for number in range(30, 70) if labels[number] != labels[0]]
+    model = harcore.train(watch[others], 128, 64, capacity=100, precision="int16")
+    harcore.export(model, tmp_path / "wrist", name="wrist", format="arduino")
+    program = build(tmp_path / "wrist", "Wearable", CORES["Nano 33 BLE"], model, tmp_path)
+    to_radians = np.float32([1, 1, 1, *[np.pi / 180] * 3])
+
+    def wear(samples, pressed):
+        """What the board prints, and the samples that its model was given."""
+        readings = samples / to_radians
+        np.column_stack([readings, pressed]).astype("<f4").tofile(tmp_path / "readings")
+        machines.start(program, "cortex-m4", tmp_path)
+        return (tmp_path / "output").read_text(), readings * to_radians
+
+    lesson = new[0].samples[:900]
+    printed, given = wear(lesson, np.arange(900) < 899)
+    assert "Saved." in printed
+    model.push(given[:899], "new activity")
+    model.reset()
+    model.pop_events()
+
+    later = np.concatenate([new[0].samples[:900], watch[others[0]].samples[:900], lesson])
+    printed, given = wear(later, np.zeros(len(later)))
+    model.push(given)
+    events = model.pop_events()
+    ends = np.rint(events.end * model.rate).astype(int)
+    assert "new activity" in events.labels
+    assert re.findall("(.*) ended at sample (.*)", printed) == list(
+        zip(events.labels, map(str, ends), strict=True)
+    )
 
 
 def test_the_library_has_each_property_that_arduino_requires(library):

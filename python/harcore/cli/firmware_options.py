@@ -19,5 +19,5 @@ def firmware_options(
         int | None, Option(help="The classes that a kNN has room for.  [default: its own and 8]")
     ] = None,
 ) -> dict[str, Any]:
-    units = o.numbers("--unit-per-count", unit_per_count)
+    units = o.listed(unit_per_count)
     return o.given(optimize=optimize, unit_per_count=units, max_classes=max_classes)

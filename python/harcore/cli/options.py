@@ -94,7 +94,7 @@ Jobs = Annotated[int, Option(help="Threads to use; -1 is every core.")]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A trained model's file.")]
 UnitPerCount = Annotated[
     str | None,
-    Option(metavar="A,B,C", help="What one sensor count is worth: one number, or one a channel."),
+    Option(metavar="SCALES", help="What a sensor count is worth, or ranges: acc=8g,gyro=2000dps."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 
@@ -173,7 +173,7 @@ def reading_options(
     ] = None,
 ) -> ReadOptions:
     return ReadOptions(
-        rate, _listed(channels), time, label_column, subject, _listed(units), time_unit,
+        rate, listed(channels), time, label_column, subject, listed(units), time_unit,
         date_order, max_gap, encoding, skip_bad_rows, take, annotations or None, annotation_offset,
         annotation_tier, schema, _renames(relabel),
     )  # fmt: skip
@@ -187,7 +187,7 @@ def _renames(given_names: list[str] | None) -> dict[str, str | None] | None:
     return {old.strip(): new.strip() or None for old, _, new in pairs} or None
 
 
-def _listed(text: str | None) -> list[str] | dict[str, str] | None:
+def listed(text: str | None) -> list[str] | dict[str, str] | None:
     """A list from "a,b", and a mapping from "a=1,b"."""
     if text is None:
         return None
@@ -268,7 +268,7 @@ def training_options(
         unknown=unknown,
         augment=augment,
         min_agreement=min_agreement,
-        unit_per_count=numbers("--unit-per-count", unit_per_count),
+        unit_per_count=listed(unit_per_count),
         precision=precision,
         random_state=seed,
         n_jobs=jobs,

@@ -162,3 +162,13 @@ def spellings_of(wanted: str, names: Sequence[str]) -> list[int]:
         if found := [index for index, name in enumerate(names) if key(name) == key(wanted)]:
             return found
     return []
+
+
+def applies_to(key: str, unit: str | None, channel: str) -> bool:
+    """Whether `key` names this channel or its sensor. With no key, whether `unit` suits it."""
+    own, sensor = meaning_of(channel), meaning_of(f"{key}_x")
+    if not key:
+        return quantity_measured(own.kind) == quantity_of(unit)
+    is_its_sensor = own.axis and own.kind == sensor.kind and sensor.place in ("", own.place)
+    is_a_sensor = meaning_of(key).axis is None and (own.kind or sensor.place)
+    return tidy(key) == tidy(channel) or bool(is_a_sensor and is_its_sensor)

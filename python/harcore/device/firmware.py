@@ -87,8 +87,8 @@ class Firmware:
         if unit_per_count is not None:
             if model.window is None:
                 raise ValueError("This model takes rows of features, so it has no unit_per_count.")
-            units = checked_units(unit_per_count, spec[WindowSpec].channels)
             assert model.layout is not None
+            units = checked_units(unit_per_count, model.layout.channels, model.layout.units)
             assert units is not None
             require_in_range(model.layout.usual_sizes(), units)
             spec = spec.with_(spec[WindowSpec].taking_counts(units))

@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from harcore.data.sensors import meaning_of
+from harcore.data.units import conversion_factor, quantity_of, unit_named
 from harcore.device.firmware import SOURCES, render
 from harcore.device.targets import FLAGS, TARGETS, Target
+from harcore.pipeline.stages.decision import DecisionSpec
 
 _M0PLUS, _M4, _M7 = (TARGETS[f"cortex-{core}"] for core in ("m0plus", "m4", "m7"))
 
@@ -15,6 +18,9 @@ OLDER_BOARDS = {
     _M4: "Adafruit's nRF52 and SAMD51 boards",
     _M7.with_float_abi("softfp"): "the Nicla Vision, Portenta H7 and Giga",
 }
+
+#: As Arduino's libraries for motion sensors give them.
+_SENSOR_UNITS = {"acc": "g", "gyro": "deg/s", "mag": "uT"}
 
 #: What a typical build takes, in bytes.
 STACK = 1200
@@ -46,10 +52,31 @@ def arduino_library(name: str, target: Target, values: dict[str, Any]) -> Projec
     }
     templates = {
         "library.properties": "library.properties",
-        "examples/SelfTest/SelfTest.ino": "sketch.ino",
+        "examples/SelfTest/SelfTest.ino": "SelfTest.ino",
         "examples/SelfTest/self_test.c": "self_test.c",
     }
+    model = values["model"]
+    if model.rate and model.can_learn and DecisionSpec in model._constants:
+        wearable = "Wearable.ino", "two_slots.h", "two_slots.c"
+        templates |= {f"examples/Wearable/{path}": path for path in wearable}
+        readings = list(map(_reading, model.channels, model.units))
+        values = values | {
+            "readings": readings,
+            "sensors": {reading.split("[")[0] for reading in readings},
+            "names_classes": model.settings.scheme == "guarded",
+        }
     return Project("src/", "src/", libraries, _rendered(templates, values))
+
+
+def _reading(channel: str, unit: str | None) -> str:
+    """The example sketch's expression for a channel, or "" if its board does not measure it."""
+    own = meaning_of(channel)
+    measured = _SENSOR_UNITS.get(own.kind or "")
+    is_measured = measured and quantity_of(unit_named(unit or "")) == quantity_of(measured)
+    if not is_measured or own.axis not in ("x", "y", "z") or "linear" in own.place:
+        return ""
+    factor = conversion_factor(channel, measured, unit)
+    return f"{own.kind}[{'xyz'.index(own.axis)}]" + (f" * {factor:#.9g}F" if factor != 1 else "")
 
 
 def cmake_project(

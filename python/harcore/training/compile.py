@@ -12,6 +12,7 @@ from harcore._base.arguments import whole_number, window_shape
 from harcore.classifiers.preprocessing import flatten
 from harcore.classifiers.trees.forest import ForestConverter
 from harcore.data.arrays import as_rows, require_same_columns
+from harcore.data.channels import numbered_channels
 from harcore.features.counts import checked_units
 from harcore.features.estimator import Features
 from harcore.features.front_end import FrontEnd, feature_set
@@ -144,4 +145,6 @@ def _front_end(
         raise ValueError(
             f"The estimator takes {inputs} features, but these are {len(front.names)}."
         )
-    return replace(front, sensor_units=checked_units(unit_per_count, count))
+    is_named = isinstance(features.channels, list | tuple)
+    channels = features.channels if is_named else numbered_channels(count)
+    return replace(front, sensor_units=checked_units(unit_per_count, channels))

@@ -82,7 +82,7 @@ class FeatureMatrix:
         shape = choose_window(data, features, window, step)
         front = replace(
             _front_end(features, *shape, data.layout),
-            sensor_units=checked_units(unit_per_count, len(data.channels)),
+            sensor_units=checked_units(unit_per_count, data.channels, data.units),
         )
         if front.sensor_units is not None:
             peaks = [np.abs(r.samples).max(axis=0, initial=0) for r in data]

@@ -74,7 +74,8 @@ def train(
         precision: "float32", or "int16" or "int8" for a model with no floating point.
         min_agreement: For integers, the least share of held-out windows that must keep their
             label. By default only their accuracy is checked.
-        unit_per_count: What one of the sensor's 16-bit counts is worth in the data's units: one
+        unit_per_count: The sensors' ranges, such as `{"acc": "8g", "gyro": "2000dps"}`; or
+            what one of their 16-bit counts is worth in the data's units: one
             number, or one for each channel. With it the model also takes raw counts.
         random_state: Seeds the classifier: by default its own seed, or else 0.
         n_jobs: Threads for feature extraction; -1 is every core.

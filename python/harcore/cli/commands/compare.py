@@ -93,7 +93,7 @@ def compare(
         ram=ram,
         max_bytes=max_bytes,
         features=features or None,
-        unit_per_count=o.numbers("--unit-per-count", unit_per_count),
+        unit_per_count=o.listed(unit_per_count),
         families=families or None,
         precisions=precisions or None,
         min_agreement=min_agreement,

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from harcore.data.channels import Layout, are_numbered, numbered_channels
 from harcore.data.conversion import find_terms
-from harcore.data.sensors import meaning_of, quantity_measured, sensors_among, spellings_of, tidy
-from harcore.data.units import quantity_of, unit_named
+from harcore.data.sensors import applies_to, meaning_of, sensors_among, spellings_of, tidy
+from harcore.data.units import unit_named
 from harcore.io.infer.headings import heading_of
 from harcore.io.log import Log
 from harcore.io.options import ColumnName, ReadOptions
@@ -136,7 +136,7 @@ def _with_units(picks: list[Pick], names: Sequence[str], options: ReadOptions) -
         is_for_all = (
             not key and len(rules) == 1 and not any(meaning_of(name).kind for name in names)
         )
-        suited = [is_for_all or _applies(key, unit, name) for name in names]
+        suited = [is_for_all or applies_to(key, unit, name) for name in names]
         if not any(suited):
             raise ValueError(
                 f"units= gives {key or unit}, which suits none of the channels "
@@ -147,12 +147,3 @@ def _with_units(picks: list[Pick], names: Sequence[str], options: ReadOptions) -
             replace(p, unit=unit) if s and unit else p for p, s in zip(picks, suited, strict=True)
         ]
     return picks
-
-
-def _applies(key: str, unit: str | None, channel: str) -> bool:
-    own, sensor = meaning_of(channel), meaning_of(f"{key}_x")
-    if not key:
-        return quantity_measured(own.kind) == quantity_of(unit)
-    is_its_sensor = own.axis and own.kind == sensor.kind and sensor.place in ("", own.place)
-    is_a_sensor = meaning_of(key).axis is None and (own.kind or sensor.place)
-    return tidy(key) == tidy(channel) or bool(is_a_sensor and is_its_sensor)

@@ -114,6 +114,8 @@ def test_an_edge_impulse_project_is_labelled_by_its_index(write):
     assert recordings[1].stretches.end.tolist() == [100]
     assert "Edge Impulse's testing samples were read." in recordings.notes
     assert harcore.read("export.zip/testing").classes.tolist() == ["idle"]
+    write("info.labels", json.dumps({"files": [{"path": "a/1.csv", "label": {"label": "wave"}}]}))
+    assert harcore.read(write("a/1.csv", plain_log())).classes.tolist() == ["wave"]
 
 
 def workbook(**sheets):
@@ -145,8 +147,9 @@ def test_a_workbook_may_have_a_title_dates_and_a_sheet_for_each_sensor(write):
 
 
 def test_other_formats_beside_text_logs_are_passed_over(write):
-    write("logs/take.csv", text("t,x,y,z", 20 * N, ACC))
+    write("logs/take.csv", text("", 20 * N, ACC))
     others = {
+        "rows.jsonl": '{"start": 1.5, "end": 2.5}\n' * 3,
         "take.json": LINES,
         "meta.json": '{"age": 30}',
         "cut.json": '{"a',

@@ -188,6 +188,12 @@ def test_a_file_with_no_partner_is_left_out_with_a_note(write, names, orphans):
     assert recordings.notes == (f"Files left out, with no partner: {listed}.",)
 
 
+def test_a_phone_with_fewer_sensors_is_no_orphan(write):
+    for name in ("a/acc", "a/gyro", "b/acc", "b/gyro", "b/mag", "c/acc", "c/gyro", "c/mag"):
+        write(f"{name}.csv", text("t,x,y,z", TIME, ACC))
+    assert [r.samples.shape for r in harcore.read(".")] == [(300, 6)] * 3
+
+
 def test_files_whose_names_differ_are_paired_by_their_dates(write):
     for name, start in (
         ("acc_a", 0),

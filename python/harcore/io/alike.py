@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, starmap
+from typing import Any
 
 import numpy as np
 
@@ -99,16 +101,8 @@ class Alike:
                 continue
             held = cells.slice(edges[n], len(own)) if self._held < _MOST_HELD else None
             source = Delimited(Text(file, parser.dialect.encoding), held)
-            yield Log(
-                source,
-                schema,
-                file.fields,
-                {EVERY_ROW: timing},
-                first.rate,
-                own[0],
-                first.is_dated,
-                first.values,
-            )
+            measured: dict[str, Any] = {"timings": {EVERY_ROW: timing}, "start": own[0]}
+            yield replace(first, format=source, fields=file.fields, **measured)
 
 
 def _can_lead(log: Log) -> bool:

@@ -30,6 +30,7 @@ class InputFile:
         fields: The parts of its path that a pattern marked as {label}, {subject} or {sensor}.
         is_named: Whether the user named this very file, so that it must not be passed over.
         live_rows: For a stream that may keep us waiting, the rows from which to learn its layout.
+        entry: What the index of an Edge Impulse project says of it.
         sibling: Finds another file by its name, on the same disk or in the same archive.
     """
 
@@ -40,6 +41,7 @@ class InputFile:
     fields: dict[str, str] = field(default_factory=dict)
     is_named: bool = False
     live_rows: int | None = None
+    entry: dict[str, Any] = field(default_factory=dict)
     sibling: Callable[[str], "InputFile | None"] = lambda _: None
 
     @property

@@ -16,12 +16,14 @@ _FIRST_VALUES = 256
 
 @dataclass(frozen=True, eq=False)
 class Log:
-    """Attributes:
-    fields: What its path says.
-    timings: For each group of channels, how its rows follow each other, if that shows.
-    rate: With no time column, its samples a second.
-    start: Its first time, in seconds.
-    values: Each signal's first values, which show whether it feels gravity.
+    """A schema may be shared by many logs. The rest is this one's.
+
+    Attributes:
+        fields: What its path says.
+        timings: For each group of channels, how its rows follow each other, if that shows.
+        rate: With no time column, its samples a second.
+        start: Its first time, in seconds.
+        values: Each signal's first values, which show whether it feels gravity.
     """
 
     format: Format
@@ -68,13 +70,5 @@ class Log:
         start = next(iter(time[np.isfinite(time)]), np.nan) if clocks else schema.clock.origin
         has_dates = any(c.cells(cells).dtype == pl.Datetime for c in clocks)
         has_dates |= bool(schema.clock.format) and period_of(schema.clock.format) is None
-        return cls(
-            source,
-            schema,
-            fields,
-            timings,
-            rate or 0.0,
-            start,
-            has_dates or is_dated(start),
-            values,
-        )
+        has_dates |= is_dated(start)
+        return cls(source, schema, fields, timings, rate, start, has_dates, values)

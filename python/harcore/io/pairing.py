@@ -1,7 +1,7 @@
 """Sorts log files into sessions: those that were logged together, each with other sensors."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import combinations
@@ -46,6 +46,22 @@ def by_session(logs: Sequence[Log], renamed: Callable[[Log, str], Log]) -> list[
     sessions = [own for beside in folders.values() for own in _sessions_among(beside, renamed)]
     place = {log.name: number for number, log in enumerate(logs)}
     return sorted(sessions, key=lambda session: place[session[0].name])
+
+
+def find_orphans(sessions: Sequence[Sequence[Log]]) -> tuple[set[int], int]:
+    """The sessions that lack a file which most have, and the first whose channels all must have.
+
+    Several files in a folder of their own are another phone's export, and no orphans.
+    """
+    kinds = [frozenset(sensors_of(log.schema) for log in logs) for logs in sessions]
+    folders = [logs[0].name.rpartition("/")[0] for logs in sessions]
+    counts = Counter(kinds)
+    usual = max(counts, key=lambda kind: (counts[kind], len(kind)))
+    paired = {folder for folder, kind in zip(folders, kinds, strict=True) if kind == usual}
+    fewer = [number for number, kind in enumerate(kinds) if kind < usual]
+    orphans = {n for n in fewer if folders[n] in paired or len(kinds[n]) == 1}
+    plain = {n for n in orphans if folders[n] in paired or counts[kinds[n]] < counts[usual]}
+    return orphans, min(set(range(len(sessions))) - plain)
 
 
 def _sessions_among(logs: list[Log], renamed: Callable[[Log, str], Log] | None) -> list[list[Log]]:

@@ -2,7 +2,6 @@
 
 import glob
 import re
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,7 @@ from harcore.data.sensors import tidy
 from harcore.io.formats.text import NotALogError
 from harcore.io.log import Log
 from harcore.io.options import ReadOptions
-from harcore.io.pairing import by_session, is_recognised, is_side_file, sensors_of
+from harcore.io.pairing import by_session, find_orphans, is_recognised, is_side_file
 from harcore.io.schema import Column, Dialect, LogSchema
 from harcore.io.schema_toml import as_toml
 from harcore.io.sources import Sources
@@ -32,10 +31,7 @@ def find_sessions(
         ) from None
     if state.annotations is not None:
         state.annotations.assign([(logs[0].name, logs[0].fields) for logs in groups])
-    kinds = [frozenset(sensors_of(log.schema) for log in logs) for logs in groups]
-    counts = Counter(kinds)
-    usual = max(counts, key=lambda kind: (counts[kind], len(kind)))
-    first = next(n for n, kind in enumerate(kinds) if not kind < usual)
+    orphans, first = find_orphans(groups)
     selections: dict[object, Selection] = {}
     sessions = {}
     for number in dict.fromkeys([first, *range(len(groups))]):
@@ -44,7 +40,7 @@ def find_sessions(
             if (key := tuple(log.schema for log in logs)) not in selections:
                 selections[key] = Selection(logs, options, wanted)
         except ValueError as error:
-            if kinds[number] < usual:
+            if number in orphans:
                 state.report.mention("Files left out, with no partner", [g.name for g in logs])
                 continue
             fault = next((log.schema.doubt for log in logs if log.schema.doubt), error)

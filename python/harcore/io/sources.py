@@ -11,6 +11,7 @@ from harcore.io.alike import Alike
 from harcore.io.archives import InputFile
 from harcore.io.formats.choice import BINARY, AnyFormat, open_format
 from harcore.io.formats.delimited import Delimited
+from harcore.io.formats.edge_impulse import Projects
 from harcore.io.formats.frames import of_dataframe
 from harcore.io.formats.text import NotALogError
 from harcore.io.formats.workbook import sheets_of
@@ -20,6 +21,7 @@ from harcore.io.infer.header import draft_schema
 from harcore.io.infer.roles import of_typed_format, with_roles
 from harcore.io.log import Log
 from harcore.io.options import ReadOptions
+from harcore.io.pairing import is_recognised
 from harcore.io.paths import LOGS, TABLES, find_files
 from harcore.io.read_report import ReadReport
 from harcore.io.schema import Column, LogSchema
@@ -56,14 +58,12 @@ class Sources:
     def open(self, source: Any, excluded: Any) -> tuple[list[Log], list[Log]]:
         """The DataFrames, and the files in the order of their names."""
         sources, frames = source if isinstance(source, list | tuple) else [source], []
+        files: dict[str, InputFile] = {}
         for number, one in enumerate(sources):
-            if isinstance(one, str | os.PathLike | InputFile):
-                found = (
-                    [one]
-                    if isinstance(one, InputFile)
-                    else find_files(os.fspath(one), self._report)
-                )
-                self._files |= {file.name: file for file in found if file.name not in excluded}
+            if isinstance(one, InputFile):
+                files[one.name] = one
+            elif isinstance(one, str | os.PathLike):
+                files |= {file.name: file for file in find_files(os.fspath(one), self._report)}
             elif hasattr(one, "collect_schema") or hasattr(one, "columns"):
                 name = f"DataFrame {number}" if len(sources) > 1 else "The DataFrame"
                 frames.append(self._log(of_dataframe(name, one), {}, Context()))
@@ -72,16 +72,12 @@ class Sources:
                     f"Expected a file, folder, pattern or DataFrame, not {type(one).__name__}. "
                     "Wrap arrays with Recordings.from_arrays."
                 )
-        files = list(self._readable())
-        self._files = {file.name: file for file in files}
-        self.named = {file.name for file in files if file.is_named}
-        text = [file for file in files if file.ending not in (*BINARY, "json")]
-        alike = Alike(
-            self._alone,
-            lambda f: (self._contexts.of(f), self._schema_for(f.name)),
-            self._options.max_gap,
-        )
-        others = (self._alone(file) for file in files if file.ending in (*BINARY, "json"))
+        own = list(self._readable([file for file in files.values() if file.name not in excluded]))
+        self._files = {file.name: file for file in own}
+        self.named = {file.name for file in own if file.is_named}
+        text = [file for file in own if file.ending not in (*BINARY, "json")]
+        others = (self._alone(file) for file in own if file.ending in (*BINARY, "json"))
+        alike = Alike(self._alone, self._kind_of, self._options.max_gap)
         logs = sorted(filter(None, [*alike.logs(text), *others]), key=lambda log: natural(log.name))
         if not logs and not frames:
             raise self._faults[0] if self._faults else ValueError("There are no logs to read.")
@@ -93,48 +89,54 @@ class Sources:
         context = self._contexts.of(file)._replace(sensor=sensor)
         return self._log(open_format(file, self._options.encoding), file.fields, context)
 
-    def _readable(self) -> Iterator[InputFile]:
+    def _readable(self, files: list[InputFile]) -> Iterator[InputFile]:
         """Workbooks as their sheets. An app may export one table in several formats."""
-        self._tables = {
-            name.rpartition(".")[0] for name, f in self._files.items() if f.ending in TABLES
-        }
-        for name, file in self._files.items():
+        projects, options = Projects(), self._options
+        self._tables = {file.name.rpartition(".")[0] for file in files if file.ending in TABLES}
+        for file in files:
+            file.entry.update(projects.entry_for(file))
+            label = file.entry.get("label", {}).get("label")
+            if label is not None and options.label is None and options.annotations is None:
+                file.fields.setdefault("label", str(label))
             try:
-                if (
-                    not (file.is_named or file.ending in TABLES)
-                    and name.rpartition(".")[0] in self._tables
-                ):
+                if self._is_beside_text(file) and file.name.rpartition(".")[0] in self._tables:
                     raise NotALogError
                 yield from sheets_of(file) if file.ending == "xlsx" else [file]
             except (NotALogError, ModuleNotFoundError) as error:
                 self._pass_over(file, error)
 
+    def _is_beside_text(self, file: InputFile) -> bool:
+        """Such a file of another format is a log only if it is plainly one."""
+        is_other = file.ending in LOGS and file.ending not in TABLES
+        return bool(is_other and self._tables and not file.is_named)
+
     def _alone(self, file: InputFile) -> Log | None:
+        schema = self._schema_for(file.name)
+        encoding = schema.dialect.encoding if schema and schema.dialect else self._options.encoding
         try:
-            source = open_format(file, self._encoding_for(file.name))
-            return self._log(source, file.fields, self._contexts.of(file))
+            log = self._log(open_format(file, encoding), file.fields, self._contexts.of(file))
+            if self._is_beside_text(file) and not is_recognised(log.schema):
+                raise NotALogError
         except (ValueError, ModuleNotFoundError) as error:
             self._pass_over(file, error)
-        return None
+            return None
+        return log
 
     def _pass_over(self, file: InputFile, error: Exception) -> None:
-        """Beside text logs, a file of another format that cannot be read is taken for no log."""
-        is_other = file.ending in LOGS and file.ending not in TABLES and self._tables
-        if file.is_named or not (is_other or isinstance(error, NotALogError)):
+        if file.is_named or not (self._is_beside_text(file) or isinstance(error, NotALogError)):
             raise error
         self._faults += [error] * bool(error.args)
         heading = "Files with no samples" if file.ending in TABLES else "Files passed over"
         self._report.mention(heading, [file.name])
+
+    def _kind_of(self, file: InputFile) -> object:
+        return self._contexts.of(file), self._schema_for(file.name)
 
     def _schema_for(self, name: str) -> LogSchema | None:
         given = self._given
         return next(
             (s for own, s in given if not own or any(map(PurePosixPath(name).match, own))), None
         )
-
-    def _encoding_for(self, name: str) -> str | None:
-        schema = self._schema_for(name)
-        return schema.dialect.encoding if schema and schema.dialect else self._options.encoding
 
     def _log(self, source: AnyFormat, fields: dict[str, str], context: Context) -> Log:
         options, schema = self._options, self._schema_for(source.name)

@@ -1,7 +1,6 @@
 """Edge Impulse's samples, in JSON or CBOR, and the labels of its exported projects."""
 
 import json
-from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -59,11 +58,10 @@ def of_sample(file: InputFile, document: dict[str, Any]) -> Frames:
     for number, (name, unit) in enumerate(sensors, 2):
         columns.append(Column(number, name, "channel", tidy(name), unit_named(unit) or ""))
     cells = [pl.Series(np.arange(len(values)) * interval), *map(pl.Series, values.T)]
-    entry = _entry_for(file)
-    if (labels := _labels(file, entry, len(values))) is not None:
+    if (labels := _labels(file, len(values))) is not None:
         columns.append(Column(len(columns) + 1, "label", "label"))
         cells.append(labels)
-    category = entry.get("category")
+    category = file.entry.get("category")
     remarks = (f"Edge Impulse's {category} samples were read",) if category else ()
     clock = Clock(rate=float(f"{1000 / interval:.6g}"))
     table = pl.DataFrame({str(n): own for n, own in enumerate(cells)})
@@ -71,11 +69,11 @@ def of_sample(file: InputFile, document: dict[str, Any]) -> Frames:
     return Frames(file.name, table.lazy, [column.heading for column in columns], schema)
 
 
-def _labels(file: InputFile, entry: dict[str, Any], count: int) -> pl.Series | None:
+def _labels(file: InputFile, count: int) -> pl.Series | None:
     """From the project's index, or else from a name such as wave.01.json."""
     path, labels = PurePosixPath(file.name), np.full(count, None, dtype=object)
     try:
-        stated = entry.get("label", {})
+        stated = file.entry.get("label", {})
         for part in stated.get("labels", ()):
             labels[part["startIndex"] : part["endIndex"] + 1] = str(part["label"])
         if stated.get("label") is not None:
@@ -89,20 +87,27 @@ def _labels(file: InputFile, entry: dict[str, Any], count: int) -> pl.Series | N
     return pl.Series(labels.tolist(), dtype=pl.String)
 
 
-def _entry_for(file: InputFile) -> dict[str, Any]:
-    path = PurePosixPath(file.name)
-    for folder in path.parents[:3]:
-        if (index := file.sibling(str(folder / INDEX))) is not None:
-            entries = _entries(index.name, index.read())
-            if entry := entries.get(path.relative_to(folder)):
-                return entry
-    return {}
+class Projects:
+    """Finds the index of the exported project that a file is in, once for each folder."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, dict[str, Any]] = {}
+        self._folders: set[str] = set()
+
+    def entry_for(self, file: InputFile) -> dict[str, Any]:
+        if (own := file.name.rpartition("/")[0]) not in self._folders:
+            self._folders.add(own)
+            for folder in PurePosixPath(file.name).parents[:3]:
+                if (index := file.sibling(str(folder / INDEX))) is not None:
+                    self._entries |= _entries_in(index, folder)
+        return self._entries.get(file.name, {})
 
 
-@lru_cache(maxsize=4)
-def _entries(name: str, content: bytes) -> dict[PurePosixPath, dict[str, Any]]:
+def _entries_in(index: InputFile, folder: PurePosixPath) -> dict[str, dict[str, Any]]:
     try:
-        files = json.loads(content)["files"]
-        return {PurePosixPath(entry["path"].replace("\\", "/")): entry for entry in files}
+        files = json.loads(index.read())["files"]
+        for entry in files:
+            entry["label"] = dict(entry.get("label", {}))
+        return {str(folder / entry["path"].replace("\\", "/")): entry for entry in files}
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise ValueError(f"{name} is not Edge Impulse's list of files. Export it again.") from None
+        raise ValueError(f"{index.name} is not Edge Impulse's list of files.") from None

@@ -11,11 +11,13 @@ from harcore.io.infer.headings import KNOWN, sensor_in
 
 
 class Context(NamedTuple):
-    """Attributes:
-    roles: "label" and "subject", if the path or annotations give them.
-    device: The {sensor} in its path.
-    sensor: What its file or folder is named after.
-    opposite: The kinds of sensor whose sign is not Android's, as `vendor` logs them.
+    """Logs with the same header and the same context have the same schema.
+
+    Attributes:
+        roles: "label" and "subject", if the path or annotations give them.
+        device: The {sensor} in its path.
+        sensor: What its file or folder is named after.
+        opposite: The kinds of sensor whose sign is not Android's, as `vendor` logs them.
     """
 
     roles: tuple[str, ...] = ()

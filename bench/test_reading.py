@@ -85,17 +85,17 @@ def test_reading_many_small_files(measure, small_files, name):
 
 def test_processor_time(record, log, small_files):
     """All threads' time, which shows what parsing in parallel costs."""
-    paths, large = sorted(small_files.iterdir()), log(LARGE)
+    paths, large = sorted(small_files.iterdir()), log(LARGE // 5)
     for row, folder, own in (
         (f"{FILES:,} files of {FILE_ROWS} rows", small_files, paths),
-        (f"{LARGE:,} rows", large, [large]),
+        (f"{LARGE // 5:,} rows", large, [large]),
     ):
         for name, reader in READERS.items():
             start = time.process_time()
             list(map(reader, [folder] if name == "harcore" else own))
             record(
                 f"processor time of reading, s | {row}",
-                {name: f"{time.process_time() - start:.1f}"},
+                {name: f"{time.process_time() - start:.2f}"},
             )
 
 

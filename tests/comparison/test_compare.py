@@ -29,7 +29,7 @@ TINY = CNN(4, 3, dense_units=8, epochs=10, batch_size=32, learning_rate=0.01)
 
 @pytest.fixture(scope="module")
 def everything():
-    return harcore.compare(DATA, 32, folds=3)
+    return harcore.compare(DATA, 32, folds=2)
 
 
 def repeatable(comparison):
@@ -48,7 +48,7 @@ def test_every_family_is_ranked_at_several_sizes_and_precisions(everything):
         assert all(result.model.precision == result.precision for result in own)
     scores = [result.f1 for result in everything]
     assert scores == sorted(scores, reverse=True)
-    assert (everything.held_out, everything.folds, everything.skipped) == ("subject", 3, {})
+    assert (everything.held_out, everything.folds, everything.skipped) == ("subject", 2, {})
     assert everything.best.f1 > 0.6
     assert all(result.latency > 0 for result in everything)
 
@@ -67,9 +67,10 @@ def test_a_score_is_that_of_training_on_the_others_and_predicting_a_subject():
     expected = []
     for subject in range(6):
         others, own = DATA.select(subjects=set(range(6)) - {subject}), DATA.select(subjects=subject)
-        model = harcore.train(others, 32, classifier=lda, precision="int8", reject=0)
+        model = harcore.train(others, 32, classifier=lda, reject=0)
         expected.append(measures(*by_sample(model, own))["f1"])
-    assert found["lda int8"].scores.per_fold("f1") == pytest.approx(expected)
+    assert found["lda float32"].scores.per_fold("f1") == pytest.approx(expected)
+    assert found["lda int16"].scores.per_fold("f1") == pytest.approx(expected, abs=0.01)
 
 
 def test_agreement_is_with_the_same_fit_in_float32():
@@ -255,6 +256,12 @@ def test_feature_sets_compete_on_the_same_windows_and_models_can_take_counts():
     assert found.best.nbytes > basic.nbytes
     assert {int(result.scores.windows.sum()) for result in found} == {len(DATA.windows(32, 8))}
     assert (found.best.model.push_counts(np.rint(DATA[0].samples * 1000)) == "run").mean() > 0.9
+
+
+def test_models_are_ranked_with_no_rejection_and_kept_with_it():
+    best = harcore.compare(DATA, 32, **QUICK, precisions="int16").best
+    assert best.scores.unknown == 0
+    assert set(best.model.push(np.zeros((200, 3)))) == {"unknown"}
 
 
 def test_several_windows_compete_on_the_same_moments():

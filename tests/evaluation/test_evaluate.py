@@ -259,9 +259,9 @@ def test_a_table_that_knows_its_recordings_scores_as_they_do(watch):
     windows = watch.windows()
     X = harcore.Features().transform(windows.X)
     table = harcore.Table(X, windows.y, windows.subjects, overlap=1, recording=windows.recording)
-    assert harcore.evaluate(table).after == pytest.approx(
-        harcore.evaluate(watch, 128).after, abs=0.02
-    )
+    plain = {"scheme": "adaptive", "reject": 0, "smoothing": 0, "augment": False}
+    expected = harcore.evaluate(watch, 128, **plain).after
+    assert harcore.evaluate(table).after == pytest.approx(expected, abs=0.02)
 
 
 def test_a_class_or_subject_with_no_window_is_named():

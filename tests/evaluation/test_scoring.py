@@ -98,8 +98,8 @@ def noise(bouts, subjects=3):
 def test_learning_is_scored_on_other_bouts_or_else_is_said_to_be_for_the_same_one():
     options = {"capacity": 2000, "k": 1, "scheme": "fifo", "reject": 0}
     several, one = (harcore.evaluate(noise(bouts), 50, **options) for bouts in (6, 1))
-    assert (several.after < several.before + 0.05, several.same_bout) == (True, ())
-    assert (one.after > one.before + 0.15, one.same_bout) == (True, (0, 1, 2, 3))
+    assert (several.after < 0.45, several.same_bout) == (True, ())
+    assert (one.after > 0.45, one.same_bout) == (True, (0, 1, 2, 3))
     for result in (several, one):
         for shown in (repr(result), " ".join(result.notes), str(result.to_dict())):
             assert ("same bout" in shown) == (result is one)

@@ -105,7 +105,8 @@ class Fitter:
         integers = {name: PRECISIONS[name] for name in self.precisions if name != "float32"}
         if integers and data.in_integers(rows) is not data:
             # int16 and int8 see the same integer features, so one more fit serves both.
-            fitted = replace(recipe, precision=PRECISIONS["int16"]).fit_classifier(data, rows)
+            recipe, known = replace(recipe, precision=PRECISIONS["int16"]), fitted.calibration
+            fitted = recipe.fit_classifier(data, rows, None if to_keep else known)
         models |= {name: fitted.model(precision) for name, precision in integers.items()}
         return Fit(models, settings, {name: fitted.float_reference() for name in integers})
 

@@ -58,9 +58,11 @@ def fit_decision(
                 rows.searchsorted(held),
                 [labels.codes[c] for c in converter.labels.items],
             )
-            own, assessments[places] = _assess(converter, _spread(converter, part), matrix.X[held])
+            own, assessments[places] = _assess(
+                converter, class_spread(converter, part), matrix.X[held]
+            )
             costs[places[:, None], columns], is_assessed[places] = own, True
-    spread = _spread(fitted.converter, training)
+    spread = class_spread(fitted.converter, training)
     if not is_assessed.any():
         # With too few windows to hold any out, nothing can say what is unfamiliar.
         costs, assessments = _assess(fitted.converter, spread, matrix.X[rows])
@@ -94,7 +96,7 @@ def _fit_if_possible(
         return None
 
 
-def _spread(converter: Converter, training: TrainingRows) -> ClassSpread:
+def class_spread(converter: Converter, training: TrainingRows) -> ClassSpread:
     codes, classes = converter.labels.encode(training.y), len(converter.labels)
     assert codes is not None
     return ClassSpread.of(training.X, codes.astype(np.int64), classes, converter.affine.columns)

@@ -27,11 +27,11 @@ from harcore.training.agreement import (
     remedies,
     require_agreement,
 )
-from harcore.training.calibration import DecisionOptions
+from harcore.training.calibration import Calibration, DecisionOptions
 from harcore.training.conversion import Fitted, converter_for
 from harcore.training.familiarity import fit_stillness
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.held_out import fit_decision
+from harcore.training.held_out import class_spread, fit_decision
 from harcore.training.rows import TrainingRows
 
 #: More windows than this, or than so many for each prototype, hardly move a kNN's prototypes.
@@ -123,8 +123,13 @@ class Recipe:
         """Fits every stage to these rows alone."""
         return self.fit_classifier(matrix, rows).model(self.precision)
 
-    def fit_classifier(self, matrix: FeatureMatrix, rows: Indices) -> Fitted:
-        """Fits to the features that the model will see: one fit serves both integer precisions."""
+    def fit_classifier(
+        self, matrix: FeatureMatrix, rows: Indices, calibration: Calibration | None = None
+    ) -> Fitted:
+        """Fits to the features that the model will see: one fit serves both integer precisions.
+
+        The `calibration` of a like fit to the same rows spares the fits that would make another.
+        """
         is_knn = isinstance(self.classifier, KnnRecipe)
         training = TrainingRows.of(
             matrix,
@@ -152,6 +157,9 @@ class Recipe:
             fitted = replace(fitted, stillness=fit_stillness(seen.front_end, *known))
         if self.decision is None:
             return fitted
+        if calibration is not None:
+            spread = class_spread(converter, training)
+            return replace(fitted, calibration=replace(calibration, spread=spread))
         return fit_decision(fitted, self.decision, training, rows, self._fit_rows)
 
     def _fit_rows(self, training: TrainingRows) -> Converter:

@@ -35,6 +35,8 @@ _UNTUNED_CHANGE = 0.4
 _STRANGER_DISTANCE, _STRANGER_SPREAD, _STRANGER_SHARPNESS = 0.7, 1.45, 0.5
 #: Novelty is capped this far above this quantile, so that one wild window soon passes.
 _CAP_QUANTILE, _CAP_MARGIN = 0.995, 1.45
+#: No window this familiar is unknown, even after training on signals that repeat exactly.
+_SURELY_FAMILIAR = -2
 _LONGEST_WAIT_SECONDS = 3
 _WINDOWS_FOR_SHARPNESS = 4000
 #: Otherwise a few wearers who are misread with no close second would dim every confidence.
@@ -165,13 +167,13 @@ def calibrate(
         options.smoothing, held_out, codes, counts, min(size / step / 4, 4), of_strangers
     )
     margin = 0 if of_strangers else _STRANGER_SPREAD + _STRANGER_DISTANCE * has_distance
-    own = held_out.assessments[:, 0]
+    own = held_out.assessments[:, 0].clip(min=ONE * (_SURELY_FAMILIAR - _ASSESSING_OFFSET))
     most = np.quantile(own, _CAP_QUANTILE) + ONE * _CAP_MARGIN
     capped = np.minimum(held_out.assessments, np.array([most, 2**31 - 1]).astype(np.int32))
     # About two windows' length.
     novelty_rate = int(np.clip(round(128 * step / size), 1, 256))
     averaged = _core.average_novelty(held_out.costs, capped, held_out.recordings, novelty_rate)
-    novelties = averaged.astype(np.float64) / ONE + _ASSESSING_OFFSET + margin
+    novelties = (averaged / ONE + _ASSESSING_OFFSET).clip(min=_SURELY_FAMILIAR) + margin
     waits = np.minimum(np.append(bouts, np.median(bouts)) / 2, _LONGEST_WAIT_SECONDS * rate)
     return Calibration(
         options.reject,

@@ -34,6 +34,16 @@ CASES = {
         each_line("{}\t\t{}\t{}\t\t{}", TIME, ACC).join(["t\t\tx\ty\t\tz\n", ""]),
         "x y z",
     ),
+    "a zone in letters": (text("t,x,y,z", [f"2024-01-02 {t} UTC" for t in CLOCK], ACC), "x y z"),
+    "two tabs on every line": (
+        text("t\t\tx\t\ty\t\tz", TIME, ACC, separator="\t\t").replace("t\t\tx\t\t", "t\t\tx\t"),
+        "x y z",
+    ),
+    "keys of two sensors": (
+        each_line("t={} acc_x={} y={} z={} gyro_x={} y={} z={}", TIME, SAMPLES),
+        "acc_x acc_y acc_z gyro_x gyro_y gyro_z",
+    ),
+    "a dated second clock": (text("a_time,b_time,x,y,z", N // 10 / 5, 20 * N, ACC), "x y z"),
     "units between spaces": (text("t (s) x (g) y (g) z (g)", TIME, ACC, separator=" "), "x y z"),
     "keys after a monitor's time": (each_line("{} -> x:{} y:{} z:{}", CLOCK, ACC), "x y z"),
     "keys that share a sensor": (
@@ -139,6 +149,35 @@ def test_the_order_of_a_date_shows_in_its_dots_or_in_what_changes(read, dates, f
 def test_a_doubt_stops_reading(read, content, options, message):
     with pytest.raises(ValueError, match=message):
         read(content, **options)
+
+
+def test_a_time_column_is_chosen_or_ignored_as_asked(read):
+    content = text("a_time,acc_x_time,x,y,z", 10 * N, 20 * N, ACC)
+    assert read(content, time="acc_x_time").rate == 50
+    assert read(content, time=False, rate=7).channels == ("x", "y", "z")
+    assert read(text("a_time,b_time,x,y,z", 20 * N, 1.7e9 + TIME, ACC))[0].start == 1.7e9
+    minutes = [f"2024-01-02 10:{n // 5:02}" for n in N]
+    assert read(text("t,x,y,z", minutes, ACC))[0].start == np.datetime64(
+        "2024-01-02T10:00:00"
+    ).astype(int)
+
+
+def test_a_comma_is_a_decimal_mark_only_where_no_point_is(read):
+    with pytest.raises(ValueError, match=r"no column of numbers|is not a number"):
+        read(text("t;x;y;z;lux", TIME, ACC, "1,234", separator=";"), channels=["lux"])
+    assert read("emg\n" + "0,5\n-1,25\n7\n8\n9\n" * 9, rate=50)[0].samples[1, 0] == -1.25
+
+
+def test_a_few_rows_or_counters_alone_show_no_clock(read):
+    assert read(text("p,q", [1, 3, 5, 7, 9], NOISE[:5]), rate=50).channels == ("p", "q")
+    assert read(text("p,q", 2 * N, 5), rate=50).channels == ("p", "q")
+    few = np.array([[0, 0], [1, 0], [1, 1], [2, 1]]).repeat(3, axis=1)
+    assert len(read(text("t,ax,ay,az,gx,gy,gz", TIME[:4], few))[0]) == 4
+
+
+def test_the_clock_is_judged_on_one_sensors_rows(read):
+    time = np.column_stack([TIME, TIME - 0.5]).ravel().round(2)
+    assert read(text("t,sensor,x,y,z", time, two("acc", "gyro"), BOTH)).rate == 50
 
 
 def test_options_and_paths_do_not_compete(write):

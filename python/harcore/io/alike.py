@@ -65,11 +65,12 @@ class Alike:
         """A file with anything but whole rows, or with another kind of clock, is opened alone."""
         first = self._firsts[key][0]
         schema, usual = first.schema, first.timings[EVERY_ROW]
+        assert usual is not None
         used = [column.number for column in schema.roles["channel"]]
         parser = Parser(schema, used, False)
         cells = parser.tidy(b"\n".join([*(body for _, body in bodies), b""]))[1]
         edges = np.cumsum([0] + [body.count(b"\n") + 1 for _, body in bodies]).tolist()
-        if cells is None or len(cells) != edges[-1] or usual is None:
+        if cells is None or len(cells) != edges[-1]:
             yield from (self._alone(file) for file, _ in bodies)
             return
         time = schema.times_in(cells)[0]
@@ -109,7 +110,12 @@ def _can_lead(log: Log) -> bool:
     """Whether its schema says nothing that only its own rows show."""
     schema = log.schema
     is_plain = list(log.timings) == [EVERY_ROW] and not any(c.renews for c in schema.signals)
-    return is_plain and not schema.doubt and bool(schema.roles["channel"])
+    return (
+        is_plain
+        and all(log.timings.values())
+        and not schema.doubt
+        and bool(schema.roles["channel"])
+    )
 
 
 def _is_utf8(body: bytes, encoding: str) -> bool:

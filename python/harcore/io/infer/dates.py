@@ -39,7 +39,7 @@ def pattern_of(cells: pl.Series, order: str | None, where: str) -> str:
     if shape["half"]:
         pattern += " %p" if shape["half"][0] == " " else "%p"
     if zone := shape["zone"]:
-        pattern += zone if zone[-1].isalpha() else " %#z" if zone[0] == " " else "%#z"
+        pattern += zone if zone[-1].isalpha() else "%#z"
     date = _date_pattern(shape, cells, order, where) + shape["between"] if shape["between"] else ""
     return date + pattern + (shape["region"] or "")
 

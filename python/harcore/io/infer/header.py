@@ -189,8 +189,6 @@ def _names(
         return names[: len(numeric)], best, doubt
     best = max(fitting, key=merit)
     names = list(above[best])
-    if re.fullmatch(r"\d\d:\d\d:\d\d\.\d+", names[0]):
-        names[0] = "time"
     near = [above[n] for n in (best + 1, best + 2, best + 3, best - 1, best - 2) if n in above]
     units = next((row for row in near if len(row) >= needed and _are_units(row)), [])
     for other in near:

@@ -2,9 +2,10 @@
 
 #include <pybind11/stl.h>
 
-#include <cstring>
-#include <string_view>
+#include <mutex>
 #include <tuple>
+#include <utility>
+#include <vector>
 
 #include "bindings/arrays.hpp"
 #include "bindings/sections.hpp"
@@ -42,6 +43,36 @@ void forget(Model& model, Label label) {
   model.guarded().forget(label);
 }
 
+uint32_t bouts(Model& model) {
+  const auto lock = lock_holding_gil(model.mutex());
+  return model.guarded().bouts();
+}
+
+std::vector<int> placement(Model& model) {
+  const auto lock = lock_holding_gil(model.mutex());
+  const Placement& own = model.placement();
+  std::vector<int> signs;
+  signs.reserve(own.sign_count());
+  for (uint32_t axis = 0; axis < own.sign_count(); ++axis) signs.push_back(own.sign(axis));
+  return signs;
+}
+
+void set_placement(Model& model, const std::vector<int8_t>& signs) {
+  const auto lock = lock_holding_gil(model.mutex());
+  if (signs.size() != model.placement().sign_count() || !model.placement().set(signs.data())) {
+    throw py::value_error("not a sign for each axis");
+  }
+}
+
+void find_placement(Model& model, py::handle samples) {
+  const host::Rows rows = require_rows(samples, model.shape().channels);
+  model.check_samples(rows);
+  run_batch(1, [&](const host::Batch& /*batch*/) {
+    const std::scoped_lock lock(model.mutex());
+    model.find_placement(rows);
+  });
+}
+
 void restore(Model& model, const SectionBuffers& buffers, uint32_t classes) {
   const BorrowedSections sections(buffers);
   const auto lock = lock_holding_gil(model.mutex());
@@ -69,6 +100,10 @@ void bind_teaching(ModelClass& bound) {
       .def("last_taught", last_taught)
       .def("undo", undo)
       .def("forget", forget)
+      .def("bouts", bouts)
+      .def("placement", placement)
+      .def("set_placement", set_placement)
+      .def("find_placement", find_placement)
       .def("restore", restore)
       .def("pack_state", pack_state);
 }

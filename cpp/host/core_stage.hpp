@@ -62,6 +62,11 @@ class CoreStage : public Base {
     return nullptr;
   }
 
+  [[nodiscard]] const Placement* placement() const override {
+    if constexpr (S::kRole == Role::kSignal) return stage_.placement();
+    return nullptr;
+  }
+
   void reset() override { stage_.reset(); }
   void save(Section section, Writer& out) const override { stage_.save(section, out); }
   bool restore(const Sections& sections, uint32_t classes, bool apply) override {

@@ -49,6 +49,18 @@ GuardedClassifier& Model::guarded() const {
       "recordings with scheme=\"guarded\".");
 }
 
+const Placement& Model::placement() {
+  const Placement* found = pipeline_.placement();
+  if (found != nullptr && (decides() || shape_.learns)) return *found;
+  throw std::invalid_argument("This model has no placement.");
+}
+
+void Model::find_placement(const Rows& samples) {
+  placement();
+  const Buffer<float> scratch(samples.doubles != nullptr ? samples.count * samples.width : 0);
+  pipeline_.find_placement(samples.as_floats(scratch.data()), samples.count);
+}
+
 void Model::restore_learned(const Sections& sections, uint32_t classes) {
   if (shape_.learns) reserve_classes(classes);
   require_valid(pipeline_.restore<kStateSections>(sections, shape_.learns ? classes : 0));

@@ -95,6 +95,10 @@ class Model {
   /// Locked. Writes one of kStateSections, if the model has it.
   void save(Section section, Writer& out) { pipeline_.save<kStateSections>(section, out); }
 
+  /// Locked. Throws std::invalid_argument if the model has none.
+  const Placement& placement();
+  /// Locked. For checked samples: see Pipeline.
+  void find_placement(const Rows& samples);
   /// Locked. Takes up what a device saved, with this model's numbers for its `classes` classes.
   void restore_learned(const Sections& sections, uint32_t classes);
 

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "harcore/pipeline/stage.hpp"
+#include "harcore/signal/placement.hpp"
 #include "host/checks.hpp"
 #include "host/model_mutex.hpp"
 #include "simd/kernels.hpp"
@@ -63,6 +64,9 @@ class Stage {
   virtual void score(Frame& /*frame*/) {}
   virtual void judge(Frame& /*frame*/) {}
   virtual Evidence* evidence() { return nullptr; }
+  [[nodiscard]] virtual const Placement* placement() const { return nullptr; }
+  [[nodiscard]] virtual int32_t novelty_of(const Frame& /*frame*/) const { return 0; }
+  [[nodiscard]] virtual int32_t most_familiar() const { return INT32_MAX; }
 
   virtual void reset() {}
   virtual void save(Section /*section*/, Writer& /*out*/) const {}

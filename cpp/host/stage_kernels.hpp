@@ -62,6 +62,13 @@ void start(const S& stage, const Context& context, OwnedStages& into) {
   start_in_core(stage, context, into);
 }
 
+inline void start(const PlacementStage& stage, const Context& context, OwnedStages& into) {
+  constexpr uint32_t kValuesAtOnce = 8192;
+  PlacementStage own = stage;
+  own.set_block(kValuesAtOnce / context.shape->channels);
+  start_in_core(own, context, into);
+}
+
 /// This one takes the window stage's place, and does the work of both.
 std::unique_ptr<Stage> make_kernel(const simd::FrontEnd& front_end, const Context& context);
 template <class T>

@@ -4,7 +4,25 @@
 #include "any.h"
 #include "files.h"
 
-enum { kLoad, kPush, kPushCounts, kPredict, kReset, kSave, kRestore, kScores, kFeatures, kNews };
+enum {
+  kLoad,
+  kPush,
+  kPushCounts,
+  kPredict,
+  kReset,
+  kSave,
+  kRestore,
+  kScores,
+  kFeatures,
+  kNews,
+  kLearnLast,
+  kLastTaught,
+  kUndo,
+  kForget,
+  kAddClass,
+  kFindPlacement,
+  kPlacement
+};
 enum { kMemoryWords = 40000, kScriptWords = 160000, kOutputWords = 20000, kClasses = 16 };
 
 /* The `size` bytes that follow it are `count` samples or rows. They are padded to 8. */
@@ -63,6 +81,22 @@ static harcore_status run(const Call* call, void* out, size_t* size) {
       return any_reset(model);
     case kNews:
       return news(out, size);
+    case kLearnLast:
+      return any_learn_last(model, (harcore_label)call->label, call->count);
+    case kLastTaught:
+      *size = sizeof(harcore_taught);
+      return any_last_taught(model, out);
+    case kUndo:
+      return any_undo(model);
+    case kForget:
+      return any_forget(model, (harcore_label)call->label);
+    case kAddClass:
+      *size = sizeof(harcore_label);
+      return any_add_class(model, (const char*)(call + 1), out);
+    case kFindPlacement:
+      return any_find_placement_counts(model, (const int16_t*)(call + 1), call->count);
+    case kPlacement:
+      return any_placement(model, out, 9, size);
     case kSave:
       return any_save(model, out, call->count, size);
     case kRestore:

@@ -17,6 +17,13 @@ KINDS = [
     "scores",
     "features",
     "news",
+    "learn_last",
+    "last_taught",
+    "undo",
+    "forget",
+    "add_class",
+    "find_placement",
+    "placement",
 ]
 Status = IntEnum(
     "Status",
@@ -27,7 +34,7 @@ Status = IntEnum(
 
 
 def call(kind, content=b"", label=NO_LABEL, *, room=None):
-    """`room` is the bytes that `load` or `save` may use, or else the floats of the output."""
+    """`room` is the bytes for `load` or `save`, the samples for `learn_last`, or else floats."""
     room = room or {"save": 60_000, "scores": 16, "features": 1000}.get(kind, 0)
     count = len(content) if isinstance(content, np.ndarray) else room
     raw = content.tobytes() if isinstance(content, np.ndarray) else bytes(content)

@@ -42,6 +42,7 @@ def recipes():
     pca = [SimpleImputer(), StandardScaler(), SelectKBest(k=8), PCA(4)]
     trees = {"n_estimators": 5, "max_features": 1}
     uci = Features("uci", select=range(0, 561, 23))
+    guarded = {"features": Features(**few), "capacity": 12, "projection": 6, "history": 80}
     return {
         "knn-float32": {"features": Features(**few), "capacity": 12, "scheme": "adaptive"},
         "knn-int16": {
@@ -50,6 +51,8 @@ def recipes():
             "unit_per_count": 2**-10,
             "scheme": "adaptive",
         },
+        "knn-guarded-float32": guarded,
+        "knn-guarded-int16": guarded | {"unit_per_count": 2**-10},
         "knn-ss5-float32": {"features": "basic", "classifier": BoundedKNN(scheme="ss5", **knn)},
         "knn-sam-float32": {"features": Features(**few), "scheme": "sam", "capacity": 12},
         "knn-lsh-float32": {"features": Features(**few), "classifier": hashed},
@@ -86,8 +89,10 @@ def behaviour(model):
 
 def save_missing():
     signals = [signal(activity, wearer) for wearer in range(2) for activity in range(3)]
-    data = harcore.Recordings.from_arrays(signals, LABELS * 2, rate=50)
     for name, recipe in recipes().items():
+        # Units show the sensors, which gives a model a placement.
+        units = ["g"] * 3 + ["rad/s"] * 3 if "guarded" in name else None
+        data = harcore.Recordings.from_arrays(signals, LABELS * 2, rate=50, units=units)
         path = FOLDER / f"v{_core.FORMAT_VERSION}-{name}.harcore"
         if path.exists():
             continue

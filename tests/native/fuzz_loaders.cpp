@@ -42,7 +42,10 @@ void claim_for(const Image& model, Image& state) {
   if (open_image(view(state), sections) != ImageStatus::kOk) return;
   const Bytes name = sections[Section::kMetadata];
   if (name.size != 4) return;
-  std::memcpy(&state[static_cast<size_t>(name.data - state.data())], &model[sizeof kMagic], 4);
+  const bool has_identity = open_image(view(model), sections) == ImageStatus::kOk &&
+                            sections[Section::kIdentity].size >= 4;
+  std::memcpy(&state[static_cast<size_t>(name.data - state.data())],
+              has_identity ? sections[Section::kIdentity].data : &model[sizeof kMagic], 4);
   seal(state);
 }
 
@@ -67,9 +70,27 @@ struct Workload {
   }
 };
 
+void teach_on_device(Runtime& runtime, const Workload& work) {
+  harcore_taught taught{};
+  Label added = 0;
+  runtime.last_taught(&taught);
+  runtime.undo();
+  runtime.find_placement(work.counts.data(), work.length);
+  std::vector<Label> labels(work.length + 1);
+  size_t size = 0;
+  runtime.push(work.samples.data(), work.length, kNoLabel, labels.data(), labels.size(), &size);
+  runtime.forget(kClasses - 1);
+  if (runtime.add_class("a name that is longer than its share", &added) == HARCORE_OK) {
+    require(added < kClasses && std::strlen(runtime.name_of({}, added)) == 36, "it keeps its name");
+  }
+  runtime.learn_last(added, work.length);
+  runtime.learn_last(1, 0);
+}
+
 void run_on_device(Runtime& runtime, const Workload& work, const Shape& shape) {
   std::vector<Label> labels(work.length + 1);
   size_t size = 0;
+  teach_on_device(runtime, work);
   for (const Label label : {kNoLabel, Label{0}, Label{kClasses - 1}}) {
     for (size_t row = 0; row < kRows; ++row) {
       runtime.predict(&work.rows[row * shape.features], label, labels.data());
@@ -111,6 +132,10 @@ void run_on_host(host::Model& model, const Workload& work, uint32_t classes) {
     const auto samples = host::Rows::of(work.samples.data(), work.length, shape.input.channels);
     std::vector<Decision> decisions;
     model.push({samples, nullptr}, learns ? Label{0} : kNoLabel, decisions, {});
+    if (auto* guarded = dynamic_cast<host::GuardedClassifier*>(&classifier)) {
+      guarded->undo();
+      guarded->learn_last(0, 0);
+    }
     if (shape.input.unit_per_count != nullptr) {
       model.push({samples, work.counts.data()}, kNoLabel, decisions, {});
     }

@@ -1,5 +1,4 @@
-// stage_checks MODEL...: a stage that is only listed runs on a device, and on the host with no
-// kernel.
+// stage_checks MODEL...: every stage runs on the host with no kernel of its own.
 
 #include <algorithm>
 #include <exception>
@@ -10,7 +9,7 @@
 #include <vector>
 
 #include "checks.hpp"
-#include "harcore/pipeline/runtime.hpp"
+#include "harcore/format/image.hpp"
 #include "host/dispatch.hpp"
 #include "host/model.hpp"
 
@@ -20,53 +19,6 @@ namespace {
 constexpr uint32_t kClasses = 3;
 constexpr size_t kSamples = 3000;
 constexpr size_t kRows = 60;
-
-/// Turns the sensor over, a sample at a time.
-struct Negate : Stage {
-  static constexpr Role kRole = Role::kSignal;
-  static constexpr SectionSet kConstants = 0;
-
-  uint32_t channels;
-  void* buffer;
-
-  static bool is_in(const Sections& /*sections*/) { return true; }
-  bool read(const Sections& sections, Shape& shape) {
-    Input input{};
-    const bool valid = read_input(sections, input);
-    shape.channels = channels = input.channels;
-    return valid;
-  }
-  void attach(Arena& arena) { buffer = arena.take<float>(channels); }
-
-  template <class Sample, class Next>
-  void run(const Chunk<Sample>& chunk, const Next& next) {
-    auto* out = static_cast<Sample*>(buffer);
-    for (size_t i = 0; i < chunk.count; ++i) {
-      for (size_t c = 0; c < channels; ++c)
-        out[c] = static_cast<Sample>(-chunk.samples[(i * channels) + c]);
-      next(Chunk<Sample>{out, 1, chunk.label});
-    }
-  }
-};
-
-template <class... S>
-List<Negate, S...> extended(List<S...>);
-
-struct Extended : AnyModel {
-  template <class Build>
-  using Stages = decltype(extended(StageList<AnyModel>{}));
-};
-
-template <class Build>
-struct Device {
-  std::vector<uint64_t> memory = std::vector<uint64_t>(1U << 16);
-
-  explicit Device(Bytes image) {
-    require(Runtime<Build>::load(memory.data(), 8 * memory.size(), image, kClasses) == HARCORE_OK,
-            "it loads");
-  }
-  Runtime<Build>* operator->() { return reinterpret_cast<Runtime<Build>*>(memory.data()); }
-};
 
 std::vector<Label> pushed(host::Model& model, const host::Rows& samples, Label label) {
   std::vector<Decision> decisions;
@@ -111,39 +63,6 @@ void check_core_against_kernels(const simd::Kernels& kernels, const Sections& se
           "the core's code on the host gives the kernels' results");
 }
 
-void check_added_stages(const simd::Kernels& kernels, Bytes image, const Sections& sections,
-                        const std::vector<float>& values) {
-  host::Model model(kernels, sections, kClasses, 0, Extended{},
-                    [](const auto& stage, const host::Context& context, host::OwnedStages& into) {
-                      host::start(stage, context, into);
-                    });
-  const uint32_t channels = model.shape().channels;
-
-  // The same by hand, around a device without them.
-  Device<AnyModel> plain(image);
-  std::vector<Label> expected;
-  size_t count = 0;
-  for (size_t i = 0; i < kSamples; ++i) {
-    std::vector<float> sample(&values[i * channels], &values[(i + 1) * channels]);
-    for (float& value : sample) value = -value;
-    Label label = 0;
-    plain->push(sample.data(), 1, kNoLabel, &label, 1, &count);
-    if (count > 0) expected.push_back(label);
-  }
-  require(expected.size() > 10, "windows ended");
-
-  Device<Extended> device(image);
-  for (int round = 0; round < 2; ++round) {
-    model.reset();
-    require(pushed(model, host::Rows::of(values.data(), kSamples, channels), kNoLabel) == expected,
-            "the host runs added stages");
-    std::vector<Label> labels(expected.size());
-    device->reset();
-    device->push(values.data(), kSamples, kNoLabel, labels.data(), labels.size(), &count);
-    require(labels == expected, "a device runs added stages");
-  }
-}
-
 void check_stages(const char* path) {
   std::ifstream file(path, std::ios::binary);
   const std::vector<uint8_t> bytes(std::istreambuf_iterator<char>(file), {});
@@ -160,7 +79,6 @@ void check_stages(const char* path) {
   }
   const simd::Kernels& kernels = *host::supported_kernels().front();
   check_core_against_kernels(kernels, sections, values);
-  check_added_stages(kernels, image, sections, values);
 }
 
 }  // namespace

@@ -13,6 +13,10 @@ from harcore.pipeline.image import pack, unpack
 from tests.model.saved_models import FOLDER
 from tests.programs import ROOT, SANITIZE, run, tool
 
+LEARNED = [
+    Section[name]
+    for name in ("KNN_STATE", "ADWIN_STATE", "WEARER_STATE", "CLASS_NAMES", "PLACEMENT_STATE")
+]
 SAVED = sorted(FOLDER.glob("*.harcore"))
 
 
@@ -46,7 +50,7 @@ def test_kernels_pass_under_address_and_undefined_behaviour_sanitizers(sanitized
     assert run(sanitized / "native_checks").decode().split() == harcore.supported_isas()
 
 
-def test_a_stage_with_no_host_kernel_runs_on_the_host_as_on_a_device():
+def test_a_stage_with_no_host_kernel_gives_the_kernels_results():
     folder = build("sanitized", f"-DCMAKE_CXX_FLAGS={SANITIZE}", target="stage_checks")
     assert int(run(folder / "stage_checks", *SAVED)) == len(SAVED) > 0
 
@@ -66,9 +70,7 @@ def test_no_forged_image_or_state_crashes_hangs_or_reads_out_of_bounds(length, t
     for path in SAVED:
         sections = unpack(path.read_bytes())
         del sections[Section.METADATA]
-        learned = {
-            s: sections[s] for s in (Section.KNN_STATE, Section.ADWIN_STATE) if s in sections
-        }
+        learned = {s: sections[s] for s in LEARNED if s in sections}
         state = pack(learned | {Section.METADATA: bytes(4)})
         (tmp_path / path.stem).write_bytes(pack(sections) + state)
     options = ["-seed=1", "-timeout=20", "-max_len=12000", f"-artifact_prefix={folder}/"]

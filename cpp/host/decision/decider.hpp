@@ -40,6 +40,10 @@ class Decider final : public Stage {
   using Stage::run;
   void run(Frame& frame) override { live_.run(frame); }
   Evidence* evidence() override { return live_.evidence(); }
+  [[nodiscard]] int32_t novelty_of(const Frame& frame) const override {
+    return live_.novelty_of(frame);
+  }
+  [[nodiscard]] int32_t most_familiar() const override { return live_.most_familiar(); }
   void reset() override { live_.reset(); }
   void save(Section section, Writer& out) const override { live_.save(section, out); }
   bool restore(const Sections& sections, uint32_t classes, bool apply) override {

@@ -63,6 +63,7 @@ class Guarded final : public GuardedClassifier {
     return refreshed(teacher_.learn_last(label, samples));
   }
   [[nodiscard]] harcore_taught last_taught() const override { return teacher_.last_taught(); }
+  [[nodiscard]] uint32_t bouts() const override { return teacher_.bouts(); }
   harcore_status undo() override { return refreshed(teacher_.undo()); }
   void forget(Label label) override {
     teacher_.forget(label);
@@ -76,7 +77,7 @@ class Guarded final : public GuardedClassifier {
 
  private:
   Label elect(Vote<float>& vote, Neighbours<float>& found, Evidence* evidence) const override {
-    return guarded_vote(vote, found, teacher_.stores().wearer.counts(), evidence);
+    return guarded_vote(vote, found, evidence);
   }
 
   void take(const Frame& frame) {

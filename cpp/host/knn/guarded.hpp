@@ -16,6 +16,7 @@ class GuardedClassifier : public KnnClassifier {
 
   virtual harcore_status learn_last(Label label, size_t samples) = 0;
   [[nodiscard]] virtual harcore_taught last_taught() const = 0;
+  [[nodiscard]] virtual uint32_t bouts() const = 0;
   virtual harcore_status undo() = 0;
   virtual void forget(Label label) = 0;
   [[nodiscard]] virtual bool is_taught(Label label) const = 0;

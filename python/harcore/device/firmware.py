@@ -161,6 +161,8 @@ class Firmware:
                 "WINDOW": model.window,
                 "STEP": model.step,
             }
+        if model.placement:
+            constants["AXES"] = len(model.placement)
         if model._history_samples:
             constants["HISTORY"] = model._history_samples
         if model.rate is not None:

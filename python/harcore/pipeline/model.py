@@ -319,7 +319,7 @@ class Model(Teachable):
         assert self.window is not None
         assert self.step is not None
         windows = streamed_windows(recordings, self.window, self.step, self._reach)
-        X, jobs = self._features_of(windows.X, n_jobs=n_jobs), thread_count(n_jobs)
+        X, jobs = self._features_of(self._placed(windows.X), n_jobs=n_jobs), thread_count(n_jobs)
         if self._decides:
             assessed = self._assess(X, jobs)
             rows, events = _core.decide(self._engine, *assessed, windows.recording, offline)

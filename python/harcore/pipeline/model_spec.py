@@ -6,13 +6,26 @@ from typing import TypeVar, cast
 
 from harcore._core import Section
 from harcore.pipeline.image import pack
-from harcore.pipeline.stages import affine, decision, front_end, guarded, knn, sums, svm, trees
+from harcore.pipeline.stages import (
+    affine,
+    decision,
+    front_end,
+    guarded,
+    knn,
+    placement,
+    sums,
+    svm,
+    trees,
+)
 from harcore.pipeline.stages.spec import Spec
 
 #: Each stage's kinds of spec. One that belongs to another comes after it.
 STAGES: dict[str, tuple[type[Spec], ...]] = {
     "identity": (guarded.IdentitySpec,),
-    "input": (front_end.WindowSpec, front_end.FilterSpec, front_end.WindowState),
+    "input": (
+        *(placement.PlacementSpec, placement.PlacementState),
+        *(front_end.WindowSpec, front_end.FilterSpec, front_end.WindowState),
+    ),
     "features": (front_end.FeaturesSpec, sums.SumsSpec),
     "affine": (affine.AffineSpec, affine.FixedAffineSpec),
     "classifier": (

@@ -19,13 +19,14 @@ from harcore.pipeline.stages.guarded import (
     name_of,
 )
 from harcore.pipeline.stages.knn import AdwinState, KnnSpec, KnnState, SamState
+from harcore.pipeline.stages.placement import PlacementSpec, PlacementState
 
-_LEARNED = (KnnState, AdwinState, SamState, WearerState, ClassNames)
+_LEARNED = (KnnState, AdwinState, SamState, WearerState, ClassNames, PlacementState)
 
 
 def with_identity(spec: ModelSpec) -> ModelSpec:
     """Gives a model that learns an identity, which then lasts through learning and export."""
-    if IdentitySpec in spec or not any(kind in spec for kind in _LEARNED):
+    if IdentitySpec in spec or not (KnnSpec in spec or PlacementSpec in spec):
         return spec
     return spec.with_(IdentitySpec(checksum_of(spec.without(WindowState).image())))
 
@@ -37,7 +38,7 @@ def names_of(labels: LabelTable) -> ClassNames:
 
 def saved(engine: _core.Model, spec: ModelSpec, labels: LabelTable) -> bytes:
     if IdentitySpec not in spec:
-        raise ValueError("This model cannot learn, so it has no state: only a kNN does.")
+        raise ValueError("This model has no state, as it neither learns nor has a placement.")
     named = spec.with_(names_of(labels)) if FactorySpec in spec else spec
     return engine.pack_state(named[IdentitySpec].word, _learned(named).sections)
 
@@ -48,7 +49,7 @@ def opened(state: bytes, model: ModelSpec, labels: LabelTable) -> tuple[ModelSpe
     Raises a ValueError that says what is wrong with "it".
     """
     if IdentitySpec not in model:
-        raise ValueError("this model cannot learn")
+        raise ValueError("this model neither learns nor has a placement")
     sections = unpack(without_slack(state))
     identity = bytes(sections.pop(Section.METADATA, b""))
     if len(identity) != 4:

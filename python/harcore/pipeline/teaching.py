@@ -1,18 +1,26 @@
 """The calls with which a wearer corrects a model, and keeps what it has learned."""
 
 import math
+from abc import abstractmethod
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from harcore._core import NO_LABEL, Section
+from harcore.data.arrays import Floats
 from harcore.data.channels import Layout
+from harcore.data.labels import LabelTable, label_array
+from harcore.data.window_stack import WindowStack
 from harcore.pipeline import states
 from harcore.pipeline.image import ModelFileError
 from harcore.pipeline.learner import ADDING_LABELS, Learner
 from harcore.pipeline.model_spec import ModelSpec
+from harcore.pipeline.renaming import renamed
 from harcore.pipeline.stages.front_end import WindowSpec
 from harcore.pipeline.stages.guarded import ClassNames, FactorySpec
+from harcore.pipeline.stages.placement import PlacementSpec
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,13 @@ class Teachable(Learner):
     """A `Model`'s calls for its wearer."""
 
     layout: Layout | None
+
+    @property
+    @abstractmethod
+    def unknown(self) -> Any: ...
+
+    @abstractmethod
+    def _checked_samples(self, samples: Any) -> Floats: ...
 
     @property
     def history(self) -> float:
@@ -129,11 +144,83 @@ class Teachable(Learner):
         self._engine.forget(NO_LABEL if label is None else codes[0])
         self._retire(*codes)
 
+    def rename(self, old: Any, new: Any) -> None:
+        """Gives a class another name. Onto an existing class, it merges the two.
+
+        No other thread may use the model meanwhile. Merging two classes from training also acts as
+        `reset`, and drops any unread events.
+
+        Args:
+            old: The class.
+            new: Its label from now on.
+
+        Raises:
+            ValueError: There is no such class, or `new` is another kind of label. Or it would merge
+                two classes, and the model is not a kNN or has no others.
+        """
+        code = self._known_code(old)
+        unknown = new if self.unknown == old else self.unknown
+        spec, labels = renamed(self._spec(), self._labels, code, new, unknown)
+        metadata = self._metadata() | {"labels": labels.to_json()}
+        if unknown is not None:
+            metadata["unknown"] = LabelTable(label_array([unknown])).to_json()
+        self.__dict__ = vars(self._described(spec, metadata))
+
+    @property
+    def placement(self) -> tuple[int, ...]:
+        """1 or -1 for the x, y and z of each device in turn: -1 if it is worn with that axis
+        reversed. It may be set. It is empty if the model has no placement stage."""
+        return tuple(self._engine.placement()) if PlacementSpec in self._constants else ()
+
+    @placement.setter
+    def placement(self, signs: Any) -> None:
+        count, given = self._require_placement(), np.ravel(signs).tolist()
+        if len(given) != count or any(sign not in (1, -1) for sign in given):
+            raise ValueError(f"A placement is {count} signs, each 1 or -1, not {given}.")
+        self._engine.set_placement([int(sign) for sign in given])
+
+    def find_placement(self, samples: Any) -> tuple[int, ...]:
+        """Sets `placement` to the one under which some activity looks most familiar.
+
+        It keeps the present one if no other is clearly better, or if none makes the activity
+        familiar. It acts as `reset`, and learns nothing.
+
+        Args:
+            samples: About a minute of the model's activities, the more varied the better, as
+                `push` takes them. They need no labels.
+
+        Returns:
+            The placement.
+
+        Raises:
+            ValueError: As `push`; or the model has no placement stage.
+        """
+        self._require_placement()
+        self._engine.find_placement(np.atleast_2d(self._checked_samples(samples)))
+        return self.placement
+
+    def _placed(self, windows: Any) -> Any:
+        """Streamed windows as the placement stage would pass them on."""
+        if -1 not in self.placement:
+            return windows
+        signs = self._constants[PlacementSpec].channel_signs(self.placement)
+        signals = tuple(signal * signs for signal in windows.signals)
+        return WindowStack(signals, windows.sources, windows.starts, windows.shape[1])
+
+    def _require_placement(self) -> int:
+        """Returns how many signs it has."""
+        if self.placement:
+            return len(self.placement)
+        raise ValueError(
+            "This model has no placement. One gets it from `train` if the channels' names or "
+            "units show a 3-axis sensor, and it is a kNN or has a decision stage."
+        )
+
     def state(self) -> bytes:
         """Returns what has been learned, as the checksummed bytes that a device saves.
 
         Raises:
-            ValueError: The model has nothing that it could learn.
+            ValueError: The model has neither a kNN nor a placement.
         """
         return states.saved(self._engine, self._spec(), self._labels)
 

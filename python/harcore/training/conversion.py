@@ -22,6 +22,7 @@ from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.precision import FLOAT32, Precision
 from harcore.pipeline.stages.affine import AffineSpec
 from harcore.pipeline.stages.decision import DecisionSpec, StillnessSpec
+from harcore.pipeline.stages.placement import PlacementSpec
 from harcore.training.calibration import Calibration
 from harcore.training.front_end import prepend_front_end
 
@@ -49,17 +50,22 @@ class Fitted:
     layout: Layout | None = None
     calibration: Calibration | None = None
     stillness: StillnessSpec | None = None
+    placement: PlacementSpec | None = None
     unknown: Any = None
 
     def model(self, precision: Precision) -> Model:
         spec = self.converter.in_floats() if precision is FLOAT32 else self._quantised(precision)
         if self.front_end is not None:
-            spec = spec.with_(self._decision(spec, self.front_end), self.stillness)
+            spec = spec.with_(self.decision(spec, self.front_end), self.stillness, self.placement)
             spec = prepend_front_end(self.front_end, spec, self.rows)
+        return self.described(spec)
+
+    def described(self, spec: ModelSpec) -> Model:
+        """A model of these stages, with the labels and names."""
         names = {"feature_names": self.feature_names, "layout": self.layout}
         return self._model(spec, **names, unknown=self.unknown)
 
-    def _decision(self, spec: ModelSpec, front: FrontEnd) -> DecisionSpec | None:
+    def decision(self, spec: ModelSpec, front: FrontEnd) -> DecisionSpec | None:
         if self.calibration is None:
             return None
         gain, stage = 1.0, spec.get(AffineSpec)

@@ -33,6 +33,7 @@ from harcore.training.familiarity import fit_stillness
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.held_out import class_spread, fit_decision
 from harcore.training.rows import TrainingRows
+from harcore.training.turning import placement_spec
 
 #: More windows than this, or than so many for each prototype, hardly move a kNN's prototypes.
 _KNN_ROWS, _ROWS_PER_PROTOTYPE = 10_000, 20
@@ -155,6 +156,9 @@ class Recipe:
             assert codes is not None
             known = seen.X[rows], codes.astype(np.int64), len(converter.labels)
             fitted = replace(fitted, stillness=fit_stillness(seen.front_end, *known))
+        if (is_knn or self.decision is not None) and seen.layout and seen.windows is not None:
+            some = seen.windows[rows]
+            fitted = replace(fitted, placement=placement_spec(seen.front_end, seen.layout, some))
         if self.decision is None:
             return fitted
         if calibration is not None:

@@ -9,6 +9,7 @@ from harcore.pipeline.knn_settings import LSH
 from harcore.pipeline.model import Model
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import Recipe
+from harcore.training.updating import inherited, train_on_base
 
 
 def train(
@@ -32,6 +33,7 @@ def train(
     smoothing: float | str = "auto",
     unknown: Any = None,
     augment: bool = True,
+    base: Model | None = None,
     precision: str = "float32",
     min_agreement: float | None = None,
     unit_per_count: Any = None,
@@ -71,6 +73,9 @@ def train(
         unknown: The label for unknown motion, which may be a class. By default it is a class named
             null, other, unknown, background or none; otherwise "unknown", or -1 among numbers.
         augment: Whether also to train on copies of the windows with each device turned a little.
+        base: An earlier guarded model, whose wearers' saved states this one is to accept. Its
+            window, features, projection and precision are kept, and its kNN's settings are the
+            defaults. The prototypes, the classes and the decision stage are from `data` alone.
         precision: "float32", or "int16" or "int8" for a model with no floating point.
         min_agreement: For integers, the least share of held-out windows that must keep their
             label. By default only their accuracy is checked.
@@ -97,25 +102,28 @@ def train(
         >>> model.push(signals[1][:128]).tolist()
         ['run']
     """
-    recipe = Recipe.of(
-        classifier,
-        precision=precision,
-        min_agreement=min_agreement,
-        random_state=random_state,
-        capacity=capacity,
-        k=k,
-        scheme=scheme,
-        metric=metric,
-        weights=weights,
-        prototypes=prototypes,
-        projection=projection,
-        history=history,
-        index=index,
-        recall=recall,
-        reject=reject,
-        smoothing=smoothing,
-        unknown=unknown,
-        augment=augment,
-    )
+    options: dict[str, Any] = {
+        "precision": precision,
+        "min_agreement": min_agreement,
+        "random_state": random_state,
+        "capacity": capacity,
+        "k": k,
+        "scheme": scheme,
+        "metric": metric,
+        "weights": weights,
+        "prototypes": prototypes,
+        "projection": projection,
+        "history": history,
+        "index": index,
+        "recall": recall,
+        "reject": reject,
+        "smoothing": smoothing,
+        "unknown": unknown,
+        "augment": augment,
+    }
+    if base is not None:
+        recipe = Recipe.of(classifier, **inherited(base, classifier, options))
+        return train_on_base(base, recipe, data, window, step, features, n_jobs, unit_per_count)
+    recipe = Recipe.of(classifier, **options)
     matrix = FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
     return recipe.fit_and_verify(matrix)

@@ -1,4 +1,5 @@
-"""Turned copies of the training windows, so that a strap that has slipped costs little."""
+"""Turned copies of the training windows, so that a strap that has slipped costs little, and the
+stage for one that is worn another way round."""
 
 from collections.abc import Sequence
 
@@ -11,11 +12,14 @@ from harcore.data.units import quantity_of
 from harcore.data.window_stack import WindowStack
 from harcore.features.front_end import FrontEnd
 from harcore.features.grouping import VectorSensor, devices
-from harcore.pipeline.extraction import extract, extractor_for
+from harcore.pipeline.extraction import Stack, extract, extractor_for
+from harcore.pipeline.stages.placement import PlacementSpec
 
 _LARGEST_TURN = np.radians(45)
 _VALUES_AT_ONCE = 1 << 20
 _WINDOWS_TO_JUDGE = 500
+#: Less activity than this is weaker evidence of a placement.
+_ENOUGH_WINDOW_LENGTHS = 15
 
 
 def turned_features(
@@ -23,8 +27,7 @@ def turned_features(
 ) -> Floats | None:
     """The features of each window with each device turned about a random axis, or None if nothing
     can be turned."""
-    some = np.asarray(windows[:: len(windows) // _WINDOWS_TO_JUDGE + 1])
-    turnable = [d for d in devices(layout) if not any(_has_offset(s, layout, some) for s in d)]
+    turnable = _turnable(layout, windows)
     if not turnable:
         return None
     random, extractor = np.random.default_rng(seed), extractor_for(front.spec())
@@ -34,9 +37,26 @@ def turned_features(
         return extract(
             extractor, WindowStack(signals, windows.sources, windows.starts, front.size), 1
         )
-    stride = _VALUES_AT_ONCE // some[0].size + 1
+    stride = _VALUES_AT_ONCE // (windows.shape[1] * windows.shape[2]) + 1
     parts = (np.asarray(windows[at : at + stride]) for at in range(0, len(windows), stride))
     return np.concatenate([extract(extractor, _turned(p, turnable, random), 1) for p in parts])
+
+
+def placement_spec(front: FrontEnd, layout: Layout, windows: Stack) -> PlacementSpec | None:
+    """The stage that undoes half turns and mirrors, or None if nothing can be turned."""
+    turnable, rules = _turnable(layout, windows), np.zeros((len(layout.channels), 2))
+    for number, device in enumerate(turnable):
+        for sensor in device:
+            # A gyroscope's or magnetometer's sign is also multiplied by the product of all three.
+            axes = (0b110, 0b101, 0b011) if sensor.kind in ("gyro", "mag") else (1, 2, 4)
+            rules[list(sensor.axes)] = [(number, own) for own in axes]
+    enough = _ENOUGH_WINDOW_LENGTHS * max(front.size // front.step, 1)
+    return PlacementSpec(len(rules), len(turnable), enough, rules) if turnable else None
+
+
+def _turnable(layout: Layout, windows: Stack) -> list[list[VectorSensor]]:
+    some = np.asarray(windows[:: len(windows) // _WINDOWS_TO_JUDGE + 1])
+    return [d for d in devices(layout) if not any(_has_offset(s, layout, some) for s in d)]
 
 
 def _has_offset(sensor: VectorSensor, layout: Layout, windows: NDArray[np.float32]) -> bool:

@@ -121,13 +121,22 @@ class DecisionStage : public Stage {
       if (c != frame.label) least = smaller(least, evidence.costs[c] - 1);
     }
     evidence.costs[frame.label] = least;
-    if constexpr (kHas<kIntegerFeatures>) {
-      if (integers_) return assess(frame, static_cast<const int32_t*>(frame.features));
-    }
-    if constexpr (kHas<kFloatFeatures>)
-      return assess(frame, static_cast<const float*>(frame.features));
-    return {};
+    const Assessment own = measure(frame);
+    return {smaller(own.novelty, rules_->most_novelty), own.motion};
   }
+
+  /// A judged window's own novelty, which is at least the cap if it is too still. Past the cap it
+  /// still rises, slowly, so that one device can be put right while another is wrong.
+  [[nodiscard]] int32_t novelty_of(const Frame& frame) const {
+    const Assessment own = measure(frame);
+    const int32_t excess = own.novelty - rules_->most_novelty;
+    if (stillness_.too_still(own.motion, frame.label) || excess > 0) {
+      return rules_->most_novelty + (larger<int32_t>(excess, 0) / 4);
+    }
+    return own.novelty;
+  }
+
+  [[nodiscard]] int32_t most_familiar() const { return rules_->threshold; }
 
   /// Rejects the smoothed label or keeps it, and follows the events.
   const Decision& conclude(Label best, uint32_t confidence, Assessment smoothed) {
@@ -205,8 +214,18 @@ class DecisionStage : public Stage {
   static constexpr bool kHas = Build::has(option_part(kRole, O));
   static constexpr uint32_t kEventsOnADevice = 8;
 
+  /// Before the cap on novelty.
+  [[nodiscard]] Assessment measure(const Frame& frame) const {
+    if constexpr (kHas<kIntegerFeatures>) {
+      if (integers_) return measure(frame, static_cast<const int32_t*>(frame.features));
+    }
+    if constexpr (kHas<kFloatFeatures>)
+      return measure(frame, static_cast<const float*>(frame.features));
+    return {};
+  }
+
   template <class Feature>
-  Assessment assess(const Frame& frame, const Feature* features) const {
+  Assessment measure(const Frame& frame, const Feature* features) const {
     const Evidence& evidence = *frame.evidence;
     // What the wearer has taught is familiar, however far it is from the class that training saw.
     int32_t spread = rules_->usual_spread;
@@ -215,8 +234,7 @@ class DecisionStage : public Stage {
       if (measured < spread || !evidence.is_wearers) spread = measured;
     }
     const int32_t novelty = evidence.log_distance + spread - rules_->usual_novelty;
-    return {larger(smaller(novelty, rules_->most_novelty), DecisionRules::kLeastNovelty),
-            stillness_.motion(features)};
+    return {larger(novelty, DecisionRules::kLeastNovelty), stillness_.motion(features)};
   }
 
   const DecisionRules* rules_ = nullptr;

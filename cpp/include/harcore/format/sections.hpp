@@ -36,15 +36,17 @@ enum class Section : uint8_t {
   kClassNames = 23,
   kSums = 24,
   kSamState = 25,
+  kPlacement = 26,
+  kPlacementState = 27,
 };
 
 /// Their names in Python, in the same order.
 inline constexpr const char* kSectionNames[] = {
-    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES",     "AFFINE",        "KNN",
-    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",       "FILTER",        "FIXED_AFFINE",
-    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",      "DECISION",      "DECISION_STATE",
-    "STILLNESS", "IDENTITY",    "FACTORY",      "WEARER_STATE", "HISTORY_STATE", "CLASS_NAMES",
-    "SUMS",      "SAM_STATE"};
+    "METADATA",  "WINDOW",      "WINDOW_STATE", "FEATURES",       "AFFINE",        "KNN",
+    "KNN_STATE", "LINEAR",      "RBF",          "FOREST",         "FILTER",        "FIXED_AFFINE",
+    "LSH",       "ADWIN_STATE", "DESCRIPTION",  "BOOSTED",        "DECISION",      "DECISION_STATE",
+    "STILLNESS", "IDENTITY",    "FACTORY",      "WEARER_STATE",   "HISTORY_STATE", "CLASS_NAMES",
+    "SUMS",      "SAM_STATE",   "PLACEMENT",    "PLACEMENT_STATE"};
 
 inline constexpr uint32_t kSectionKinds = sizeof kSectionNames / sizeof *kSectionNames;
 

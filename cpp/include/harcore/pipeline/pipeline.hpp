@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "harcore/pipeline/stage.hpp"
+#include "harcore/signal/placement.hpp"
 
 namespace harcore {
 
@@ -34,11 +35,43 @@ class Pipeline : public Stages {
       }
       on_frame(frame);
     };
-    const auto cut = [&](const Chunk<Sample>& part) {
-      this->template with<Role::kWindow>([&](auto& stage) { stage.push(part, finish); });
+    cut(chunk, finish);
+  }
+
+  /// Null if the model has none.
+  const Placement* placement() {
+    const Placement* found = nullptr;
+    this->template with<Role::kSignal>([&](auto& stage) { found = stage.placement(); });
+    return found;
+  }
+
+  /// Sets the placement under which these samples look most familiar: see Placement::search. It
+  /// runs them through the stages several times, so it is a gap in the stream. The model must have
+  /// a placement, and a decision stage or else a kNN, whose nearest distance then stands in.
+  template <class Sample>
+  [[gnu::cold]] void find_placement(const Sample* samples, size_t count) {
+    int64_t sum = 0;
+    const auto add_novelty = [&](Frame& frame) {
+      run<Role::kFeatures>(frame);
+      run<Role::kAffine>(frame);
+      Evidence distance_only{};
+      frame.evidence = &distance_only;
+      this->template with<Role::kDecision>([&](auto& stage) { frame.evidence = stage.evidence(); });
+      judge(frame);
+      int32_t novelty = frame.evidence->log_distance;
+      this->template with<Role::kDecision>([&](auto& stage) { novelty = stage.novelty_of(frame); });
+      sum += novelty;
     };
-    if (!this->template with<Role::kSignal>([&](auto& stage) { stage.run(chunk, cut); }))
-      cut(chunk);
+    int32_t most_familiar = INT32_MAX;
+    this->template with<Role::kDecision>(
+        [&](auto& stage) { most_familiar = stage.most_familiar(); });
+    reset();
+    placement()->search(windows_in(count), most_familiar, [&] {
+      sum = 0;
+      cut(Chunk<Sample>{samples, count, kNoLabel}, add_novelty);
+      reset();
+      return sum;
+    });
   }
 
   /// The windows that this many more samples will end.
@@ -92,6 +125,16 @@ class Pipeline : public Stages {
   }
 
  private:
+  /// Calls `finish(frame)` for each window that ends.
+  template <class Sample, class Finish>
+  void cut(const Chunk<Sample>& chunk, const Finish& finish) {
+    const auto next = [&](const Chunk<Sample>& part) {
+      this->template with<Role::kWindow>([&](auto& stage) { stage.push(part, finish); });
+    };
+    if (!this->template with<Role::kSignal>([&](auto& stage) { stage.run(chunk, next); }))
+      next(chunk);
+  }
+
   /// Never inlined, so that a profile can tell the stages apart.
   template <Role R>
   [[gnu::noinline]] void enter(Frame& frame) {

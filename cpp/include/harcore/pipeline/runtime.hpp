@@ -163,14 +163,8 @@ class Runtime {
   harcore_status push(const Sample* samples, size_t count, Label label, Label* labels, size_t room,
                       size_t* written) {
     *written = 0;
-    const harcore_status status = check(label);
+    const harcore_status status = check(samples, count, label);
     if (status != HARCORE_OK) return status;
-    if (model_.channels == 0 || !(kIsFloat<Sample> || model_.takes_counts))
-      return HARCORE_UNSUPPORTED;
-    if constexpr (kIsFloat<Sample>) {
-      if (!all_within(samples, count * model_.channels, kMaxSampleMagnitude))
-        return HARCORE_BAD_INPUT;
-    }
     if (pipeline_.windows_in(count) > room) return HARCORE_NO_ROOM;
     pipeline_.push(Chunk<Sample>{samples, count, label}, [&](const Frame& frame) {
       latest_features_ = frame.features;
@@ -248,6 +242,34 @@ class Runtime {
       out[i] = feature_units_ != nullptr ? static_cast<float>(integers[i]) * feature_units_[i]
                                          : static_cast<const float*>(latest_features_)[i];
     }
+    return HARCORE_OK;
+  }
+
+  /// Sets `count` even if there is too little room.
+  harcore_status placement(int8_t* signs, size_t room, size_t* count) {
+    return with_placement([&](const Placement& placement) {
+      *count = placement.sign_count();
+      if (*count > room) return HARCORE_NO_ROOM;
+      for (uint32_t axis = 0; axis < *count; ++axis) signs[axis] = placement.sign(axis);
+      return HARCORE_OK;
+    });
+  }
+
+  harcore_status set_placement(const int8_t* signs, size_t count) {
+    return with_placement([&](const Placement& placement) {
+      return count == placement.sign_count() && placement.set(signs) ? HARCORE_OK
+                                                                     : HARCORE_BAD_INPUT;
+    });
+  }
+
+  template <class Sample>
+  harcore_status find_placement(const Sample* samples, size_t count) {
+    const harcore_status status = check(samples, count, kNoLabel);
+    if (status != HARCORE_OK) return status;
+    const bool decides = pipeline_.parts[static_cast<uint32_t>(Role::kDecision)] != 0;
+    if (pipeline_.placement() == nullptr || !(decides || model_.learns)) return HARCORE_UNSUPPORTED;
+    pipeline_.find_placement(samples, count);
+    latest_row_ = latest_features_ = nullptr;
     return HARCORE_OK;
   }
 
@@ -374,6 +396,26 @@ class Runtime {
     pipeline_.template with<Role::kClassifier>(
         [&](auto& stage) { status = stage.with_teacher(use); });
     return status;
+  }
+
+  template <class Sample>
+  harcore_status check(const Sample* samples, size_t count, Label label) const {
+    const harcore_status status = check(label);
+    if (status != HARCORE_OK) return status;
+    if (model_.channels == 0 || !(kIsFloat<Sample> || model_.takes_counts))
+      return HARCORE_UNSUPPORTED;
+    if constexpr (kIsFloat<Sample>) {
+      if (!all_within(samples, count * model_.channels, kMaxSampleMagnitude))
+        return HARCORE_BAD_INPUT;
+    }
+    return HARCORE_OK;
+  }
+
+  template <class Use>
+  harcore_status with_placement(const Use& use) {
+    if (self_ != this) return HARCORE_NOT_READY;
+    const Placement* placement = pipeline_.placement();
+    return placement != nullptr ? use(*placement) : HARCORE_UNSUPPORTED;
   }
 
   [[nodiscard]] harcore_status check(Label label) const {

@@ -20,6 +20,7 @@ namespace harcore {
 /// place, and always a classifier.
 enum class Role : uint8_t {
   /// `run(chunk, next)` calls `next(chunk)` with the samples changed, and as many of them.
+  /// `placement()` is what `find_placement` sets.
   kSignal,
   /// `push(chunk, next)` calls `next(frame)` for each window that ends, and `windows_in(count)`
   /// says how many will.
@@ -34,7 +35,8 @@ enum class Role : uint8_t {
   /// same, and fills in `evidence`.
   kClassifier,
   /// `run(frame)` may change `label`. `evidence()` is its memory for the classifier's. It runs
-  /// only on a stream: a lone row stops at the classifier.
+  /// only on a stream: a lone row stops at the classifier. `find_placement` also uses `novelty_of`
+  /// and `most_familiar`.
   kDecision,
 };
 

@@ -11,6 +11,7 @@
 #include "harcore/knn/stage.hpp"
 #include "harcore/pipeline/stage.hpp"
 #include "harcore/pipeline/status.h"
+#include "harcore/signal/placement.hpp"
 #include "harcore/signal/stage.hpp"
 #include "harcore/svm/stages.hpp"
 #include "harcore/trees/boosted.hpp"
@@ -25,6 +26,7 @@ struct List {};
 /// Every stage, in the order of their roles. The host and a device both run this list.
 template <class Build>
 using StageList = List<
+    PlacementStage,
     WindowStage<float>, WindowStage<double>, WindowStage<int16_t>,
     BasicStage, SumsStage<float>, SumsStage<int16_t>,
     FeatureStage<Reals<float>, Build>, FeatureStage<Reals<double>, Build>, FeatureStage<Counts, Build>,

@@ -12,6 +12,7 @@ from harcore.classifiers.knn import lsh
 from harcore.classifiers.knn.store import KnnRecipe, filled
 from harcore.classifiers.ranges import Ranges
 from harcore.data.arrays import Floats
+from harcore.data.labels import LabelTable
 from harcore.features.affine import Affine, fit_min_max
 from harcore.features.projection import fit_projection
 from harcore.pipeline.knn_settings import GUARDED, knn_spec
@@ -97,18 +98,26 @@ def fit_knn(
         )
     if recipe.history is not None and (history is None or settings.scheme != GUARDED):
         raise ValueError("Only a guarded kNN that is trained on recordings takes history=.")
-    if recipe.projection:
+    room = settings.capacity - max(settings.capacity // 2, classes)
+    if recipe.inheritance:
+        affine, room = recipe.inheritance.affine, max(room, recipe.inheritance.room)
+    elif recipe.projection:
         affine = fit_projection(X, y, recipe.projection, impute=impute, bounded=True)
     else:
         affine = fit_min_max(X, impute=impute)
     if settings.scheme != GUARDED:
         return KnnConverter(store_of(recipe, affine.apply(X), y, seed), affine)
     knn_spec(settings, affine.outputs)  # Checks the whole capacity.
-    half = replace(settings, capacity=max(settings.capacity // 2, classes), scheme="adaptive")
+    half = replace(settings, capacity=settings.capacity - room, scheme="adaptive")
     factory = store_of(replace(recipe, **vars(half)), affine.apply(X), y, seed)
     return GuardedConverter(factory, affine, settings.capacity, history or 0)
 
 
 def store_of(recipe: KnnRecipe, rows: Floats, y: Any, seed: int) -> Learner:
-    empty = Learner(ModelSpec(knn_spec(recipe.settings(), rows.shape[1])), seed=seed)
+    labels = None
+    if recipe.inheritance:
+        earlier = recipe.inheritance.labels.array
+        labels = LabelTable(earlier[np.isin(earlier, y)])
+    spec = ModelSpec(knn_spec(recipe.settings(), rows.shape[1]))
+    empty = Learner(spec, labels=labels, seed=seed)
     return filled(empty, empty._checked_rows(rows), y, recipe, seed)

@@ -1,7 +1,7 @@
 """Fills a kNN's store, changes its settings and measures its index."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from harcore._base.arguments import in_samples, one_of, whole_number
 from harcore.classifiers.knn.lsh import draw_hashes, resolved
 from harcore.classifiers.knn.prototypes import cluster_prototypes, sample_prototypes
 from harcore.data.arrays import Floats
-from harcore.data.labels import as_labels
+from harcore.data.labels import LabelTable, as_labels
+from harcore.features.affine import Affine
 from harcore.features.projection import DEFAULT_COMPONENTS
 from harcore.pipeline.knn_settings import GUARDED, LSH, KnnSettings, knn_spec
 from harcore.pipeline.learner import Learner
@@ -22,6 +23,15 @@ DEFAULT_HISTORY = "10s"
 _GUARDED_DEFAULTS: dict[str, Any] = {"scheme": GUARDED, "k": 16, "weights": "steep"}
 
 L = TypeVar("L", bound=Learner)
+
+
+class Inheritance(NamedTuple):
+    """What a guarded kNN keeps of its base: the feature space, room for the wearer's rows, and
+    the order of the classes, which firmware knows by their numbers."""
+
+    affine: Affine
+    room: int
+    labels: LabelTable
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,7 @@ class KnnRecipe:
     prototypes: str = "cluster"
     projection: int = DEFAULT_COMPONENTS
     history: int | str | None = None
+    inheritance: Inheritance | None = None
 
     def __post_init__(self) -> None:
         self.settings()
@@ -66,7 +77,7 @@ class KnnRecipe:
         return samples and 1 + max(samples - size, 0) // step
 
 
-KNN_OPTIONS = tuple(field.name for field in fields(KnnRecipe))
+KNN_OPTIONS = tuple(field.name for field in fields(KnnRecipe) if field.name != "inheritance")
 
 
 def filled(empty: L, rows: Floats, y: Any, recipe: KnnRecipe, seed: int) -> L:

@@ -69,6 +69,8 @@ def print_model(model: Model, path: Path, as_json: bool) -> None:
     facts |= {"memory_bytes": model.nbytes}
     if model.agreement is not None:
         facts["agreement"] = round(model.agreement, 4)
+    if model.placement:
+        facts["placement"] = ",".join(map(str, model.placement))
     if model.settings is None:
         facts["labels"] = tuple(model.classes_.tolist())
     else:

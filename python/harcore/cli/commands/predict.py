@@ -62,6 +62,14 @@ def predict(
         Path | None,
         Option(metavar="NEW_MODEL", help="Learn from the labelled rows, and save the model here."),
     ] = None,
+    placement: Annotated[
+        str | None,
+        Option(
+            metavar="auto|SIGNS",
+            help="How the sensor is worn: a sign for each axis, as in -1,-1,1, or auto to find "
+            "that from each log's first minute.",
+        ),
+    ] = None,
     any_scale: Annotated[
         bool, Option("--any-scale", help="Accept values that seem to be in another unit.")
     ] = False,
@@ -83,11 +91,13 @@ def predict(
     if learn is not None:
         destinations.check(learn, to.MODEL, updates_model=True)
     model, state = load(model_path), ReadState()
+    if placement not in (None, "auto"):
+        model.placement = o.numbers("--placement", placement)
     logs = _logs(paths, output, model.window or 0, state.report)
     live, known = any(log.live_rows for log in logs), model.classes_.tolist()
     predictor = LogPredictor(
         model, logs, reading, learn=learn is not None, check_units=not any_scale, live=live,
-        offline=offline, events=events, state=state,
+        offline=offline, events=events, find_placement=placement == "auto", state=state,
     )  # fmt: skip
     minutes, log_scores = Minutes(predictor), LogScores(predictor)
     reports: list[Any] = [minutes]
@@ -109,7 +119,8 @@ def predict(
 
     def print_results() -> None:
         notes = too_short_note(predictor.too_short)
-        notes += [f"Learned from {counted(predictor.learned, 'window')}."] * (learn is not None)
+        notes += _placement_notes(predictor.placements)
+        notes += _learning_notes(*predictor.fates) * (learn is not None)
         if new := [label for label in predictor.model.classes_.tolist() if label not in known]:
             notes.append(f"New to the model: {', '.join(map(repr, new))}.")
         if minutes.windows:
@@ -184,6 +195,27 @@ def _end_the_stream(*_: object) -> None:
     """Makes the next read find the end of the input, so that every output is completed."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+
+def _learning_notes(learned: int, held: int, dropped: int) -> list[str]:
+    notes = [f"Learned from {counted(learned, 'window')}."]
+    if held:
+        notes.append(
+            f"Held {counted(held, 'window')} that the model contradicts, until another bout "
+            "confirms the label."
+        )
+    if dropped:
+        notes.append(f"Dropped {counted(dropped, 'window')} as too still for the label.")
+    return notes
+
+
+def _placement_notes(placements: dict[str, tuple[int, ...]]) -> list[str]:
+    notes = []
+    for signs in dict.fromkeys(placements.values()):
+        first, *others = (name for name, own in placements.items() if own == signs)
+        more = f" and {counted(len(others), 'other log')}" * bool(others)
+        notes.append(f"Placement {','.join(map(str, signs))} for {first}{more}.")
+    return notes
 
 
 def _score_notes(scores: "Scores | None", in_summary: bool, learned: bool) -> list[str]:

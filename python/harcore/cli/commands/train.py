@@ -11,6 +11,7 @@ from harcore.cli.commands.inspect import print_model
 from harcore.cli.output import print_notes
 from harcore.cli.window_counts import training_notes
 from harcore.io.options import ReadOptions
+from harcore.pipeline.model import load
 from harcore.training.train import train as train_model
 
 
@@ -22,6 +23,10 @@ def train(
     dataset: o.AnyDataset = None,
     labels: o.Labels = None,
     recipe: dict[str, Any],
+    base: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Keep this model's feature space, and accept its states."),
+    ] = None,
     overwrite: to.Overwrite = False,
     reading: ReadOptions,
     as_json: o.Json = False,
@@ -29,8 +34,10 @@ def train(
     """Train a model on all of the data and save it."""
     to.Destinations(paths, overwrite, dataset=dataset, reading=reading).check(output, to.MODEL)
     data = o.load_data(dataset, paths, labels, reading)
-    notes = training_notes(data, recipe)
-    model = train_model(data, **recipe)
+    earlier = None if base is None else load(base)
+    shape = {} if earlier is None else {"window": earlier.window, "step": earlier.step}
+    notes = training_notes(data, shape | recipe)
+    model = train_model(data, **recipe, base=earlier)
     to.save_model(model.to_bytes(), output)
     print_notes(data, *notes)
     print_model(model, output, as_json)

@@ -1,6 +1,7 @@
 """Pushes a log's samples into a model, with its labels if the model is to learn from them."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,18 @@ from harcore.cli.predictions.decided import Decided, EndedEvents, pushed
 from harcore.data.resampling import Chunk
 from harcore.io.vocabulary import NO_CODE, Vocabulary, tidy_label
 from harcore.pipeline.model import Model
+
+
+class Fates(NamedTuple):
+    """The windows that a guarded kNN has learned, held and dropped."""
+
+    earlier: tuple[int, ...] = (0, 0, 0)
+    #: In the latest bout, which may go on; None before the first.
+    latest: tuple[int, ...] | None = None
+
+    @property
+    def totals(self) -> tuple[int, ...]:
+        return tuple(np.add(self.earlier, self.latest or 0).tolist())
 
 
 class LogLearner:
@@ -24,12 +37,19 @@ class LogLearner:
         self._classes = {tidy_label(str(label)): label for label in model.classes_.tolist()}
         #: The labels that were new, by their codes, because a word's case may change.
         self._added: dict[int, Any] = {}
-        self._before, self._since = b"", list[Chunk]()
+        self.fates, self._bout = Fates(), 0
+        self._before, self._since = (b"", self.fates), list[Chunk]()
+
+    def checkpoint(self) -> tuple[bytes, Fates]:
+        return self.model.to_bytes(), self.fates
+
+    def go_back_to(self, checkpoint: tuple[bytes, Fates]) -> None:
+        self.model, self.fates, self._bout = Model.from_bytes(checkpoint[0]), checkpoint[1], 0
 
     def push(self, chunk: Chunk) -> Decided:
         """Returns what was decided of each window that the chunk ends. Call `settle` next."""
         if not self._since and chunk.labels is not None and self._new_among(chunk.labels):
-            self._before, self._since = self.model.to_bytes(), [chunk]
+            self._before, self._since = self.checkpoint(), [chunk]
         elif self._since:
             self._since.append(chunk)
         return self._push(chunk)
@@ -44,10 +64,10 @@ class LogLearner:
         """
         if self._since and (new := self._new_among(covering)):
             self._added |= {code: self._as_label(code) for code in new}
-            self.model = Model.from_bytes(self._before)
+            self.go_back_to(self._before)
             for chunk in self._since[:-1]:
                 self._push(chunk)
-            self._before, self._since = self.model.to_bytes(), self._since[-1:]
+            self._before, self._since = self.checkpoint(), self._since[-1:]
             predicted = self._push(self._since[0])
         if self._since and not self._new_among(waiting):
             self._since = []
@@ -65,7 +85,19 @@ class LogLearner:
             edges = [0, *(np.flatnonzero(np.diff(chunk.labels)) + 1).tolist(), len(chunk)]
             labels = map(self._label_of, chunk.labels[edges[:-1]].tolist())
             parts = list(zip(np.split(chunk.samples, edges[1:-1]), labels, strict=True))
-        return pushed(self.model, parts, self._with_events)
+        return pushed(self.model, self._counting(parts), self._with_events)
+
+    def _counting(self, parts: Iterable[tuple[Any, Any]]) -> Iterator[tuple[Any, Any]]:
+        """Notes what became of each part once it has been pushed. It begins at most one bout."""
+        for samples, label in parts:
+            yield samples, label
+            if label is None or not (taught := getattr(self.model, "last_taught", None)):
+                continue
+            own, bout = (taught.learned, taught.held, taught.dropped), self.model._engine.bouts()
+            if bout != self._bout:
+                self.fates, self._bout = Fates(self.fates.totals, own), bout
+            elif self.fates.latest is not None:
+                self.fates = Fates(self.fates.earlier, own)
 
     def _new_among(self, codes: NDArray[np.int32]) -> list[int]:
         found = np.unique(codes[codes != NO_CODE]).tolist()

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore.cli.predictions.decided import EndedEvents, LabelChanges, looking_ahead
-from harcore.cli.predictions.learning import LogLearner
+from harcore.cli.predictions.learning import Fates, LogLearner
+from harcore.cli.predictions.placing import placed
 from harcore.data.resampling import Chunk, Times
 from harcore.data.unit_check import UnitCheck, UnitError
 from harcore.io.options import ReadOptions
 from harcore.io.sessions import find_sessions
-from harcore.io.stream.session import Session
+from harcore.io.stream.session import Run, Session
 from harcore.io.stream.state import ReadState
 from harcore.io.vocabulary import NO_CODE
 from harcore.pipeline.decisions import Reals
@@ -57,7 +58,8 @@ class LogPredictor:
         has_labels: Whether any log has labels.
         finds_events: Whether the chunks have events.
         too_short: The recordings so far that had no window.
-        learned: The windows learned so far.
+        learned: The windows taught so far.
+        placements: What each log was found to have, if `find_placement`.
     """
 
     def __init__(
@@ -71,6 +73,7 @@ class LogPredictor:
         live: bool = False,
         offline: bool = False,
         events: bool = False,
+        find_placement: bool = False,
         state: ReadState | None = None,
     ) -> None:
         if model.layout is None or model.window is None or model.step is None:
@@ -84,6 +87,9 @@ class LogPredictor:
                 "--offline looks ahead, so it cannot "
                 + ("learn as it goes. Leave it out, or learn first." if learn else _NOT_LIVE)
             )
+        if find_placement:
+            model._require_placement()
+        self._find_placement, self.placements = find_placement, dict[str, tuple[int, ...]]()
         self._learn, self._live, self._offline = learn, live, offline
         self.window, self.step = model.window, model.step
         self.state = state or ReadState()
@@ -108,11 +114,17 @@ class LogPredictor:
                 self.state.report.mention(heading, [session.name])
         self.too_short = self.learned = self._recordings = self._longest = 0
         #: While the units are in doubt: the model, and `learned`, from before the doubt arose.
-        self._trusted: tuple[bytes, int] | None = None
+        self._trusted: tuple[tuple[bytes, Fates], int] | None = None
 
     @property
     def model(self) -> Model:
         return self._learner.model
+
+    @property
+    def fates(self) -> tuple[int, ...]:
+        """How many of those were learned, held and dropped."""
+        _, held, dropped = self._learner.fates.totals
+        return self.learned - held - dropped, held, dropped
 
     def image_to_save(self) -> bytes:
         """The model as it is now, but at the start of a stream. This stream goes on as it was."""
@@ -126,12 +138,12 @@ class LogPredictor:
         for session in self.sessions:
             self._units.units = session.units
             try:
-                for run in session.runs(self.layout, self.state, self._live * self.window or None):
+                for run in self._runs(session):
                     yield from self._predict(session, run.subject, self._checked(run.chunks))
                 self._units.finish()
             except UnitError as error:
                 if self._trusted is not None:
-                    self._learner.model = Model.from_bytes(self._trusted[0])
+                    self._learner.go_back_to(self._trusted[0])
                     self.learned = self._trusted[1]
                 raise UnitError(
                     f"{session.name}: {error} If the unit is right, add --any-scale."
@@ -147,6 +159,13 @@ class LogPredictor:
                 f"Nothing was learned: no label covers all {self.window:,} samples of a window."
             )
 
+    def _runs(self, session: Session) -> Iterator[Run]:
+        def find(samples: NDArray[np.float32]) -> None:
+            self.placements[session.name] = self.model.find_placement(samples)
+
+        runs = session.runs(self.layout, self.state, self._live * self.window or None)
+        return placed(runs, self.layout.rate, find) if self._find_placement else runs
+
     def _checked(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         """The chunks, until a unit is refused. A live stream keeps what came before the doubt."""
         for number, chunk in enumerate(chunks):
@@ -154,7 +173,7 @@ class LogPredictor:
             if self._live and doubtful is not None and self._trusted is None:
                 if doubtful:
                     yield chunk[:doubtful]
-                chunk, self._trusted = chunk[doubtful:], (self.model.to_bytes(), self.learned)
+                chunk, self._trusted = chunk[doubtful:], (self._learner.checkpoint(), self.learned)
             if self._units.error is not None:
                 raise self._units.error
             if self._trusted is not None and not self._units.is_in_doubt:

@@ -26,7 +26,7 @@ def _joined(names: Sequence[bytes]) -> dict[str, Any]:
 class IdentitySpec(Spec):
     """What a saved state knows its model by."""
 
-    section, version = Section.IDENTITY, 2
+    section = Section.IDENTITY
 
     word: int
 
@@ -36,7 +36,7 @@ class FactorySpec(Spec):
     """The prototypes that training chose, the names of their classes, and the windows that
     `learn_last` can reach back."""
 
-    section, version = Section.FACTORY, 2
+    section = Section.FACTORY
 
     knn: KnnSpec
     size: int
@@ -67,7 +67,7 @@ class FactorySpec(Spec):
 class ClassNames(Spec):
     """The name of each class, by its number, in a state that leaves its model."""
 
-    section, is_state, version = Section.CLASS_NAMES, True, 2
+    section, is_state = Section.CLASS_NAMES, True
 
     name_bytes: int
     text: Array
@@ -89,7 +89,7 @@ class ClassNames(Spec):
 class WearerState(Spec):
     """The latest bout, the wearer's rows, and copies of those that the bout overwrote."""
 
-    section, is_state, version = Section.WEARER_STATE, True, 2
+    section, is_state = Section.WEARER_STATE, True
 
     knn: KnnSpec
     label: int
@@ -139,7 +139,7 @@ class WearerState(Spec):
 class HistoryState(Spec):
     """The latest windows' rows, which only the engine reads."""
 
-    section, is_state, version = Section.HISTORY_STATE, True, 2
+    section, is_state = Section.HISTORY_STATE, True
 
     data: Array
 

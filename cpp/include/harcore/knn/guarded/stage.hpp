@@ -45,8 +45,7 @@ class GuardedStage : public KnnStageBase<T> {
   void run(Frame& frame) {
     teacher_.expect(frame);
     ScanBy<kHas<kManhattanOption>>::find(teacher_.stores(), this->row_of(frame), neighbours_);
-    frame.label =
-        guarded_vote(vote_, neighbours_, teacher_.stores().wearer.counts(), frame.evidence);
+    frame.label = guarded_vote(vote_, neighbours_, frame.evidence);
     teacher_.template take<kHas<kFloatFeaturesOption>>(frame, this->row_of(frame));
   }
 

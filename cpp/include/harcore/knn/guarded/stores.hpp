@@ -58,7 +58,6 @@ class WearerStore {
     rows_ = arena.take<T>(size_t{capacity_ + most_copies()} * features_);
     copied_from_ = arena.take<Slot>(most_copies());
     counts_ = arena.take<uint32_t>(classes_);
-    if (counts_ != nullptr) count_rows(kAccepted);
   }
 
   [[nodiscard]] uint32_t capacity() const { return capacity_; }
@@ -68,14 +67,14 @@ class WearerStore {
   [[nodiscard]] Tag& tag(Slot slot) const { return tags_[slot]; }
   [[nodiscard]] uint32_t age(Slot slot) const { return clock_ - tags_[slot].stamp; }
 
-  /// Counts each class's rows of at least this trust. Between changes it must be those that vote.
-  void count_rows(Trust least) {
+  /// How many rows each class has. The result lasts until the next call.
+  const uint32_t* count_rows() {
     for (uint32_t label = 0; label < classes_; ++label) counts_[label] = 0;
     for (Slot slot = 0; slot < size_; ++slot) {
-      if (tags_[slot].trust >= least) ++counts_[tags_[slot].label];
+      if (tags_[slot].trust != kFree) ++counts_[tags_[slot].label];
     }
+    return counts_;
   }
-  [[nodiscard]] uint32_t* counts() const { return counts_; }
 
   /// Whether any row has the label, or would after `undo`.
   [[nodiscard]] bool mentions(Label label) const {
@@ -122,7 +121,6 @@ class WearerStore {
     for (uint32_t i = 0; i < copies_; ++i) copy(capacity_ + i, copied_from_[i]);
     for (Slot slot = 0; slot < size_; ++slot) tags_[slot].trust = tags_[slot].earlier_trust;
     settle();
-    count_rows(kAccepted);
   }
 
   /// One class's rows, or with kNoLabel all.
@@ -132,7 +130,6 @@ class WearerStore {
     }
     settle();
     if (size_ == 0) clock_ = 0;
-    count_rows(kAccepted);
   }
 
   void save(Writer& out) const {
@@ -178,7 +175,6 @@ class WearerStore {
     size_ = size;
     copies_ = copies;
     clock_ = clock;
-    count_rows(kAccepted);
   }
 
  private:
@@ -205,7 +201,7 @@ class WearerStore {
   uint32_t clock_ = 0;
 };
 
-/// Whose a row is, and so how much its vote may count: see Halvings.
+/// Whose a row is, and so how much its vote may count: see guarded_vote.
 enum Standing : uint8_t { kFactorys = 0, kOfNewClass, kConfirmed, kUnconfirmed, kAgreeing };
 
 /// Both stores as one, for a search. The factory's slots come first.

@@ -56,6 +56,8 @@ class Teacher {
   [[nodiscard]] const TwoStores<T>& stores() const { return stores_; }
   [[nodiscard]] uint32_t classes() const { return classes_; }
   [[nodiscard]] bool takes_integers() const { return takes_integers_; }
+  /// How many have begun since it was started.
+  [[nodiscard]] uint32_t bouts() const { return bouts_; }
   /// It differs whenever the rows that vote may.
   [[nodiscard]] uint32_t changes() const { return changes_; }
 
@@ -187,6 +189,7 @@ class Teacher {
  private:
   void begin_bout(Label label) {
     stores_.wearer.settle();
+    ++bouts_;
     label_ = label;
     open_ = true;
     learned_ = held_ = dropped_ = 0;
@@ -233,6 +236,7 @@ class Teacher {
   uint32_t window_ = 0;
   uint32_t step_ = 0;
   uint32_t changes_ = 0;
+  uint32_t bouts_ = 0;
   // The latest bout, and what became of its windows.
   uint32_t learned_ = 0;
   uint32_t held_ = 0;

@@ -54,7 +54,6 @@ class Verdict {
       }
     }
     for (uint32_t i = 0; i < means_->size(); ++i) store(i, wearer);
-    wearer.count_rows(kAccepted);
   }
 
  private:
@@ -100,13 +99,13 @@ class Verdict {
 
   /// The class that gives up a row to keep the shares equal.
   Label giver_in(WearerStore<T>& wearer) const {
-    wearer.count_rows(kHeld);
+    const uint32_t* const counts = wearer.count_rows();
     Label giver = label_;
-    uint32_t most = wearer.counts()[label_] + 1;
+    uint32_t most = counts[label_] + 1;
     for (Slot slot = 0; wearer.can_copy() && slot < wearer.size(); ++slot) {
       const Label label = wearer.tag(slot).label;
-      if (wearer.tag(slot).trust == kFree || wearer.counts()[label] <= most) continue;
-      most = wearer.counts()[label];
+      if (wearer.tag(slot).trust == kFree || counts[label] <= most) continue;
+      most = counts[label];
       giver = label;
     }
     return giver;

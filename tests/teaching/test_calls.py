@@ -5,6 +5,7 @@ import pytest
 
 import harcore
 from harcore import Model, ModelFileError, Taught
+from harcore.device.firmware import Firmware
 from tests.made_up import tones
 from tests.model.saved_models import FOLDER
 from tests.plain import PLAIN
@@ -97,6 +98,7 @@ def test_forgotten_classes_make_room_for_others():
         )
         model.forget(f"try {number}")
     assert Model.from_bytes(model.to_bytes()).classes_.tolist() == ["run", "sit", "walk"]
+    assert "try" not in Firmware.of(model).sources("m")["m_data.cpp"]
 
 
 def test_learn_last_teaches_what_a_label_at_the_time_would_have(image, doing):

@@ -94,6 +94,7 @@ class Firmware:
             spec = spec.with_(spec[WindowSpec].taking_counts(units))
         host_reference = model._rebuilt(spec)
         host_reference.reset()
+        host_reference = host_reference._without_forgotten()
         spec = host_reference._spec()
 
         classes = len(model._labels)

@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from harcore.pipeline.image import ModelFileError
 from harcore.pipeline.learner import ADDING_LABELS, Learner
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.renaming import renamed
-from harcore.pipeline.stages.front_end import WindowSpec
+from harcore.pipeline.stages.decision import DecisionState
+from harcore.pipeline.stages.front_end import WindowSpec, WindowState
 from harcore.pipeline.stages.guarded import ClassNames, FactorySpec
 from harcore.pipeline.stages.placement import PlacementSpec
 
@@ -253,6 +254,16 @@ class Teachable(Learner):
         if factory is None or len(self._labels.codes) == factory.classes:
             return spec
         return spec.with_(states.names_of(self._labels))
+
+    def _without_forgotten(self) -> Self:
+        """At the start of a stream, with no numbers past that of the last class."""
+        labels = self._labels
+        if not labels.retired:
+            return self
+        count = max(labels.codes.values()) + 1
+        kept = LabelTable(labels.array[:count], [code for code in labels.retired if code < count])
+        spec = self._spec().without(WindowState, DecisionState)
+        return self._described(spec, self._metadata() | {"labels": kept.to_json()})
 
     def _known_code(self, label: Any) -> int:
         try:

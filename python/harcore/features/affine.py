@@ -1,5 +1,6 @@
 """The affine stage: selects, imputes, centres, scales and projects features."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from harcore.pipeline.stages.affine import AffineSpec
 Reals = NDArray[np.float64]
 
 UNBOUNDED = float(np.finfo(np.float32).max)
+_VALUES_PER_CHUNK = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,18 @@ class Affine:
 
     def apply(self, rows: Floats) -> Reals:
         """In float64, for fitting and calibration."""
+        output = np.empty((len(rows), self.outputs))
+        for chunk, part in self.chunks(rows):
+            output[chunk] = part
+        return output
+
+    def chunks(self, rows: Floats) -> Iterator[tuple[slice, Reals]]:
+        """The same for some rows at a time, each with its place, so that the copies stay small."""
+        stride = _VALUES_PER_CHUNK // self.inputs + 1
+        for first in range(0, len(rows), stride):
+            yield slice(first, first + stride), self._apply_at_once(rows[first : first + stride])
+
+    def _apply_at_once(self, rows: Floats) -> Reals:
         chosen = rows if len(self.columns) == self.inputs else rows.take(self.columns, axis=1)
         values = chosen.astype(np.float64)
         if self.fill is not None:

@@ -49,12 +49,16 @@ class ClassSpread:
             columns
         ]
         deviation[(deviation < 1e-30) | (np.ptp(X, axis=0) == 0)] = 0
-        standard = offsets * np.float32(1 / np.where(deviation > 0, deviation, np.inf))
+        # In place, as with hundreds of channels a copy of the rows is large.
+        standard = np.multiply(
+            offsets, np.float32(1 / np.where(deviation > 0, deviation, np.inf)), out=offsets
+        )
         standard.clip(-_LARGEST_LEVEL / _STEPS, _LARGEST_LEVEL / _STEPS, out=standard)
         shares = (1 / np.bincount(codes, minlength=classes).clip(min=1)).astype(np.float32)[codes]
         averaging = csr_array((shares, (codes, np.arange(len(X)))), (classes, len(X)))
         means = averaging @ standard
-        return cls(centre, deviation, means, (averaging @ standard**2 - means**2).clip(min=0))
+        squares = averaging @ np.square(standard, out=standard)
+        return cls(centre, deviation, means, (squares - means**2).clip(min=0))
 
     def fields(self, units: Reals | None) -> dict[str, Any]:
         """Its part of a `DecisionSpec`, for floats or else integers whose steps are `units`."""

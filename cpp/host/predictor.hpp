@@ -37,9 +37,14 @@ class Predictor : public Classifier {
   }
 
   void predict(const Rows& rows, Label* labels, const Batch& batch) final {
-    each_group(rows, batch, [&](const float* values, size_t first, uint32_t count, void* scratch) {
-      predict_group(values, count, labels + first, scratch);
-    });
+    each_group(
+        rows, batch,
+        [&](const float* values, size_t first, uint32_t count, void* scratch) {
+          predict_group(values, count, labels + first, scratch);
+        },
+        [&](const float* values, size_t first, uint32_t count) {
+          return predict_unchecked(values, count, labels + first);
+        });
   }
 
   void decision_values(const Rows& rows, uint32_t width, double* out, const Batch& batch) final {
@@ -57,6 +62,12 @@ class Predictor : public Classifier {
 
   virtual void predict_group(const float* rows, uint32_t count, Label* labels,
                              void* scratch) const = 0;
+  /// The same for rows that may not be finite, if the kernel would notice, which saves a pass over
+  /// them. False leaves them to be checked and given to `predict_group`.
+  virtual bool predict_unchecked(const float* /*rows*/, uint32_t /*count*/,
+                                 Label* /*labels*/) const {
+    return false;
+  }
   /// Decision values, or a forest's class shares.
   virtual void value_group(const float* rows, uint32_t count, double* values,
                            void* scratch) const = 0;
@@ -70,15 +81,19 @@ class Predictor : public Classifier {
  private:
   [[nodiscard]] void* own_scratch() const { return scratch_.data(); }
 
-  template <class Use>
-  void each_group(const Rows& rows, const Batch& batch, const Use& use) const {
+  template <class Use, class... Try>
+  void each_group(const Rows& rows, const Batch& batch, const Use& use,
+                  const Try&... try_unchecked) const {
     run_in_slices(batch, rows.count, grain_for(cost()), [&](WorkQueue& queue) {
       queue.run_slice(batch.jobs, [&] {
         const RowGroups groups(transform(), rows, simd::kGroupQueries);
         const Memory scratch(scratch_bytes(groups.group()));
-        groups.run(queue, [&](const float* values, size_t first, uint32_t count) {
-          use(values, first, count, scratch.data());
-        });
+        groups.run(
+            queue,
+            [&](const float* values, size_t first, uint32_t count) {
+              use(values, first, count, scratch.data());
+            },
+            try_unchecked...);
       });
     });
   }

@@ -27,11 +27,21 @@ class RowGroups {
   /// Calls `use(values, first row, count)` for the rows that it takes from the queue.
   template <class Use>
   void run(WorkQueue& queue, const Use& use) const {
+    run(queue, use, [](const float*, size_t, uint32_t) { return false; });
+  }
+
+  /// The same, but rows that the affine stage would not change are first offered to
+  /// `try_unchecked`, which gives whether it has dealt with them.
+  template <class Use, class Try>
+  void run(WorkQueue& queue, const Use& use, const Try& try_unchecked) const {
+    const bool are_ready = rows_.singles != nullptr && transform_->only_narrows();
     queue.each([&](WorkQueue::Range range) {
       for (size_t first = range.begin; first < range.end; first += group_) {
         const Rows part = rows_.part(first, std::min(first + group_, range.end));
+        const auto count = static_cast<uint32_t>(part.count);
+        if (are_ready && try_unchecked(part.singles, first, count)) continue;
         if (!transform_->accepts(part)) transform_->check(rows_);
-        use(transform_->apply(part, scratch_.data()), first, static_cast<uint32_t>(part.count));
+        use(transform_->apply(part, scratch_.data()), first, count);
       }
     });
   }

@@ -21,6 +21,7 @@ class Transform : public Stage {
   /// Throws std::invalid_argument unless it accepts the rows.
   void check(const Rows& rows) const { host::check(*kernels_, rows, accepts_); }
 
+  [[nodiscard]] virtual bool only_narrows() const { return !affine_; }
   [[nodiscard]] virtual size_t scratch_floats(uint32_t count) const {
     return count * (inputs_ + matrix_.width());
   }

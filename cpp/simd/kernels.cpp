@@ -50,7 +50,7 @@ const Kernels kKernels = {kName,
                           positive<I32, int32_t>,
                           highest<F32, float>,
                           highest<I32, int32_t>,
-                          sure_scores,
+                          multiply_along,
                           gaussian_sums,
                           walk,
                           sweep};

@@ -224,10 +224,11 @@ struct Kernels {
   /// For each row of results from `multiply`, the first of the highest.
   void (*highest_floats)(const float* sums, uint32_t count, uint32_t width, uint16_t* labels);
   void (*highest_integers)(const int32_t* sums, uint32_t count, uint32_t width, uint16_t* labels);
-  /// One score for each row, with the sign of the core's, or 0 if that is in doubt. Writes them
-  /// four at a time.
-  void (*sure_scores)(const float* weights, float bias, const float* rows, uint32_t count,
-                      uint32_t features, float* scores);
+  /// Fused products of up to kGroupQueries rows with 1 + `outputs` rows of weights, which are
+  /// padded with zeros to `stride`. The first is multiplied by the rows' magnitudes. Each writes
+  /// kGroupQueries results, four at a time. The vectors run along the rows, so no lane is wasted.
+  void (*multiply_along)(const float* weights, size_t stride, uint32_t outputs, const float* rows,
+                         uint32_t count, uint32_t features, float* out);
 
   /// From a row's products with the support vectors, and its squared norm, writes for each class
   /// its sums against the others, and up to 7 floats more. `kernels` has a float for each product.

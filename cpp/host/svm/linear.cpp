@@ -1,7 +1,6 @@
 #include "harcore/svm/linear.hpp"
 
 #include <algorithm>
-#include <array>
 #include <limits>
 #include <memory>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "host/lane_matrix.hpp"
 #include "host/predictor.hpp"
 #include "host/stage_kernels.hpp"
+#include "host/svm/few_scores.hpp"
 #include "host/svm/fused_signs.hpp"
 
 namespace harcore::host {
@@ -38,7 +38,9 @@ class LinearPredictor final : public Predictor {
     if (core.multiclass == Multiclass::kHighest) matrix_.start_padding_at(core.scores(), kLowest);
     if (is_one_vs_one(core.multiclass) && matrix_.width() <= 64) list_outright_wins();
     if constexpr (kIsFloat<T>) {
-      if (core.multiclass == Multiclass::kOneVsOne && core.scores() > 1) {
+      if (FewScores::suits(core)) {
+        few_ = std::make_unique<FewScores>(*kernels_, core);
+      } else if (core.multiclass == Multiclass::kOneVsOne) {
         fused_ = std::make_unique<FusedSigns>(*kernels_, core);
       }
     }
@@ -48,17 +50,19 @@ class LinearPredictor final : public Predictor {
   [[nodiscard]] uint32_t value_count(uint32_t /*classes*/) const override { return core_.scores(); }
   [[nodiscard]] size_t cost() const override { return matrix_.width() * core_.features; }
   [[nodiscard]] size_t table_bytes() const override {
-    return matrix_.bytes() + (fused_ ? fused_->bytes() : 0);
+    return matrix_.bytes() + (fused_ ? fused_->bytes() : 0) + (few_ ? few_->bytes() : 0);
   }
   [[nodiscard]] size_t scratch_bytes(uint32_t count) const override {
     return bytes_of<Scratch>(*this, count);
   }
 
+  bool predict_unchecked(const float* rows, uint32_t count, Label* labels) const override {
+    return few_ && few_->predict(rows, count, labels);
+  }
+
   void predict_group(const float* rows, uint32_t count, Label* labels,
                      void* scratch) const override {
-    if constexpr (kIsFloat<T>) {
-      if (core_.scores() == 1) return predict_by_one_sign(rows, count, labels);
-    }
+    if (predict_unchecked(rows, count, labels)) return;
     const Sum* sums = multiply(rows, count, scratch, fused_ && count >= 16);
     if (core_.multiclass == Multiclass::kHighest) return name_highest(sums, count, labels);
     std::fill_n(labels, count, kNoLabel);
@@ -118,16 +122,6 @@ class LinearPredictor final : public Predictor {
     }
   }
 
-  void predict_by_one_sign(const float* rows, uint32_t count, Label* labels) const {
-    std::array<float, simd::kGroupQueries> scores;  // NOLINT(*-member-init): filled next
-    kernels_->sure_scores(core_.weights, *core_.bias, rows, count, core_.features, scores.data());
-    const bool second_if_positive = core_.multiclass == Multiclass::kPositive;
-    for (size_t row = 0; row < count; ++row) {
-      labels[row] = (scores[row] > 0) == second_if_positive ? 1 : 0;
-      if (scores[row] == 0) labels[row] = core_.predict(rows + (row * core_.features));
-    }
-  }
-
   void name_highest(const Sum* sums, uint32_t count, Label* labels) const {
     const auto width = static_cast<uint32_t>(matrix_.width());
     if constexpr (kIsFloat<T>) {
@@ -178,6 +172,7 @@ class LinearPredictor final : public Predictor {
   OwnedLaneMatrix<Sum> matrix_;
   std::vector<OutrightWin> wins_;
   std::unique_ptr<FusedSigns> fused_;
+  std::unique_ptr<FewScores> few_;
 };
 
 }  // namespace

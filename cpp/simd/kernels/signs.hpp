@@ -37,32 +37,58 @@ void highest(const T* sums, uint32_t count, uint32_t width, uint16_t* labels) {
   }
 }
 
-/// Four rows at a time, with the vectors along them.
-inline void sure_scores(const float* weights, float bias, const float* rows, uint32_t count,
-                        uint32_t features, float* scores) {
-  const float share = static_cast<float>(features + 2) * kScoreRounding;
-  for (size_t first = 0; first < count; first += 4) {
-    const float* row[4];
-    F32 sums[4] = {};
-    F32 sizes[4] = {};
-    for (size_t r = 0; r < 4; ++r) row[r] = rows + (Min{}(first + r, size_t{count} - 1) * features);
-    const auto add = [&](const auto& read) {
-      const F32 own = read(weights);
+/// Four rows by the next `outputs` rows of weights, at most `Outputs` at once.
+template <bool IsFirst, size_t Outputs = kQueryTile * kBlockTile / 4>
+HARCORE_KERNEL_INLINE size_t multiply_four_along(const float* weights, size_t stride,
+                                                 size_t outputs, const float* const* rows,
+                                                 size_t features, float* out) {
+  if constexpr (Outputs > 1) {
+    if (outputs < Outputs) {
+      return multiply_four_along<IsFirst, Outputs - 1>(weights, stride, outputs, rows, features,
+                                                       out);
+    }
+  }
+  F32 sums[Outputs][4] = {};
+  const auto add = [&](size_t i, const auto& read) __attribute__((always_inline)) {
+    const F32 values[] = {read(rows[0] + i), read(rows[1] + i), read(rows[2] + i),
+                          read(rows[3] + i)};
+#pragma GCC unroll 8
+    for (size_t o = Outputs; o > 0; --o) {
+      const F32 own = load<F32>(weights + ((o - 1) * stride) + i);
 #pragma GCC unroll 4
       for (size_t r = 0; r < 4; ++r) {
-        const F32 terms = own * read(row[r]);
-        sums[r] += terms;
-        sizes[r] += absolute(terms);
+        const F32 value = IsFirst && o == 1 ? absolute(values[r]) : values[r];
+        sums[o - 1][r] = multiply_add(own, value, sums[o - 1][r]);
       }
-    };
-    uint32_t i = 0;
-    for (; i + kLanes <= features; i += kLanes)
-      add([=](const float* p) { return load<F32>(p + i); });
-    if (i < features) add([=](const float* p) { return load_first(p + i, features - i); });
-    const auto sum = sum_each(sums) + bias;
-    // For this sum and the core's. Doubling first makes it infinite where the core's may overflow.
-    const auto doubt = ((sum_each(sizes) + __builtin_fabsf(bias)) * 2 * share) + kScoreUnderflow;
-    store(Max{}(sum, -sum) > doubt ? sum : Vector<float, 4>{}, scores + first);
+    }
+  };
+  size_t i = 0;
+  for (; i + kLanes <= features; i += kLanes) {
+    if constexpr (!IsFirst) {
+      // These rows are in the cache by now, so the next four can be fetched meanwhile.
+      for (size_t r = 0; r < 4; ++r)
+        __builtin_prefetch(rows[3] + features + (4 * i) + (r * kLanes), 0, 2);
+    }
+    add(i, [](const float* from) { return load<F32>(from); });
+  }
+  if (i < features) add(i, [=](const float* from) { return load_up_to(from, features - i); });
+#pragma GCC unroll 8
+  for (size_t o = 0; o < Outputs; ++o) store(sum_each(sums[o]), out + (o * kGroupQueries));
+  return Outputs;
+}
+
+inline void multiply_along(const float* weights, size_t stride, uint32_t outputs, const float* rows,
+                           uint32_t count, uint32_t features, float* out) {
+  const size_t all = size_t{outputs} + 1;
+  for (size_t first = 0; first < count; first += 4, out += 4) {
+    const float* four[4];
+    for (size_t r = 0; r < 4; ++r)
+      four[r] = rows + (Min{}(first + r, size_t{count} - 1) * features);
+    size_t done = multiply_four_along<true>(weights, stride, all, four, features, out);
+    while (done < all) {
+      done += multiply_four_along<false>(weights + (done * stride), stride, all - done, four,
+                                         features, out + (done * kGroupQueries));
+    }
   }
 }
 

@@ -66,7 +66,8 @@ if(SKBUILD)
     cpp/bindings/image.cpp
     cpp/bindings/model.cpp
     cpp/bindings/module.cpp
-  cpp/bindings/teaching.cpp)
+    cpp/bindings/stream.cpp
+    cpp/bindings/teaching.cpp)
   target_link_libraries(_core PRIVATE harcore_host)
   install(TARGETS _core DESTINATION harcore)
   # What `harcore export` copies into firmware.

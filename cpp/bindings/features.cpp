@@ -29,18 +29,21 @@ py::array extract(const Extractor& extractor, const std::vector<Place>& places, 
              : extract_as<float>(extractor, places, jobs);
 }
 
-/// Takes a window. Gives None unless it is a plain float32 matrix of the right shape. For a lone
-/// window, setting up and releasing the GIL would take longer than the work.
+/// Takes a window and its count of dimensions: 2, or 3 for a stack of one. Gives None unless it is
+/// a plain float32 array of the right shape. For a lone window, setting up and releasing the GIL
+/// would take longer than the work.
 py::object of_one(Extractor& extractor, PyObject* const* arguments) {
-  const std::optional<host::Rows> window = plain_rows(arguments[0]);
+  const bool stacked = PyLong_AsLong(arguments[1]) == 3;
+  const std::optional<PlainArray> window = plain_array(arguments[0], stacked ? 1 : 0);
   const Input& input = extractor.front_end().input;
-  if (!window || window->singles == nullptr || window->count < 2 || window->count != input.size ||
-      window->width != input.channels || input.type != NumberType::kFloat32 ||
-      input.filter != nullptr) {
+  if (!window || window->type != Numpy::NPY_FLOAT_ || window->count < 2 ||
+      window->count != input.size || window->width != input.channels ||
+      input.type != NumberType::kFloat32 || input.filter != nullptr) {
     return py::none();
   }
-  auto features = new_array<float>(extractor.front_end().features());
-  extractor.extract_lone(window->singles, features.mutable_data());
+  const uint32_t width = extractor.front_end().features();
+  auto features = stacked ? new_array<float>(1, width) : new_array<float>(width);
+  extractor.extract_lone(static_cast<const float*>(window->data), features.mutable_data());
   return std::move(features);
 }
 
@@ -98,7 +101,7 @@ void bind_features(py::module_& module) {
                                            BorrowedSections(buffers).view());
       }))
       .def_property_readonly("reach", &Extractor::reach)
-      .def_property_readonly("of_one", fast_callable<of_one, 1, Extractor>)
+      .def_property_readonly("of_one", fast_callable<of_one, 2, Extractor>)
       .def("of_stack", of_stack)
       .def("at", at);
   module.def("check_samples", check_samples);

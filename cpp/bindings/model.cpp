@@ -11,6 +11,7 @@
 #include "bindings/bindings.hpp"
 #include "bindings/fast_call.hpp"
 #include "bindings/sections.hpp"
+#include "bindings/stream.hpp"
 #include "bindings/teaching.hpp"
 #include "host/dispatch.hpp"
 
@@ -44,12 +45,6 @@ std::optional<Rows> plain_row(const Model& model, py::handle row) {
   return rows && rows->count == 1 && rows->width == model.shape().features ? rows : std::nullopt;
 }
 
-Label label_from(py::handle code) {
-  const long value = PyLong_AsLong(code.ptr());
-  if (value < 0 || value > kNoLabel) throw py::index_error("not a label's code");
-  return static_cast<Label>(value);
-}
-
 /// Takes a row. Gives its code, or None if the row needs converting first.
 py::object predict_one(Model& model, PyObject* const* arguments) {
   const std::optional<Rows> row = plain_row(model, arguments[0]);
@@ -69,12 +64,18 @@ py::object learn_one(Model& model, PyObject* const* arguments) {
   return py::bool_(row.has_value());
 }
 
-Array<Label> predict(Model& model, py::handle X, unsigned jobs) {
-  const Rows rows = feature_rows(model, X);
-  auto labels = new_array<Label>(rows.count);
+/// Takes rows and a count of threads. Gives their codes, or None if they need converting first.
+py::object predict(Model& model, PyObject* const* arguments) {
+  const std::optional<Rows> rows = plain_rows(arguments[0]);
+  if (!rows || rows->width != model.shape().features ||
+      py::detail::array_proxy(arguments[0])->nd != 2) {
+    return py::none();
+  }
+  const auto jobs = py::cast<unsigned>(arguments[1]);
+  auto labels = new_array<Label>(rows->count);
   Label* out = labels.mutable_data();
-  run_batch(jobs, [&](const Batch& batch) { model.classifier().predict(rows, out, batch); });
-  return labels;
+  run_batch(jobs, [&](const Batch& batch) { model.classifier().predict(*rows, out, batch); });
+  return std::move(labels);
 }
 
 Array<double> score(const Model& model, py::handle X, unsigned jobs) {
@@ -156,49 +157,6 @@ py::tuple hash(Model& model, py::handle X) {
   return py::make_tuple(keys, candidates);
 }
 
-/// Gives the windows' labels or, if `Whole`, their decisions.
-template <bool Whole = false>
-py::object push_samples(Model& model, const host::Samples& samples, Label label) {
-  // Releasing the GIL for a few samples would cost a live stream a thread switch on every call.
-  constexpr size_t kWindowsHoldingGil = 2;
-  std::vector<Decision> predicted;
-  if (samples.reals.count <= kWindowsHoldingGil * model.shape().input.step) {
-    const auto lock = lock_holding_gil(model.mutex());
-    model.push_locked(samples, label, predicted);
-  } else {
-    run_batch(1, [&](const Batch& batch) { model.push(samples, label, predicted, batch); });
-  }
-  if (Whole) return decision_rows(predicted);
-  // As indices, which numpy uses without converting them.
-  auto codes = new_array<py::ssize_t>(predicted.size());
-  const bool decides = model.decides();
-  std::transform(
-      predicted.begin(), predicted.end(), codes.mutable_data(),
-      [=](const Decision& own) { return decides ? index_of(own.label) : py::ssize_t{own.label}; });
-  return std::move(codes);
-}
-
-/// Takes samples and a code. Gives the windows' codes, or None if the samples need converting
-/// first.
-template <bool Whole>
-py::object push(Model& model, PyObject* const* arguments) {
-  const std::optional<Rows> samples = plain_rows(arguments[0]);
-  const Label label = label_from(arguments[1]);
-  const uint32_t channels = model.shape().channels;
-  if (!samples || channels == 0 || samples->width != channels) return py::none();
-  model.check_samples(*samples);
-  return push_samples<Whole>(model, {*samples, nullptr}, label);
-}
-
-py::object push_counts(Model& model, const Array<int16_t>& counts, Label label) {
-  const Input& input = model.shape().input;
-  if (input.unit_per_count == nullptr || counts.ndim() != 2 || counts.shape(1) != input.channels) {
-    throw py::type_error("expected counts for a model that knows their unit");
-  }
-  const Rows shape{nullptr, nullptr, static_cast<size_t>(counts.shape(0)), input.channels};
-  return push_samples(model, {shape, counts.data()}, label);
-}
-
 std::pair<Array<float>, Array<Label>> stored(Model& model) {
   const auto lock = lock_holding_gil(model.mutex());
   const Store<float>& store = model.knn().store();
@@ -233,6 +191,7 @@ py::object window_shape(const Model& model) {
 void bind_model(const py::module_& module) {
   py::register_exception<host::UnexpectedClass>(module, "UnexpectedClassError");
   ModelClass bound(module, "Model");
+  bind_stream(bound);
   bind_teaching(bound);
   bound.def(py::init(&make_model))
       .def_property_readonly("isa", [](const Model& m) { return m.kernels().name; })
@@ -250,7 +209,7 @@ void bind_model(const py::module_& module) {
            [](const Model& m, py::handle X) { m.transform().check(feature_rows(m, X)); })
       .def_property_readonly("predict_one", fast_callable<predict_one, 1, Model>)
       .def_property_readonly("learn_one", fast_callable<learn_one, 2, Model>)
-      .def("predict", predict)
+      .def_property_readonly("predict", fast_callable<predict, 2, Model>)
       .def("score", score)
       .def("class_scores", class_scores)
       .def("vote_shares", vote_shares)
@@ -258,9 +217,6 @@ void bind_model(const py::module_& module) {
       .def("learn", learn)
       .def("add_prototypes", add_prototypes)
       .def("hash", hash)
-      .def_property_readonly("push", fast_callable<push<false>, 2, Model>)
-      .def_property_readonly("push_deciding", fast_callable<push<true>, 2, Model>)
-      .def("push_counts", push_counts)
       .def("stored", stored)
       .def("state", state);
 }

@@ -1,6 +1,7 @@
 #include "host/model.hpp"
 
 #include <algorithm>
+#include <array>
 #include <mutex>
 #include <stdexcept>
 #include <string>
@@ -113,8 +114,10 @@ void Model::push_locked(const Samples& samples, Label label, std::vector<Decisio
   if (label != kNoLabel) require_labels(&label, 1);
   classifier_->require_ready();
   const Rows& reals = samples.reals;
-  const Buffer<float> scratch =
-      reals.doubles == nullptr ? Buffer<float>() : Buffer<float>(reals.count * reals.width);
+  std::array<float, 128> few;  // NOLINT(*-member-init): filled as far as it is read
+  const size_t narrowed = reals.doubles == nullptr ? 0 : reals.count * reals.width;
+  const Buffer<float> many = narrowed > few.size() ? Buffer<float>(narrowed) : Buffer<float>();
+  float* const scratch = narrowed > few.size() ? many.data() : few.data();
   // Reserving first means that running out of memory cannot stop the stream half-way.
   const size_t ending = pipeline_.windows_in(reals.count);
   if (predicted.size() + ending > predicted.capacity()) {
@@ -127,7 +130,7 @@ void Model::push_locked(const Samples& samples, Label label, std::vector<Decisio
   if (samples.counts != nullptr) {
     pipeline_.push(Chunk<int16_t>{samples.counts, reals.count, label}, keep);
   } else {
-    pipeline_.push(Chunk<float>{reals.as_floats(scratch.data()), reals.count, label}, keep);
+    pipeline_.push(Chunk<float>{reals.as_floats(scratch), reals.count, label}, keep);
   }
 }
 

@@ -40,6 +40,24 @@ def test_another_unit_is_refused_after_any_rest(trained_and_new, seconds, factor
             )
 
 
+@pytest.mark.parametrize("units", [None, ["g"] * 3 + ["rad/s"] * 3])
+@pytest.mark.parametrize("length", [20, 40, 300, 530, 560, 3000])
+def test_a_lone_recording_is_judged_as_a_stream_is(watch, units, length):
+    layout = replace(watch.layout, units=tuple(units or [None] * 6))
+    for factor in (1, 0.1, 0.24, 0.51, 1.9, 4.1, METRES, DEGREES):
+        samples = np.float32(np.concatenate([r.samples for r in watch[:4]])[:length] * factor)
+        lone = Recordings.from_arrays(samples, rate=50, channels=watch.channels, units=units)
+        check = UnitCheck(layout, layout.units)
+        check.add([samples])
+        try:
+            check.finish()
+        except ValueError:
+            with pytest.raises(ValueError, match="another unit"):
+                lone.converted_to(layout)
+        else:
+            assert lone.converted_to(layout) is lone
+
+
 def test_a_unit_that_changes_late_is_refused(trained_and_new):
     trained, new = trained_and_new
     with pytest.raises(ValueError, match=r"gyro_x.*another unit"):

@@ -3,9 +3,11 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
 from sklearn.base import clone
 
 import harcore
@@ -131,6 +133,20 @@ def test_every_feature_has_its_own_name(name, channels, count):
     features = Features(name, channels=list("abcdefg"[:channels]))
     assert len(set(features.get_feature_names_out())) == count
     assert features.sliding(np.ones((300, channels))).shape[1] == count
+
+
+def test_a_stack_of_one_window_gives_the_same_row_in_the_container_asked_for():
+    windows = np.random.default_rng(0).standard_normal((2, 30, 3), np.float32)
+    features = Features("basic").fit(windows)
+    expected = features.transform(windows)
+    for row in (0, 1):
+        np.testing.assert_array_equal(features.transform(windows[row, None]), expected[row, None])
+    with pytest.raises(ValueError, match="3-D"):
+        features.transform(windows[0])
+    with config_context(transform_output="pandas"):
+        assert isinstance(features.transform(windows[:1]), pd.DataFrame)
+    features.set_output(transform="pandas")
+    assert all(isinstance(features.transform(windows[:1]), pd.DataFrame) for _ in range(2))
 
 
 def test_changed_parameters_apply_after_a_lone_window_and_after_pickling():

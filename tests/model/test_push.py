@@ -70,11 +70,62 @@ def test_a_filtered_window_keeps_its_own_label_though_it_ends_two_samples_late(w
 
 
 def test_one_sample_at_a_time_in_any_form(watch, watch_model):
-    samples = watch[3].samples[:400]
-    expected = copy_of(watch_model).push(samples).tolist()
-    for convert in (np.asarray, np.ndarray.tolist, lambda s: s.astype(float), lambda s: s[None]):
+    samples, whole = watch[3].samples[:200], copy_of(watch_model)
+    expected = whole.push(samples).tolist()
+    frame = pd.DataFrame(samples, columns=watch.channels)
+    mixed = frame.assign(note="a", time=pd.Timestamp(0), count=1).iloc[:, ::-1]
+    for each in (
+        samples,
+        samples.tolist(),
+        map(tuple, samples.tolist()),
+        map(list, samples),
+        samples.astype(float),
+        samples[:, None],
+        (row for _, row in mixed.iterrows()),
+        *([table[i : i + 1] for i in range(len(table))] for table in (frame, mixed)),
+    ):
         model = copy_of(watch_model)
-        assert [label for s in samples for label in model.push(convert(s))] == expected
+        labels = np.concatenate([model.push(sample) for sample in each])
+        assert labels.tolist() == expected
+        assert model.to_bytes() == whole.to_bytes()
+
+
+@pytest.mark.parametrize(
+    ("value", "message"), [(np.nan, "NaN"), (10**400, "numbers"), ("1", "numbers"), (None, "NaN")]
+)
+def test_a_bad_value_in_a_lone_sample_is_refused(watch_model, value, message):
+    sample, before = [0, 0.5, 1, 0, 0, value], watch_model.to_bytes()
+    with pytest.raises(ValueError, match=message):
+        watch_model.push(sample, label="new")
+    if value != 10**400:
+        with pytest.raises(ValueError, match=message):
+            watch_model.push(pd.DataFrame([sample], columns=watch_model.channels), label="new")
+    assert watch_model.to_bytes() == before
+
+
+def test_no_labels_have_the_type_that_labels_would(watch_model):
+    assert watch_model.push([0] * 6).dtype == watch_model.push(np.zeros((200, 6))).dtype
+    watch_model.learn_one(np.zeros(watch_model.n_features_in_), "a longer name" * 9)
+    assert watch_model.push([0] * 6).dtype == watch_model.push(np.zeros((200, 6))).dtype
+
+
+@pytest.mark.parametrize("precision", ["float32", "int16"])
+def test_counts_one_at_a_time_in_any_form(watch, precision):
+    first = harcore.train(watch[:4], 64, unit_per_count=0.002, precision=precision, **PLAIN)
+    counts, whole = np.rint(watch[5].samples[:200] / 0.002), copy_of(first)
+    counts[9, :2] = -(2**15), 2**15 - 1
+    expected = whole.push_counts(counts, "new").tolist()
+    kinds = ["i2", ">i2", "i4", "i8", "f4", "f8"]
+    for each in (counts.tolist(), counts.astype(int).tolist(), *map(counts.astype, kinds)):
+        model = copy_of(first)
+        assert [label for one in each for label in model.push_counts(one, "new")] == expected
+        assert model.to_bytes() == whole.to_bytes()
+
+    for bad in (2**15, -(2**15) - 1, 2**16 + 1, 2**32, 0.5):
+        for sample in ([0] * 5 + [bad], np.array([0] * 5 + [bad]), np.float32([0] * 5 + [bad])):
+            with pytest.raises(ValueError, match="whole numbers"):
+                model.push_counts(sample)
+    assert model.to_bytes() == whole.to_bytes()
 
 
 def test_the_pipeline_equals_its_parts_in_numpy(isa, watch):

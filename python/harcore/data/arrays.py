@@ -44,7 +44,10 @@ def as_floats(values: Any, name: str) -> Floats:
 def _numeric_columns(table: Any, name: str) -> Any:
     """Names a DataFrame's column that is not of numbers, and turns pandas' NA into NaN."""
     kinds = getattr(table, "dtypes", None)
-    if kinds is not None and hasattr(table, "columns"):
+    if kinds is None:
+        return table
+    kinds = np.ravel(kinds).tolist() if hasattr(table, "iloc") else kinds
+    if hasattr(table, "columns"):
         for kind in set(kinds):
             if str(kind).lower().startswith(("date", "time", "duration", "str", "cat")):
                 column = list(table.columns)[list(kinds).index(kind)]
@@ -52,7 +55,7 @@ def _numeric_columns(table: Any, name: str) -> Any:
                     f"{name} must hold only numbers, but its column {column!r} is of type {kind}. "
                     "Leave that column out."
                 )
-    if hasattr(table, "iloc") and not all(isinstance(k, np.dtype) for k in np.ravel(table.dtypes)):
+    if hasattr(table, "iloc") and not all(isinstance(k, np.dtype) for k in kinds):
         return table.to_numpy(dtype=np.float64, na_value=np.nan)
     return table
 
@@ -138,6 +141,21 @@ def with_columns(table: Any, names: Sequence[str] | None, where: str) -> Any:
     if missing:
         raise ValueError(f"{where} lacks the columns {missing}. It has: {', '.join(own)}.")
     return table.select(list(names)) if hasattr(table, "num_rows") else table[list(names)]
+
+
+def lone_row(table: Any, names: Sequence[str], columns: Sequence[int]) -> list[float] | None:
+    """These columns of a pandas Series or one-row DataFrame, if they hold plain numbers.
+
+    pandas takes far longer to select columns, or to list their types, than to give up a row.
+    """
+    if not hasattr(table, "iloc") or table.shape[:-1] not in ((), (1,)):
+        return None
+    values = table.to_numpy()
+    if values.dtype.kind not in "fiuO" or len(set(names)) != len(names):
+        return None
+    listed = values.ravel().tolist()
+    row = [listed[column] for column in columns]
+    return row if set(map(type, row)) <= {float, int} else None
 
 
 def require_same_columns(table: Any, expected: Sequence[str] | None) -> None:

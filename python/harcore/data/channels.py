@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import lru_cache
 from numbers import Real
 from typing import Any
 
@@ -67,6 +68,12 @@ def match_channels(wanted: Sequence[str], names: Sequence[str], *, exactly: bool
     return [places[0] for places in found]
 
 
+@lru_cache(maxsize=64)
+def columns_by_name(channels: tuple[str, ...], names: tuple[str, ...]) -> tuple[int, ...]:
+    """Where the channels are among `names`: by exact name, or by position if either has none."""
+    return tuple(match_channels(channels, names, exactly=True))
+
+
 @dataclass(frozen=True)
 class Layout:
     """Each channel's name and unit (None if unknown), and the samples per second.
@@ -125,10 +132,6 @@ class Layout:
         for scale in self.scales:
             sizes[list(scale.columns)] = scale.typical / np.sqrt(len(scale.columns))
         return sizes
-
-    def columns_in(self, names: Sequence[str]) -> list[int]:
-        """Where these channels are among `names`: by name, or by position if either has none."""
-        return match_channels(self.channels, names, exactly=True)
 
     def conversion_from(self, other: "Layout") -> tuple[list[int], NDArray[np.float32]]:
         """The columns to take from a signal laid out as `other`, and the factor for each."""

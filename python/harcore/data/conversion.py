@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ def find_terms(
     `values` show which is which.
     """
     terms: dict[int, list[int]] = {}
-    for scale in layout.scales:
+    for scale in layout.scales if has_rival_readings(tuple(names)) else ():
         if scale.gravity_unit is not None:
             own = [layout.channels[column] for column in scale.columns]
             terms.update(zip(scale.columns, _with_gravity(own, names, units, values), strict=False))
@@ -38,6 +39,20 @@ def find_terms(
     return [terms[column] for column in sorted(terms)]
 
 
+@lru_cache(maxsize=64)
+def has_rival_readings(names: tuple[str, ...]) -> bool:
+    """Whether two accelerometers share a place, so that only their values can tell them apart."""
+    firsts = [names[own[0]] for own in sensors_among(names)]
+    places = [
+        (_place(n), meaning_of(n).axis) for n in firsts if meaning_of(n).kind in ("acc", "gravity")
+    ]
+    return len(set(places)) < len(places)
+
+
+def _place(name: str) -> str:
+    return _READINGS.sub("", meaning_of(name).place).strip("_")
+
+
 def _with_gravity(
     wanted: list[str],
     names: Sequence[str],
@@ -45,9 +60,6 @@ def _with_gravity(
     values: Sequence[NDArray[Any]],
 ) -> list[list[int]]:
     """Nothing, if the sensor of that name will do or there is no better."""
-
-    def place(name: str) -> str:
-        return _READINGS.sub("", meaning_of(name).place).strip("_")
 
     def sizes(sensor: list[int]) -> tuple[float, float]:
         """The length of its vector's mean over a moment, and of the vector itself."""
@@ -67,7 +79,7 @@ def _with_gravity(
         own
         for own in sensors_among(names)
         if [meaning_of(names[c]).axis for c in own] == [meaning_of(name).axis for name in wanted]
-        if place(names[own[0]]) == place(wanted[0]) and all(len(values[c]) for c in own)
+        if _place(names[own[0]]) == _place(wanted[0]) and all(len(values[c]) for c in own)
     ]
     named = spellings_of(wanted[0], names)
     sensors.sort(key=lambda own: own[0] not in named)

@@ -1,6 +1,6 @@
 """A set of recordings from the same kind of sensor."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from harcore._base.arguments import among, window_shape
 from harcore.data.arrays import column_names, with_columns
 from harcore.data.channels import Layout
-from harcore.data.conversion import Conversion, find_terms
+from harcore.data.conversion import Conversion, find_terms, has_rival_readings
 from harcore.data.labels import distinct_labels, label_array, relabelled, require_one_family
 from harcore.data.recording import Recording, Stretches, checked_recording
 from harcore.data.resampling import SampleRate
 from harcore.data.subjects import as_subjects
-from harcore.data.unit_check import UnitCheck
+from harcore.data.unit_check import require_units
 from harcore.data.windows import Windows, grid_starts, view_windows
 
 
@@ -150,6 +150,9 @@ class Recordings(Sequence[Recording]):
     def __len__(self) -> int:
         return len(self._recordings)
 
+    def __iter__(self) -> Iterator[Recording]:
+        return iter(self._recordings)
+
     @overload
     def __getitem__(self, key: int) -> Recording: ...
     @overload
@@ -242,12 +245,15 @@ class Recordings(Sequence[Recording]):
             layout: The `layout` of either: its channels in order, their units, and its rate.
 
         Returns:
-            New recordings, which share their samples with these if nothing had to change.
+            These recordings if nothing had to change, or else new ones.
 
         Raises:
             ValueError: If a channel is missing, a unit or the rate cannot be converted, or a
                 sensor's values are plainly in another unit.
         """
+        if layout == self._layout and not has_rival_readings(self.channels):
+            require_units(layout, self.units, [r.samples for r in self._recordings])
+            return self
         recordings, first = self._recordings, max(self._recordings, key=len).samples[:256]
         if layout.as_logged != self._layout.as_logged:
             recordings = tuple(
@@ -263,9 +269,7 @@ class Recordings(Sequence[Recording]):
         rate = self.rate if SampleRate(self.rate).suits(layout.rate) else layout.rate
         if rate != self.rate:
             recordings = tuple(r._resampled(self.rate, rate) for r in recordings)
-        check = UnitCheck(layout, [self.units[column] for column in columns])
-        check.add([recording.samples for recording in recordings])
-        check.finish()
+        require_units(layout, [self.units[c] for c in columns], [r.samples for r in recordings])
         return Recordings(recordings, replace(layout, rate=rate), self.notes, self.tally)
 
     def windows(
@@ -306,8 +310,11 @@ class Recordings(Sequence[Recording]):
 
     def _time_of(self, recording: NDArray[Any], samples: NDArray[Any]) -> NDArray[np.float64]:
         """When these samples were taken, in seconds. `recording` gives each one's, in order."""
+        if len(self._recordings) == 1:
+            return self._recordings[0].time_of(samples, self.rate)
         if all(r.clock is None for r in self._recordings):
-            return np.asarray(np.array([r.start for r in self])[recording] + samples / self.rate)
+            starts = np.array([r.start for r in self._recordings])
+            return np.asarray(starts[recording] + samples / self.rate)
         edges = recording.searchsorted(np.arange(1, len(self)))
         pairs = zip(self._recordings, np.split(samples, edges), strict=True)
         return np.concatenate([r.time_of(own, self.rate) for r, own in pairs])

@@ -129,6 +129,11 @@ def sensors_among(names: Sequence[str]) -> list[list[int]]:
 
     The order depends on the names alone: sensors of three axes come first, by place and kind.
     """
+    return list(map(list, _sensors_among(tuple(names))))
+
+
+@lru_cache(maxsize=64)
+def _sensors_among(names: tuple[str, ...]) -> list[list[int]]:
     meanings = [meaning_of(name) for name in names]
     axes: dict[object, list[int]] = {}
     for index, meaning in enumerate(meanings):

@@ -32,6 +32,52 @@ class UnitError(ValueError):
     """A sensor's values seem to be in another unit."""
 
 
+def require_units(layout: Layout, units: Sequence[str | None], signals: Sequence[Values]) -> None:
+    """Raises what a `UnitCheck` of these whole recordings would."""
+    if not _is_plainly_in_scale(layout, units, signals):
+        check = UnitCheck(layout, units)
+        check.add(signals)
+        check.finish()
+
+
+def _is_plainly_in_scale(
+    layout: Layout, units: Sequence[str | None], signals: Sequence[Values]
+) -> bool:
+    """A quick verdict on one recording, where setting up the whole check is most of the work."""
+    if len(signals) != 1:
+        return False
+    blocks = _thinned(signals[0])
+    is_brief = len(blocks) < _blocks_needed(layout)
+    judged = [
+        s
+        for s in layout.scales
+        if s.swing is not None or not (is_brief or _are_stated(s, layout, units))
+    ]
+    if not judged or not len(blocks):
+        return True
+    if any(scale.swing is None for scale in judged):
+        return False
+    powers = np.einsum("bsc,bsc->cb", blocks, blocks)
+    for scale in judged:
+        own, usual = (
+            powers.take(scale.columns, 0).sum(axis=0).tolist(),
+            scale.typical**2 * blocks.shape[1],
+        )
+        # Well inside the margin, so that rounding cannot matter.
+        if not usual / _GRAVITY_MARGIN < min(own) <= max(own) < usual * _GRAVITY_MARGIN:
+            return False
+    return True
+
+
+def _blocks_needed(layout: Layout) -> int:
+    """To refuse a sensor. A burst of just under 10 s touches one block more than it fills."""
+    return math.ceil(_SECONDS * layout.rate / BLOCK) + 1
+
+
+def _are_stated(scale: Scale, layout: Layout, units: Sequence[str | None]) -> bool:
+    return bool(layout.units[scale.columns[0]] and units[scale.columns[0]])
+
+
 class UnitCheck:
     """Follows one stream, already converted to `layout` from the `units` that it stated.
 
@@ -42,8 +88,7 @@ class UnitCheck:
     def __init__(self, layout: Layout, units: Sequence[str | None]) -> None:
         self._layout, self.units = layout, units
         self.error: UnitError | None = None
-        # A burst of just under 10 s touches one block more than it fills.
-        self._needed = math.ceil(_SECONDS * layout.rate / BLOCK) + 1
+        self._needed = _blocks_needed(layout)
         self._unjudged = np.empty((0, len(layout.channels)), dtype=np.float32)
         #: For each sensor, its latest telling blocks: the size of one out of scale, or else 0.
         self._latest = [np.empty(0, dtype=np.float32) for _ in layout.scales]
@@ -109,7 +154,7 @@ class UnitCheck:
                 spread = np.sqrt(np.maximum(1 - np.square(mean / (size + 1e-30)), 0))
                 motion = spread, scale.swing / scale.typical
                 telling, wrong = size > 0, _wrong_with_gravity(scale, size, spread)
-            elif self._layout.units[scale.columns[0]] and self.units[scale.columns[0]]:
+            elif _are_stated(scale, self._layout, self.units):
                 telling = wrong = np.zeros(len(size), dtype=bool)
             else:
                 telling = size > scale.typical if motion is None else motion[0] > _MOVING
@@ -146,12 +191,16 @@ class UnitCheck:
         )
 
 
+def _thinned(signal: Values) -> Values:
+    """Its whole blocks, as (blocks, samples, channels)."""
+    whole = signal[: len(signal) // BLOCK * BLOCK]
+    return whole.reshape(-1, BLOCK, signal.shape[1])[:, ::_STRIDE]
+
+
 def _blocks(signals: Sequence[Values]) -> Values:
     """Their whole blocks, thinned, as (channels, samples, blocks): sums then run along rows."""
     channels = signals[0].shape[1]
-    parts = [
-        s[: len(s) // BLOCK * BLOCK].reshape(-1, BLOCK, channels)[:, ::_STRIDE] for s in signals
-    ]
+    parts = list(map(_thinned, signals))
     blocks = np.empty((channels, BLOCK // _STRIDE, sum(map(len, parts))), dtype=np.float32)
     np.concatenate(parts, out=blocks.T)
     return blocks

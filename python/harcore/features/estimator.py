@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from typing import Any, Self
+from functools import lru_cache, wraps
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import NotFittedError
 
@@ -27,7 +28,30 @@ from harcore.data.window_stack import WindowStack
 from harcore.features.front_end import DEFAULT_SET, FrontEnd, feature_set, require_channel_count
 from harcore.pipeline.extraction import Stack, as_windows, extract, extractor_for
 
+_Class = TypeVar("_Class")
 
+
+def _quick_for_one_window(cls: type[_Class]) -> type[_Class]:
+    """scikit-learn wraps `transform` for `set_output`, which takes longer than a window's features
+    do. This goes round that wrapper when the output is to be an array."""
+    wrapped = vars(cls)["transform"]
+
+    @wraps(wrapped)
+    def transform(self: Any, X: Any, *, n_jobs: int | None = None) -> Any:
+        features = self._of_one(X, 3)
+        if (
+            features is None
+            or "_sklearn_output_config" in self.__dict__
+            or get_config()["transform_output"] != "default"
+        ):
+            return wrapped(self, X, n_jobs=n_jobs)
+        return features
+
+    cls.transform = transform  # type: ignore[attr-defined]
+    return cls
+
+
+@_quick_for_one_window
 class Features(TransformerMixin, BaseEstimator):
     """Turns windows of shape (windows, samples, channels) into rows of float32 features.
 
@@ -116,7 +140,7 @@ class Features(TransformerMixin, BaseEstimator):
         Raises:
             ValueError: A parameter or the shape is not valid, or a sample is not finite.
         """
-        features: Floats | None = self._of_one(window)
+        features: Floats | None = self._of_one(window, 2)
         if features is not None:
             return features
         values = as_floats(with_columns(window, self.channels, "window"), "window")
@@ -211,7 +235,7 @@ class Features(TransformerMixin, BaseEstimator):
         return tuple(item.item() if isinstance(item, np.generic) else item for item in listed)
 
     @staticmethod
-    def _of_one(window: Any) -> Floats | None:
+    def _of_one(window: Any, dimensions: int) -> Floats | None:
         """`transform_one` puts the engine's call for the last shape in front of this."""
         return None
 

@@ -41,9 +41,15 @@ def as_windows(X: Any) -> Stack:
 
 def streamed_windows(recordings: "Recordings", size: int, step: int, reach: int) -> Windows:
     """The windows that `push` would end, each placed in its recording, where a filter starts."""
-    ends = np.array([len(recording) for recording in recordings]) - (reach - size)
-    sources, starts = grid_starts(np.zeros_like(ends), ends, size, step)
-    X = WindowStack(tuple(recording.samples for recording in recordings), sources, starts, size)
+    signals = tuple(recording.samples for recording in recordings)
+    if len(signals) == 1:
+        # A live source brings one short recording at a time, and then each numpy call counts.
+        starts = np.arange(0, len(signals[0]) - reach + 1, step)
+        sources = np.zeros(len(starts), np.int64)
+    else:
+        ends = np.array(list(map(len, signals))) - (reach - size)
+        sources, starts = grid_starts(np.zeros_like(ends), ends, size, step)
+    X = WindowStack(signals, sources, starts, size)
     return Windows(X, None, None, sources, starts, size, step)
 
 

@@ -44,6 +44,7 @@ class Learner:
     ) -> None:
         self._labels = labels or LabelTable.empty()
         self._engine = _core.Model(spec.sections, len(self._labels), seed)
+        self._predict_codes = self._engine.predict
         self._predict_code = self._engine.predict_one
         self._learn_code = self._engine.learn_one
         self._constants = spec.constants()
@@ -91,7 +92,11 @@ class Learner:
         Raises:
             ValueError: The shape is wrong, or a value is infinite, or NaN and not imputed.
         """
-        codes = self._engine.predict(self._rows(X), thread_count(n_jobs))
+        jobs = thread_count(n_jobs)
+        codes = self._predict_codes(X, jobs)
+        if codes is None:
+            codes = self._predict_codes(self._rows(X), jobs)
+            assert codes is not None
         return self._labels.array.take(codes)
 
     def predict_one(self, x: Any) -> Any:

@@ -12,8 +12,8 @@ from harcore import _core
 from harcore._base.arguments import thread_count
 from harcore._base.files import PathLike, write_atomically
 from harcore._core import NO_LABEL
-from harcore.data.arrays import Floats, as_floats, column_names, contiguous, with_columns
-from harcore.data.channels import Layout
+from harcore.data.arrays import Floats, as_floats, column_names, contiguous, lone_row, with_columns
+from harcore.data.channels import Layout, columns_by_name
 from harcore.data.labels import Codes, LabelTable, keeping_type, label_array
 from harcore.pipeline.decisions import (
     ONE,
@@ -80,12 +80,13 @@ class Model(Teachable):
     ) -> None:
         spec = with_identity(spec)
         super().__init__(spec, labels=labels, feature_names=feature_names, seed=seed)
-        self._push_codes = self._engine.push
+        self._push_samples = self._engine.push
+        self._push_counts = self._engine.push_counts
         self.layout = layout
         self._source = source
         self._unknown = unknown
         self._decides = DecisionSpec in spec
-        self._outputs = LabelTable.empty(), np.empty(0)
+        self._outputs = LabelTable.empty(), np.empty(0), np.empty(0)
         window = spec.get(WindowSpec)
         self.window = None if window is None else window.size
         self.step = None if window is None else window.step
@@ -189,18 +190,17 @@ class Model(Teachable):
             ValueError: The shape is wrong, a sample is not finite, or there is a label and the
                 model cannot learn.
         """
+        # This runs for every sample of a live stream, so even a call of a method would show.
         try:
-            codes = self._push_codes(
+            codes = self._push_samples(
                 samples, NO_LABEL if label is None else self._labels.codes[label]
             )
         except (KeyError, TypeError):
             codes = None
         if codes is None:
-            checked = self._checked_samples(samples)
-            codes = self._push_codes(checked, NO_LABEL if label is None else self._code_of(label))
-            assert codes is not None
-        labels, outputs = self._outputs
-        return (outputs if labels is self._labels else self._new_outputs())[codes]
+            codes = self._push_samples(self._checked_samples(samples), self._taught_code(label))
+        labels, _, nothing = self._outputs
+        return nothing if codes is False and labels is self._labels else self._outputs_of(codes)
 
     def push_counts(self, counts: Any, label: Any = None) -> NDArray[Any]:
         """As `push`, for the sensor's own 16-bit counts, exactly as a device takes them.
@@ -215,14 +215,16 @@ class Model(Teachable):
         Raises:
             ValueError: As `push`; or a count does not fit, or the model has no `unit_per_count`.
         """
-        if self.unit_per_count is None:
-            raise ValueError("To push sensor counts, give unit_per_count when training.")
-        values = np.atleast_2d(self._checked_samples(counts))
-        if ((values != np.rint(values)) | (values < -(2**15)) | (values >= 2**15)).any():
-            raise ValueError("Counts must be whole numbers from -32,768 to 32,767. Use push.")
-        code = NO_LABEL if label is None else self._code_of(label)
-        codes = self._engine.push_counts(values.astype(np.int16), code)
-        return self._new_outputs()[codes]
+        try:
+            codes = self._push_counts(
+                counts, NO_LABEL if label is None else self._labels.codes[label]
+            )
+        except (KeyError, TypeError):
+            codes = None
+        if codes is None:
+            codes = self._push_counts(self._checked_counts(counts), self._taught_code(label))
+        labels, _, nothing = self._outputs
+        return nothing if codes is False and labels is self._labels else self._outputs_of(codes)
 
     def pop_events(self) -> Events:
         """Takes the events of the pushed stream that have ended since the last call.
@@ -238,17 +240,14 @@ class Model(Teachable):
 
     def _push_deciding(self, samples: Any, label: Any = None) -> tuple[NDArray[Any], Reals, Reals]:
         """As `push`, and gives each window's confidence and novelty too."""
-        checked = self._checked_samples(samples)
-        rows = self._engine.push_deciding(
-            checked, NO_LABEL if label is None else self._code_of(label)
-        )
+        rows = self._engine.push_deciding(self._checked_samples(samples), self._taught_code(label))
         assert rows is not None
         return self._decisions(rows)
 
     def _decisions(self, rows: NDArray[np.int64]) -> tuple[NDArray[Any], Reals, Reals]:
         unit = 1 / ONE if self._decides else np.nan
         confidence, novelty = rows.T[1:].astype(np.float64) * unit
-        return self._new_outputs()[rows[:, 0]], confidence, novelty
+        return self._outputs_of(rows[:, 0]), confidence, novelty
 
     def _events(self, rows: NDArray[np.int64], time_of: Callable[[Any, Any], Reals]) -> Events:
         """`time_of` takes recordings' numbers, and a sample's in each."""
@@ -269,11 +268,12 @@ class Model(Teachable):
     def _device_labels(self, codes: Any) -> NDArray[Any]:
         """The reverse."""
         is_unknown = np.equal(codes, _core.UNKNOWN) & self._decides
-        return self._new_outputs()[np.where(is_unknown, -1, np.asarray(codes, np.intp))]
+        return self._outputs_of(np.where(is_unknown, -1, np.asarray(codes, np.intp)))
 
-    def _new_outputs(self) -> NDArray[Any]:
-        """Each code's label. The engine's code for an unknown that is no class is -1: the last."""
-        labels, outputs = self._outputs
+    def _outputs_of(self, codes: Any) -> NDArray[Any]:
+        """The labels for the engine's codes. Its code for an unknown that is no class is -1, and it
+        gives False for no codes at all."""
+        labels, outputs, nothing = self._outputs
         if labels is not self._labels:
             labels, stage = self._labels, self._constants.get(DecisionSpec)
             outputs = labels.array
@@ -283,8 +283,12 @@ class Model(Teachable):
                 and stage.threshold != _core.REJECTS_NOTHING
             ):
                 outputs = keeping_type([*labels.items, self.unknown], outputs.dtype)
-            self._outputs = labels, outputs
-        return outputs
+            nothing = np.empty(0, outputs.dtype)
+            self._outputs = labels, outputs, nothing
+        return nothing if codes is False else outputs[codes]
+
+    def _taught_code(self, label: Any) -> int:
+        return NO_LABEL if label is None else self._code_of(label)
 
     def _features_of(self, windows: Any, *, n_jobs: int | None = 1) -> Floats:
         """The rows that `push` would compute for the windows of `streamed_windows`."""
@@ -325,7 +329,9 @@ class Model(Teachable):
             rows, events = _core.decide(self._engine, *assessed, windows.recording, offline)
         else:
             rows = np.zeros((len(X), 3), np.int64)
-            rows[:, 0] = self._engine.predict(X, jobs)
+            codes = self._predict_codes(X, jobs)
+            assert codes is not None
+            rows[:, 0] = codes
             events = runs_as_events(
                 rows[:, 0], windows.recording, windows.starts, self.window, self.step
             )
@@ -351,7 +357,9 @@ class Model(Teachable):
                 f"Expected Recordings, not {type(recordings).__name__}. Wrap arrays with "
                 "Recordings.from_arrays, or pick one recording with a slice."
             )
-        return recordings.converted_to(replace(layout, rate=layout.rate or recordings.rate))
+        return recordings.converted_to(
+            layout if layout.rate else replace(layout, rate=recordings.rate)
+        )
 
     def save(self, path: PathLike) -> None:
         """Writes the whole model, mid-stream or not. An existing file is replaced atomically.
@@ -399,8 +407,11 @@ class Model(Teachable):
     def _checked_samples(self, samples: Any) -> Floats:
         layout = self._stream_layout()
         names = column_names(samples)
-        if names is not None and names != layout.channels:
-            samples = with_columns(samples, [names[c] for c in layout.columns_in(names)], "samples")
+        if names is not None:
+            columns = columns_by_name(layout.channels, names)
+            samples = lone_row(samples, names, columns) or with_columns(
+                samples, [names[c] for c in columns], "samples"
+            )
         values = as_floats(samples, "samples")
         channels = len(layout.channels)
         if values.shape == (0,):
@@ -413,6 +424,14 @@ class Model(Teachable):
         values = contiguous(values)
         _core.check_samples(values)
         return values
+
+    def _checked_counts(self, counts: Any) -> NDArray[np.int16]:
+        if self.unit_per_count is None:
+            raise ValueError("To push sensor counts, give unit_per_count when training.")
+        values = self._checked_samples(counts)
+        if ((values != np.rint(values)) | (values < -(2**15)) | (values >= 2**15)).any():
+            raise ValueError("Counts must be whole numbers from -32,768 to 32,767. Use push.")
+        return values.astype(np.int16)
 
     def _description(self) -> bytes:
         rows = self._labels.items, self.n_features_in_, self.feature_names

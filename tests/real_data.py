@@ -22,6 +22,7 @@ def find(*names):
     return pytest.skip(f"HARCORE_DATA has no {' or '.join(names)}")
 
 
+DSADS_PLACES = ("torso", "right_arm", "left_leg")
 DRIFTING = (
     "weather",
     "electricity",
@@ -94,8 +95,9 @@ def dsads():
     path = find("dsads.npz", "dsads.zip")
     if path.suffix == ".zip":
         everything = harcore.datasets.load_dsads(path)
-        places = ("torso", "right_arm", "left_leg")
-        return everything.select(channels=[c for c in everything.channels if c.startswith(places)])
+        return everything.select(
+            channels=[c for c in everything.channels if c.startswith(DSADS_PLACES)]
+        )
     with np.load(path) as packed:
         signals = (packed["counts"] * packed["unit_per_count"]).astype(np.float32)
         return harcore.Recordings.from_arrays(

@@ -59,8 +59,9 @@ def trees_as_code(trees: TreesSpec) -> TreeCode:
         return "\n".join(lines)
 
     none = np.empty(0)
-    bare: dict[str, Any] = {"roots": np.ones(trees.trees), "links": none, "thresholds": none}
-    leaves = replace(trees, **bare | {"splits": 0})
+    bare: dict[str, Any] = {"splits": 0, "links": none, "thresholds": none}
+    bare["roots"] = np.ones(trees.trees)
+    leaves = replace(trees, **bare)
     bodies = list(map(body, trees.roots.tolist()))
     pure = isinstance(trees, ForestSpec) and trees.mixtures == 0
     return TreeCode(bodies, _C_TYPES[precision.name], pure, trees.stops, leaves)

@@ -40,8 +40,10 @@ class Streams:
 
 
 def is_pamap2(data: Recordings | Table) -> bool:
-    has_user = isinstance(data, Recordings) and np.isin(_USER_5, data.subjects)
-    return bool(has_user) and set(PROTOCOL_ACTIVITIES) <= set(data.classes.tolist())
+    if not isinstance(data, Recordings) or data.subjects is None:
+        return False
+    has_user = _USER_5 in data.subjects.tolist()
+    return has_user and set(PROTOCOL_ACTIVITIES) <= set(data.classes.tolist())
 
 
 def by_subject(matrix: FeatureMatrix, subjects: Sequence[Any] | None, seeds: int) -> Streams:

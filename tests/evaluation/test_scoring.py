@@ -1,5 +1,7 @@
 """Each way in which a score can flatter, against measures that are worked out sample by sample."""
 
+import json
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -8,6 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import harcore
 from harcore import Recordings
+from harcore.evaluation.plots import draw_scores
 from tests.made_up import routine, tones
 from tests.reference.scores import by_sample, measures, measures_of
 
@@ -160,6 +163,21 @@ def test_tables_and_shuffled_windows_are_scored_by_window_and_say_so():
     shuffled = harcore.compare(tones(2), 32, families="linear-svm", protocol="shuffled", folds=2)
     for notes in (harcore.evaluate(table).notes, shuffled.notes):
         assert "There is no stream to score, so each window counts once." in notes
+
+
+@pytest.mark.parametrize("names", [("a", "b"), (3, 7), (b"a", b"b"), (False, True)])
+def test_a_subject_with_no_window_counts_as_wrong_whatever_the_labels_are(names):
+    signals = [recording.samples for recording in tones(3, labels="ab")]
+    signals[4:] = [signal[:9] for signal in signals[4:]]
+    data = Recordings.from_arrays(signals, names * 3, list("xxyyzz"), rate=32)
+    with pytest.warns(UserWarning, match="no labelled window"):
+        result = harcore.evaluate(data, 32)
+    assert (result.folds[2].before, result.scores.per_subject("accuracy")["z"]) == (0, 0)
+    assert result.scores.windowless_count == 18
+    assert json.loads(json.dumps(result.to_dict()))["scores"]["f1"] == result.scores.f1 > 0.8
+    assert draw_scores(result).axes[0].images[0].get_array().sum(axis=1).tolist() == pytest.approx(
+        [1, 1]
+    )
 
 
 def test_what_cannot_be_scored_is_explained():

@@ -51,10 +51,15 @@ def draw_scores(result: Evaluation) -> Figure:
 
 
 def _draw_confusion(axes: Axes, scores: Scores, title: str) -> None:
-    shares = scores.confusion / np.maximum(scores.support, 1)[:, None]
+    unnamed = scores.support - scores.confusion.sum(axis=1)
+    counts = np.column_stack([scores.confusion, *[unnamed] * bool(unnamed.any())])
+    shares = counts / np.maximum(scores.support, 1)[:, None]
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     names = [plain(label, 24) for label in scores.classes]
-    axes.set_xticks(range(len(names)), names, rotation=45, ha="right", rotation_mode="anchor")
+    columns = [*names, "unknown, or no window" if scores.windowless_count else "unknown"][
+        : shares.shape[1]
+    ]
+    axes.set_xticks(range(len(columns)), columns, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), names)
     axes.set(title=title, xlabel="Predicted (% of the row)", ylabel="True")
     for row, column in np.argwhere(shares >= 0.005) if len(names) <= _MOST_NUMBERED else ():

@@ -24,7 +24,7 @@ _AXES = {
     "latency": ("Time for a window on this machine", "s"),
 }
 #: With more points than this, those off the front have only their rank, so that the names fit.
-_MOST_NAMED = 12
+_MOST_NAMED = 20
 #: A name's size, and how far from its point it may lie, in typographic points; and on which sides.
 _FONT, _REACHES = 7.5, (5, 14, 24, 36, 50)
 _SIDES = ((0, 1), (-1, 1), (0, -1), (1, -1), (-1, 0), (1, 0), (1, 1), (-1, -1))

@@ -56,10 +56,11 @@ def with_m2cgen(estimator, rows, target):
     return counted(source, rows.astype(np.float64), target)
 
 
-def counted(source, rows, target, *options):
-    """Both are C, which the gcc driver tells by the file's name."""
+def counted(source, rows, target, *options, headers=None):
+    """The source is C, which the gcc driver tells by the file's name."""
     chosen = TARGETS[target]
-    elf = build({"peer.c": source}, ["classify"], chosen, f"{chosen.gcc}-gcc", [*options, "-w"])
+    files = {"peer.c": source, **(headers or {})}
+    elf = build(files, ["classify"], chosen, f"{chosen.gcc}-gcc", [*options, "-w"])
     device = Emulator(elf, chosen)
     device.start_counting()
     address, labels, counts = device.place(rows.tobytes()), [], []

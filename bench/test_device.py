@@ -1,4 +1,4 @@
-"""Emulated instructions and sizes on Cortex-M, beside emlearn and m2cgen. All are built by GCC."""
+"""Emulated instructions and sizes on Cortex-M, beside its peers. All are built by GCC."""
 
 from functools import cache
 
@@ -7,10 +7,13 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import f1_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import harcore
-from bench import answers
+from bench import answers, cmsis_peers
 from bench.device_peers import in_counts, with_emlearn, with_m2cgen
 from bench.workloads import Workload
 from harcore.classifiers.knn.store import KnnRecipe
@@ -109,22 +112,99 @@ def test_knn(record, target):
 def test_svc(record, target, svc):
     X, y, new, _ = real_data.uci_har_split()
     rows = new[:: 10 if svc.kernel == "linear" else 500]
-    own = classifier_cost(svc.fit(X, y), X, rows, target)[1]
+    svc.fit(X, y)
     name = f"RBF SVC, {len(svc.support_)} vectors" if svc.kernel == "rbf" else "Linear SVC"
-    record(f"{target} | {name}", {"harcore": count(own), "Flash": f"{own.flash_bytes:,}"})
+    peer = getattr(cmsis_peers, f"{svc.kernel}_svc")(svc, rows, target)
+    answers.assert_same_labels(svc.classes_[peer.labels], svc.predict(rows))
+    kind = "float32" if svc.kernel == "rbf" else "q15"
+    own = classifier_cost(svc, X, rows, target)[1]
+    record(f"{target} | {name}", beside(own, f"CMSIS-DSP, {kind}", peer))
+    if kind == "float32":
+        own = harcore.profile(harcore.compile(svc), rows, target, compiler="gcc").stages[
+            "classifier"
+        ]
+        record(f"{target} | The same in float32", beside(own, f"CMSIS-DSP, {kind}", peer))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_converting_float_rows(record, target):
+    X, y, new, _ = real_data.uci_har_split()
+    model = harcore.compile(SVC(kernel="linear").fit(X[:, :90], y), "int16", X[:, :90])
+    cost = harcore.profile(model, new[::100, :90], target, compiler="gcc").stages["affine"]
+    record(f"{target} | 90 floats to int16, before any of these", {"harcore": count(cost)})
+
+
+def test_against_a_spectral_pipeline(record):
+    """Both are scored on the same windows, in five folds by subject, with no learning."""
+    watch = harcore.datasets.load_watch()
+    windows = watch.windows(128, 64)
+    spectra, right = cmsis_peers.spectral_features(windows.X), {"own": [], "peer": []}
+    for held_out in np.arange(1, 11).reshape(5, 2):
+        is_new = np.isin(windows.subjects, held_out)
+        network = MLPClassifier((20, 10), max_iter=300, random_state=0)
+        peer = make_pipeline(StandardScaler(), network).fit(spectra[~is_new], windows.y[~is_new])
+        right["peer"] += list(peer.predict(spectra[is_new]) == windows.y[is_new])
+        others = watch.select(subjects=np.setdiff1d(range(1, 11), held_out))
+        own = harcore.train(others, 128, 64, capacity=100, precision="int16", unit_per_count=2**-10)
+        rows = own._features_of(windows.X)[is_new]
+        right["own"] += list(own.predict(rows) == windows.y[is_new])
+    names = {"own": "harcore's defaults, int16", "peer": "Spectral features on CMSIS-DSP, float32"}
+    some = np.asarray(windows.X)[::400]
+    for target in TARGETS:
+        costs = {
+            "own": harcore.profile(
+                own, None, target, samples=watch[0].samples[:1280], compiler="gcc"
+            ),
+            "peer": cmsis_peers.spectral_pipeline(peer, some, target),
+        }
+        answers.assert_same_labels(
+            peer.classes_[costs["peer"].labels], peer.predict(spectra[::400])
+        )
+        core = target.removeprefix("cortex-").upper()
+        for side, cost in costs.items():
+            cells = {f"{core} instructions": count(cost), f"{core} flash": f"{cost.flash_bytes:,}"}
+            accuracy = {"Accuracy": f"{np.mean(right[side]):.1%}"}
+            record(f"spectral pipeline | {names[side]}", accuracy | cells)
+
+
+def stream_cost(model, target):
+    """Three exercises of a new wearer, each of which is taught."""
+    new = harcore.datasets.load_watch().select(subjects=[1])[:3]
+    samples = np.concatenate([recording.samples[:768] for recording in new])
+    labels = np.repeat([recording.stretches.labels[0] for recording in new], 768)
+    return harcore.profile(model, None, target, samples=samples, labels=labels, compiler="gcc")
+
+
+@cache
+def trained(recipe, precision, window=(128, 64)):
+    options = {"capacity": 100, "precision": precision, "min_agreement": 0, **RECIPES[recipe]}
+    others = harcore.datasets.load_watch().select(subjects=range(2, 11))
+    return harcore.train(others, *window, unit_per_count=2**-10, **options)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("window", [(128, 64), (None, None)], ids=["given", "automatic"])
+def test_other_costs(record, target, window):
+    model = trained("The defaults", "int16", window)
+    cost = stream_cost(model, target)
+    cells = {
+        "A window": cost.instructions,
+        "A second": cost.instructions_per_second,
+        "A window, one sample a call": cost.instructions_sample_by_sample,
+        "`init`": cost.init_instructions,
+        "Stack to save": cost.saving_stack_bytes,
+        **{f"Flash for `{name}`": size for name, size in cost.optional_flash_bytes.items()},
+    }
+    core = target.removeprefix("cortex-").upper()
+    row = f"{core}, {model.window} / {model.step}" + ", the automatic window" * (window[0] is None)
+    record(f"other costs | {row}", {name: f"{n:,.0f}" for name, n in cells.items()})
 
 
 @pytest.mark.parametrize("target", TARGETS)
 @pytest.mark.parametrize("precision", ["int16", "int8", "float32"])
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_whole_pipeline(record, target, precision, recipe):
-    watch = harcore.datasets.load_watch()
-    options = {"capacity": 100, "precision": precision, "min_agreement": 0, **RECIPES[recipe]}
-    model = harcore.train(watch.select(subjects=range(2, 11)), unit_per_count=2**-10, **options)
-    new = watch.select(subjects=[1])[:7]
-    samples = np.concatenate([recording.samples[:384] for recording in new])
-    labels = np.repeat([recording.stretches.labels[0] for recording in new], 384)
-    cost = harcore.profile(model, None, target, samples=samples, labels=labels, compiler="gcc")
+    cost = stream_cost(trained(recipe, precision), target)
     core = target.removeprefix("cortex-").upper()
     cells = {f"{core} instructions": count(cost), f"{core} flash": f"{cost.flash_bytes:,}"}
     record(f"pipelines | {recipe}, {precision}", cells | {f"{core} RAM": f"{cost.ram_bytes:,}"})

@@ -4,10 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+using Word [[gnu::may_alias]] = uint32_t;
+
 extern "C" {
 
 void* memcpy(void* __restrict to, const void* __restrict from, size_t size) {
-  using Word [[gnu::may_alias]] = uint32_t;
   auto* out = static_cast<uint8_t*>(to);
   const auto* in = static_cast<const uint8_t*>(from);
   const uint8_t* const end = in + size;
@@ -32,7 +33,12 @@ void* memmove(void* to, const void* from, size_t size) {
 
 void* memset(void* to, int value, size_t size) {
   auto* out = static_cast<uint8_t*>(to);
-  for (const uint8_t* end = out + size; out != end; ++out) *out = static_cast<uint8_t>(value);
+  const uint8_t* const end = out + size;
+  if (reinterpret_cast<uintptr_t>(to) % 4 == 0) {
+    for (const uint8_t* whole = end - (size % 4); out != whole; out += 4)
+      *reinterpret_cast<Word*>(out) = static_cast<uint8_t>(value) * 0x01010101U;
+  }
+  while (out != end) *out++ = static_cast<uint8_t>(value);
   return to;
 }
 

@@ -119,7 +119,7 @@ class CoreStage : public Base {
 
 /// An affine stage must also take batches, in any number of threads. Each runs a copy of it.
 template <class S>
-class CoreTransform final : public CoreStage<S, Transform> {
+class CoreTransform : public CoreStage<S, Transform> {
  public:
   CoreTransform(const S& stage, const Context& context)
       : CoreStage<S, Transform>(stage, context), unattached_(stage) {}

@@ -7,6 +7,7 @@
 #include "host/classifier.hpp"
 #include "host/core_stage.hpp"
 #include "host/decision/decider.hpp"
+#include "host/features/fixed_transform.hpp"
 #include "host/knn/classifier.hpp"
 #include "host/knn/guarded.hpp"
 #include "host/knn/sam/classifier.hpp"
@@ -95,6 +96,11 @@ template <class Value>
 void start(const SumsStage<Value>& stage, const Context& context, OwnedStages& into) {
   into.at(Role::kWindow) =
       make_kernel(simd::FrontEnd{context.shape->input, {}, stage.plan}, context);
+}
+
+template <class T>
+void start(const FixedAffineStage<T>& stage, const Context& context, OwnedStages& into) {
+  into.at(Role::kAffine) = std::make_unique<FixedTransform<T>>(stage, context);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 // Compiled once for each instruction set, with HARCORE_TARGET as its namespace.
 //
-// Reals are measured with a window in each lane. Integer sums may be reordered, so the compiler
-// vectorises those along one window.
+// Reals are measured with a window in each lane. Integer sums may be reordered, so their vectors
+// lie along one window.
 //
 // The linker keeps one copy of an inline function, which might be one that the CPU cannot run. So
 // the numbers are types of this namespace, which makes the core's templates distinct, and what the
@@ -16,6 +16,7 @@
 #include "harcore/features/sums/exact.hpp"
 #include "harcore/signal/count_stream.hpp"
 #include "simd/isa/target.hpp"
+#include "simd/kernels/spans.hpp"
 #include "simd/kernels/transpose.hpp"
 
 namespace harcore::simd::HARCORE_TARGET {
@@ -114,7 +115,6 @@ struct Lanes {
 };
 
 struct Integers : Counts {};
-struct Spans : SpanKernels {};
 
 template <class Measurer>
 struct InCounts {
@@ -135,15 +135,21 @@ struct InCounts {
     steps.attach(front_end.program, arena);
   }
 
-  static void attach_to(sums::Measures<sums::ExactSums<Spans>>& measures, const FrontEnd& front_end,
-                        Arena& arena) {
+  static void attach_to(sums::Measures<sums::ExactSums<VectorSpans>>& measures,
+                        const FrontEnd& front_end, Arena& arena) {
     measures.attach(front_end.plan, front_end.input.windows(), arena);
   }
 };
 
-[[gnu::flatten]] void spread(const Input& input, const float* samples, size_t count, int16_t* out,
-                             size_t stride) {
-  ScalarSpread{}(input, samples, count, out, stride);
+[[gnu::flatten]] void spread_samples(const Input& input, const float* samples, size_t count,
+                                     int16_t* out, size_t stride) {
+  spread(input, samples, count, out, stride);
+}
+
+[[gnu::flatten]] void rescale(const Rescale* rescales, const int32_t* values, size_t count,
+                              int32_t limit, int16_t* __restrict out) {
+  for (size_t i = 0; i < count; ++i)
+    out[i] = static_cast<int16_t>(rescales[i].in_64_bits(values[i], limit));
 }
 
 [[gnu::flatten]] void filter(BodyFilter& state, const float* samples, size_t count, double* out) {
@@ -155,13 +161,15 @@ struct InCounts {
 
 }  // namespace
 
-const FeatureKernels kFeatureKernels = {Lanes<float, InOnePass>::kKernel,
-                                        Lanes<float, BySums>::kKernel,
-                                        Lanes<float, BySteps<float>>::kKernel,
-                                        Lanes<double, BySteps<double>>::kKernel,
-                                        InCounts<sums::Measures<sums::ExactSums<Spans>>>::kKernel,
-                                        InCounts<Interpreter<Integers>>::kKernel,
-                                        spread,
-                                        filter};
+const FeatureKernels kFeatureKernels = {
+    Lanes<float, InOnePass>::kKernel,
+    Lanes<float, BySums>::kKernel,
+    Lanes<float, BySteps<float>>::kKernel,
+    Lanes<double, BySteps<double>>::kKernel,
+    InCounts<sums::Measures<sums::ExactSums<VectorSpans>>>::kKernel,
+    InCounts<Interpreter<Integers>>::kKernel,
+    spread_samples,
+    rescale,
+    filter};
 
 }  // namespace harcore::simd::HARCORE_TARGET

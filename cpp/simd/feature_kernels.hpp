@@ -55,6 +55,8 @@ struct FeatureKernels {
   /// As ScalarSpread.
   void (*spread)(const Input& input, const float* samples, size_t count, int16_t* out,
                  size_t stride);
+  void (*rescale)(const Rescale* rescales, const int32_t* values, size_t count, int32_t limit,
+                  int16_t* out);
   void (*filter)(BodyFilter& filter, const float* samples, size_t count, double* out);
 };
 

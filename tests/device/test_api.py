@@ -8,6 +8,7 @@ import pytest
 
 import harcore
 from tests.device.script import Status, call
+from tests.model.saved_models import FOLDER
 
 
 @pytest.fixture(params=["cortex-m0", "cortex-m4", "sanitized"])
@@ -41,6 +42,12 @@ def test_a_damaged_or_newer_image_is_refused_and_the_loaded_model_carries_on(dev
     assert found[2:4] == [Status.NO_ROOM, Status.TOO_NEW]
     assert set(found[4:-1]) == {Status.CORRUPT}
     assert found[-1] == device(call("load", image), first, second)[-1] != b""
+
+
+def test_an_image_of_version_1_is_refused_until_the_host_has_saved_it_again(device):
+    path = FOLDER / "v1-knn-int16.harcore"
+    old, new = path.read_bytes(), harcore.load(path).to_bytes()
+    assert device(call("load", old), call("load", new)) == [Status.TOO_OLD, b""]
 
 
 def test_saved_state_carries_on_after_a_restart_on_another_processor(

@@ -9,6 +9,7 @@ from harcore.device.emulator import Emulator
 from harcore.device.energy import estimate_energy
 from harcore.device.inputs import DeviceInput
 from harcore.device.targets import TARGETS
+from harcore.device.timings import TIMINGS
 from tests.programs import tool
 
 UNPROJECTED = KnnRecipe(scheme="adaptive", projection=0)
@@ -57,8 +58,35 @@ def test_with_pip_alone_it_gives_the_hosts_labels_and_leaves_the_model(default, 
     assert sum(stage.instructions for stage in stages) == pytest.approx(cost.instructions)
     assert sum(stage.ram_bytes for stage in stages) + cost.stack_bytes == cost.ram_bytes
     assert sum(stage.flash_bytes for stage in stages) < cost.flash_bytes
-    assert cost.energy.estimated
-    assert cost.energy.cycles_per_window >= cost.instructions
+    assert (cost.energy is not None) == (target in ("cortex-m0", "cortex-m4"))
+    if cost.energy is not None:
+        assert cost.energy.estimated
+        assert cost.instructions < cost.energy.cycles_per_window < 2 * cost.instructions
+    assert cost.instructions_per_second == pytest.approx(cost.instructions * 50 / default.step)
+    # A call takes some instructions of its own, but far fewer than a window.
+    assert 20 < (cost.instructions_sample_by_sample - cost.instructions) / default.step < 1000
+    assert 0 < cost.saving_stack_bytes <= cost.stack_bytes
+    assert cost.saving_stack_bytes < cost.state_bytes
+    assert cost.init_instructions > 10_000
+    assert 0 < cost.optional_flash_bytes["load"] < 4096
+
+
+@pytest.mark.parametrize(
+    ("target", "lines", "cycles"),
+    [
+        # The first four are the manual's examples of pipelining.
+        ("cortex-m4", ["ldr r0, [r1]", "ldr r1, [r2]"], 3),
+        ("cortex-m4", ["ldr r0, [r1, r2]", "str r0, [r3, #20]"], 3),
+        ("cortex-m4", ["ldr r0, [r1, r2]", "str r1, [r3, r2]"], 3),
+        ("cortex-m4", ["ldr r0, [r1, r5]", "ldr r1, [r2]", "ldr r2, [r3, #4]"], 4),
+        ("cortex-m4", ["ldr r0, [r1]", "ldr r1, [r0]"], 4),
+        ("cortex-m4", ["str r0, [r1, #4]", "str r0, [r1, r2]"], 3),
+        ("cortex-m3", ["mla r0, r1, r2, r3", "smull r0, r1, r2, r3"], 6),
+        ("cortex-m0", ["str r0, [r1, #4]", "ldm r0!, {r1, r2}"], 5),
+    ],
+)
+def test_cycles_follow_arms_manuals(target, lines, cycles):
+    assert TIMINGS[target].cycles([tuple(line.split(" ", 1)) for line in lines]) == cycles
 
 
 @pytest.mark.parametrize(

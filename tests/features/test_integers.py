@@ -17,6 +17,7 @@ from harcore import Features
 from harcore._core import Section
 from harcore.pipeline.extraction import extract, extractor_for
 from harcore.training.front_end import in_counts, peaks_of
+from tests.reference import features as reference
 
 SETS = ["basic", "standard", "wisdm"]
 
@@ -49,6 +50,40 @@ def test_full_range_counts_do_not_overflow(isa, name, seed, size):
     found = extract(extractor_for(front.spec()), window[None], 1)[0]
     expected = Features(name).transform_one(window)
     np.testing.assert_allclose(found, expected, rtol=2e-3, atol=0.03)
+
+
+def in_whole_counts(size, step, channels, name="standard"):
+    front = replace(Features(name)._front_end(size, step, channels), own_units=(1.0,) * channels)
+    return extractor_for(front.spec())
+
+
+def extreme_signals(size):
+    """Those that make each sum largest: squares, cubes, differences and each octave."""
+    time = np.arange(size)
+    high = [time // period % 2 for period in (1, 2, 32, size // 2)]
+    high += [time % 5 == 0, time % 5 != 0, time == size // 3, time != 0, time < 0]
+    return np.where(np.transpose(high), 32767, -32768).astype(np.float32)
+
+
+def test_no_sum_overflows_in_the_longest_window(isa):
+    window = extreme_signals(16384)
+    names = Features().fit(window[None]).get_feature_names_out()
+    # A magnitude of these varies by little more than its rounding.
+    kept = ["|" not in name for name in names]
+    found = extract(in_whole_counts(16384, 16384, 9), window[None], 1)[0]
+    expected = np.asarray(reference.standard(window.astype(np.float64)))
+    np.testing.assert_allclose(found[kept], expected[kept], rtol=3e-4, atol=5e-3)
+
+
+@pytest.mark.parametrize("name", ["basic", "standard"])
+@given(seed=st.integers(0, 99), size=st.integers(1, 140), step=st.integers(1, 150))
+def test_shared_sums_give_the_features_of_each_window_alone(isa, name, seed, size, step):
+    samples = np.random.default_rng(seed).integers(-32768, 32768, (size + 7 * step, 6))
+    samples = samples.astype(np.float32)
+    starts = np.arange(8) * step
+    shared = in_whole_counts(size, step, 6, name).at((samples,), starts * 0, starts, 1)
+    windows = np.stack([samples[start : start + size] for start in starts])
+    assert (shared == extract(in_whole_counts(size, size, 6, name), windows, 1)).all()
 
 
 @pytest.mark.parametrize("name", SETS)

@@ -3,7 +3,7 @@
 import bisect
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,8 @@ class Emulator:
     with all that it calls. The rest counts towards `outside`.
 
     Attributes:
-        instructions, cycles: By stage, since they were last cleared.
+        instructions, cycles: By stage, since they were last cleared. A core whose timings are not
+            known has no cycles.
         code_bytes, data_bytes: What the file takes in flash and in RAM.
     """
 
@@ -81,7 +82,7 @@ class Emulator:
         return int(self._cpu.reg_read(self._arguments[0])) & 0xFFFFFFFF
 
     def stack_bytes(self) -> int:
-        """The most that any call has used."""
+        """The most that any call has used, since `forget_stack`."""
         stack = self.read(_STACK_TOP - _STACK_BYTES, _STACK_BYTES - 64)
         return len(stack.lstrip(bytes([_PAINT])))
 
@@ -95,12 +96,46 @@ class Emulator:
             sizes[stage] += size
         return sizes
 
+    def count_alone(self, run: Callable[[], object], most: int) -> int | None:
+        """The instructions of `run`'s calls, which count towards no stage. None if over `most`,
+        from where it runs on at full speed."""
+        import unicorn
+
+        total, lengths = 0, dict[int, int]()
+
+        def on_block(cpu: Any, address: int, size: int, _: object) -> None:
+            nonlocal total
+            if address not in lengths:
+                code = self.read(address, size)
+                lengths[address] = len(list(self._disassembler.disasm_lite(code, address)))
+            total += lengths[address]
+            if total > most:
+                cpu.hook_del(hook)
+
+        hook = self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, on_block)
+        self._cpu.ctl_flush_tb()
+        run()
+        if total > most:
+            return None
+        self._cpu.hook_del(hook)
+        return total
+
+    def forget_stack(self) -> None:
+        self.write(_STACK_TOP - _STACK_BYTES, bytes([_PAINT]) * _STACK_BYTES)
+
+    def address_of(self, function: str) -> int:
+        """As a pointer to it holds it."""
+        return self.functions[function][0] | self._thumb
+
     def start_counting(self) -> None:
         import unicorn
 
-        self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
+        self._counter = self._cpu.hook_add(unicorn.UC_HOOK_BLOCK, self._on_block)
         # What has already been translated would not call the hook.
         self._cpu.ctl_flush_tb()
+
+    def stop_counting(self) -> None:
+        self._cpu.hook_del(self._counter)
 
     def _function_at(self, address: int) -> tuple[int, int]:
         """The start and size of the function that holds this address."""
@@ -112,7 +147,7 @@ class Emulator:
         elif address in self._entries and not self._stage_ends:
             self._stage, self._stage_ends = self._entries[address], cpu.reg_read(self._link) & ~1
         block = self._blocks.get(address) or self._decode(address, size)
-        refill = self._timings.refill if address != self._fall_through else 0
+        refill = self._timings.refill if self._timings and address != self._fall_through else 0
         self._fall_through = address + size
         self.instructions[self._stage] += block[0]
         self.cycles[self._stage] += block[1] + refill
@@ -121,7 +156,8 @@ class Emulator:
         found = [
             line[2:] for line in self._disassembler.disasm_lite(self.read(address, size), address)
         ]
-        self._blocks[address] = (len(found), self._timings.cycles(found), self._stage)
+        cycles = self._timings.cycles(found) if self._timings else 0
+        self._blocks[address] = (len(found), cycles, self._stage)
         return self._blocks[address]
 
     def _start(self, target: Target) -> None:
@@ -160,7 +196,7 @@ class Emulator:
             self._stack_pointer, self._link = arm_const.UC_ARM_REG_SP, arm_const.UC_ARM_REG_LR
         self._cpu.mem_map(0, CODE_ADDRESS)
         self._cpu.mem_map(_STACK_TOP - _STACK_BYTES, _STACK_BYTES)
-        self.write(_STACK_TOP - _STACK_BYTES, bytes([_PAINT]) * _STACK_BYTES)
+        self.forget_stack()
 
     def _load(self, elf: Path) -> None:
         from elftools.elf.elffile import ELFFile

@@ -4,7 +4,7 @@ import math
 from dataclasses import astuple, dataclass
 from numbers import Real
 
-from harcore.device.targets import Chip, Target
+from harcore.device.targets import CHIPS, Chip, Target
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,13 @@ class Board:
             raise ValueError(f"A board's figures must be positive: {self}")
 
 
-#: docs/arm.md gives the sources. A Raspberry Pi does not sleep, and the A15 has no maker's figure.
+#: docs/arm.md gives the sources.
 BOARDS = {
     "cortex-m0": Board("nRF51822", 16, 3.0, 4.4, 0.0026, flash_kb=256, ram_kb=16),
     "cortex-m4": Board("nRF52840", 64, 3.0, 3.3, 0.0032, flash_kb=1024, ram_kb=256),
-    "cortex-m7": Board("STM32H743", 480, 3.3, 132, 0.15, flash_kb=2048, ram_kb=1024),
-    "cortex-m33": Board("STM32U575", 160, 3.3, 7.2, 0.009, flash_kb=2048, ram_kb=768),
-    "cortex-a7": Board("Raspberry Pi 2 B", 900, 5.1, 350, 350, 10_000),
-    "cortex-a53": Board("Raspberry Pi 3 B", 1200, 5.1, 400, 400, 10_000),
-    "cortex-a76": Board("Raspberry Pi 5", 2400, 5.1, 800, 800, 10_000),
 }
+#: For cores whose cycles are not known, so that only their memory matters.
+_USUAL_CHIPS = {"cortex-m7": CHIPS["stm32h743"], "cortex-m33": CHIPS["stm32u575"]}
 
 
 def board_of(target: Target) -> Board | None:
@@ -65,7 +62,7 @@ def board_of(target: Target) -> Board | None:
 
 def budget_of(target: Target) -> Board | Chip | None:
     """Whose memory a model for this target must fit."""
-    return target.chip or BOARDS.get(target.name)
+    return target.chip or BOARDS.get(target.name) or _USUAL_CHIPS.get(target.name)
 
 
 def excess(board: Board | Chip | None, flash_bytes: int, ram_bytes: int) -> str | None:

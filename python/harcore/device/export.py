@@ -30,7 +30,7 @@ TEST_WINDOWS = 8
 _TEST_VALUES = 20_000
 
 # `export` links no program, so it goes by what typical builds take, in bytes.
-_CODE, _ANY_MODEL_CODE, _CODE_PER_SPLIT = 20 * 1024, 120 * 1024, 21
+_CODE, _ANY_MODEL_CODE, _CODE_PER_SPLIT = 24 * 1024, 120 * 1024, 21
 
 _LICENSE = "LICENSE-harcore"
 _NOTICE = (

@@ -16,6 +16,8 @@ from harcore.features.front_end import feature_set
 #: A window covers this share of a short bout, within the two limits after it.
 _SHARE_OF_BOUT, _LONGEST_SECONDS, _FEWEST_SAMPLES = 0.8, 3, 40
 _STEPS_IN_A_WINDOW = 4
+#: Windows share their integer sums best if the step divides them and is even.
+_SHARES_WELL = 2 * _STEPS_IN_A_WINDOW
 
 
 def choose_window(recordings: Recordings, features: Any, window: Any, step: Any) -> tuple[int, int]:
@@ -31,11 +33,9 @@ def choose_window(recordings: Recordings, features: Any, window: Any, step: Any)
     # A take of one gesture then gives five windows, and shows it at each place in the window.
     half = _short(recordings, lengths[recordings.stretch_recording]) / 2
     half -= half % _STEPS_IN_A_WINDOW
-    longest = min(_SHARE_OF_BOUT * bout, half, _LONGEST_SECONDS * recordings.rate)
-    size = max(longest, _FEWEST_SAMPLES)
-    size = min(
-        round(size / _STEPS_IN_A_WINDOW) * _STEPS_IN_A_WINDOW, room, _core.MAX_INTEGER_WINDOW
-    )
+    wanted = min(_SHARE_OF_BOUT * bout, _LONGEST_SECONDS * recordings.rate)
+    size = max(min(round(wanted / _SHARES_WELL) * _SHARES_WELL, int(half)), _FEWEST_SAMPLES)
+    size = min(size, room, _core.MAX_INTEGER_WINDOW)
     usual_step = max(size // _STEPS_IN_A_WINDOW, 1)
     return window_shape(size, usual_step if step is None else step, recordings.rate)
 

@@ -144,6 +144,7 @@ class Sam final : public KnnClassifier {
     [[nodiscard]] uint32_t size() const { return found->size(); }
     [[nodiscard]] Label label(uint32_t rank) const { return owner->label_of(*found, rank); }
     [[nodiscard]] float distance(uint32_t rank) const { return found->distance(rank); }
+    [[nodiscard]] float float_distance(uint32_t rank) const { return distance(rank); }
     static Metric metric() { return Metric::kEuclidean; }
     static bool is_wearers(uint32_t /*rank*/) { return true; }
   };

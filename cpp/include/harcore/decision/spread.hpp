@@ -41,7 +41,7 @@ struct ClassSpread {
 
   /// log2 of the sum of the squared distances, each of which is 64 for one deviation.
   template <class Feature>
-  [[nodiscard]] int32_t log_sum(const Feature* values, size_t label) const {
+  [[nodiscard]] HARCORE_ONE_COPY int32_t log_sum(const Feature* values, size_t label) const {
     const ClassSpread own = *this;  // which no store can change
     const int8_t* mean = means + (label * features);
     const uint8_t* gain = gains + (label * features);
@@ -49,7 +49,8 @@ struct ClassSpread {
     for (size_t i = 0; i < own.features; ++i) {
       // At most (256 + 256) * 255 / 4 < 2^15.
       const int32_t distance = shifted_down((own.level(values, i) - (2 * mean[i])) * gain[i], 2);
-      sum += static_cast<uint32_t>(distance * distance);
+      sum += cpu::kMultipliesTo64Bits ? static_cast<uint64_t>(int64_t{distance} * distance)
+                                      : static_cast<uint32_t>(distance * distance);
     }
     return log2_fixed(sum);
   }

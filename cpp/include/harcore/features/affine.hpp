@@ -6,6 +6,7 @@
 #include "harcore/numeric/dot.hpp"
 #include "harcore/numeric/floats.hpp"
 #include "harcore/numeric/number_type.hpp"
+#include "harcore/numeric/scaled_difference.hpp"
 
 namespace harcore {
 
@@ -33,15 +34,35 @@ struct Affine {
   template <class Input, class T>
   void apply(const Input* row, float* scratch, T* out) const {
     const Affine own = *this;  // A copy can stay in registers while `out` is written.
-    if (matrix == nullptr) {
+    if (matrix != nullptr) {
+      own.standardise(row, [&](uint32_t i, float value) { scratch[i] = value; });
+      project(scratch, out);
+    } else if constexpr (cpu::kFloatsAreSoftware && kIsFloat<Input> && !kIsFloat<T>) {
+      round_in_integers(row, out);
+    } else {
       own.standardise(row,
                       [&](uint32_t i, float value) { out[i] = static_cast<T>(own.finish(value)); });
-      return;
     }
-    own.standardise(row, [&](uint32_t i, float value) { scratch[i] = value; });
-    for (uint32_t i = 0; i < outputs; ++i) {
-      out[i] =
-          static_cast<T>(finish(dot(scratch, matrix + (size_t{i} * selected), selected, bias[i])));
+  }
+
+  /// The same as `apply` with no projection, for a core with no FPU.
+  template <class T>
+  void round_in_integers(const float* row, T* out) const {
+    using Bits [[gnu::may_alias]] = uint32_t;
+    const auto bits = [](const float* values, uint32_t i) {
+      return reinterpret_cast<const Bits*>(values)[i];
+    };
+    const auto most = static_cast<int32_t>(limit);
+    for (uint32_t i = 0; i < selected; ++i) {
+      const uint32_t column = columns != nullptr ? columns[i] : i;
+      const uint32_t low = centre_low != nullptr ? bits(centre_low, i) : 0;
+      int32_t rounded = 0;
+      if (round_scaled_difference(bits(row, column), bits(centre, i), low, bits(scale, i),
+                                  rounded)) {
+        out[i] = static_cast<T>(saturate(rounded, most));
+      } else {
+        out[i] = static_cast<T>(finish(one_scaled(row[column], i)));
+      }
     }
   }
 
@@ -77,6 +98,35 @@ struct Affine {
   [[nodiscard]] float finish(float value) const {
     const float bounded = saturate(value, limit);
     return type == NumberType::kFloat32 ? bounded : (bounded + kRounder) - kRounder;
+  }
+
+ private:
+  [[nodiscard]] float one_scaled(float input, uint32_t i) const {
+    if (fill != nullptr && __builtin_isnan(input)) return fill[i];
+    return (input - centre[i] - (centre_low != nullptr ? centre_low[i] : 0)) * scale[i];
+  }
+
+  /// Four outputs at a time share the loads of `values`. Past the end they repeat the last.
+  template <class T>
+  HARCORE_ONE_COPY void project(const float* values, T* out) const {
+    for (uint32_t first = 0; first < outputs; first += 4) {
+      const float* rows[4];
+      float sums[4];
+#pragma GCC unroll 4
+      for (uint32_t k = 0; k < 4; ++k) {
+        const size_t output = smaller(first + k, outputs - 1);
+        rows[k] = matrix + (output * selected);
+        sums[k] = bias[output];
+      }
+      HARCORE_UNROLL
+      for (size_t i = 0; i < selected; ++i) {
+#pragma GCC unroll 4
+        for (uint32_t k = 0; k < 4; ++k) sums[k] += values[i] * rows[k][i];
+      }
+      const float found[4] = {sums[0], sums[1], sums[2], sums[3]};
+      for (uint32_t k = 0; k < 4 && first + k < outputs; ++k)
+        out[first + k] = static_cast<T>(finish(found[k]));
+    }
   }
 };
 

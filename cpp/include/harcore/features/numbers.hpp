@@ -83,6 +83,24 @@ auto sum_over(uint32_t count, const Term& term) {
 /// Of at least one real.
 template <class V>
 Extremes<V> extremes_of(const V* values, size_t count) {
+  // Adding zero makes the two zeros one, so that the order of comparing does not matter.
+  if constexpr (cpu::kBranchesAreCheap && sizeof(V) <= sizeof(double)) {
+    // Ordering each pair first saves a comparison in four.
+    V lowest = values[count - 1];
+    V highest = lowest;
+    for (const V* const end = values + (count & ~size_t{1}); values != end; values += 2) {
+      const V a = values[0];
+      const V b = values[1];
+      if (a < b) {
+        if (__builtin_expect(a < lowest, 0)) lowest = a;
+        if (__builtin_expect(b > highest, 0)) highest = b;
+      } else {
+        if (__builtin_expect(b < lowest, 0)) lowest = b;
+        if (__builtin_expect(a > highest, 0)) highest = a;
+      }
+    }
+    return {lowest + V{}, highest + V{}};
+  }
   V lowest[4] = {values[0], values[0], values[0], values[0]};
   V highest[4] = {values[0], values[0], values[0], values[0]};
   size_t i = 0;
@@ -96,8 +114,8 @@ Extremes<V> extremes_of(const V* values, size_t count) {
     lowest[0] = smaller(lowest[0], values[i]);
     highest[0] = larger(highest[0], values[i]);
   }
-  return {smaller(smaller(lowest[0], lowest[1]), smaller(lowest[2], lowest[3])),
-          larger(larger(highest[0], highest[1]), larger(highest[2], highest[3]))};
+  return {smaller(smaller(lowest[0], lowest[1]), smaller(lowest[2], lowest[3])) + V{},
+          larger(larger(highest[0], highest[1]), larger(highest[2], highest[3])) + V{}};
 }
 
 struct ScalarRoot {

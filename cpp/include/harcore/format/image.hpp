@@ -27,6 +27,22 @@ enum class ImageStatus : uint8_t {
   kMalformed,
 };
 
+/// For an image whose header is known to be sound.
+[[gnu::cold, gnu::noinline]] inline bool read_table(Bytes image, Sections& sections) {
+  constexpr size_t kTableAt = 20;
+  Reader reader({image.data + kTableAt, image.size - kTableAt});
+  sections = {};
+  const auto size = static_cast<uint32_t>(image.size);
+  for (uint32_t left = reader.word_in(1, kSectionKinds); left > 0; --left) {
+    const auto section = static_cast<Section>(reader.word_in(0, kSectionKinds - 1));
+    const uint32_t offset = reader.word_in(0, size);
+    const uint32_t length = reader.word_in(0, size - offset);
+    if (offset % kSectionAlignment != 0 || sections.has(section)) return false;
+    sections[section] = {image.data + offset, length};
+  }
+  return !reader.failed();
+}
+
 /// Checks an image and finds its sections, which stay where they are. To be used in place, the
 /// image must be aligned to kSectionAlignment.
 template <size_t CrcSlices = 1>
@@ -44,17 +60,7 @@ template <size_t CrcSlices = 1>
     return ImageStatus::kWrongChecksum;
   }
   if (version > kFormatVersion) return ImageStatus::kNewerVersion;
-
-  sections = {};
-  const auto size = static_cast<uint32_t>(image.size);
-  for (uint32_t left = reader.word_in(1, kSectionKinds); left > 0; --left) {
-    const auto section = static_cast<Section>(reader.word_in(0, kSectionKinds - 1));
-    const uint32_t offset = reader.word_in(0, size);
-    const uint32_t length = reader.word_in(0, size - offset);
-    if (offset % kSectionAlignment != 0 || sections.has(section)) return ImageStatus::kMalformed;
-    sections[section] = {image.data + offset, length};
-  }
-  return reader.failed() || version == 0 ? ImageStatus::kMalformed : ImageStatus::kOk;
+  return version > 0 && read_table(image, sections) ? ImageStatus::kOk : ImageStatus::kMalformed;
 }
 
 }  // namespace harcore

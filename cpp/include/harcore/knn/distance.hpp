@@ -4,6 +4,7 @@
 
 #include "harcore/knn/config.hpp"
 #include "harcore/numeric/floats.hpp"
+#include "harcore/numeric/isa/chosen.hpp"
 #include "harcore/numeric/sqrt.hpp"
 
 namespace harcore {
@@ -79,12 +80,22 @@ Sum distance_term(T a, T b) {
 /// A distance that is the same on every machine, as the order of its additions is fixed. With
 /// Arithmetic's Precise it defines the ranking.
 template <Metric M, class Precise, class T>
-Precise ordered_distance(const T* a, const T* b, uint32_t features) {
-  Precise sums[4] = {};
-  for (; features >= 4; features -= 4, a += 4, b += 4) {
-    for (uint32_t i = 0; i < 4; ++i) sums[i] += distance_term<M, Precise>(a[i], b[i]);
+HARCORE_ONE_COPY Precise ordered_distance(const T* a, const T* b, uint32_t features) {
+  Precise total = 0;
+  if constexpr (kIsFloat<T>) {
+    Precise sums[4] = {0, 0, 0, 0};
+    for (; features >= 4; features -= 4, a += 4, b += 4) {
+#pragma GCC unroll 4
+      for (uint32_t i = 0; i < 4; ++i) sums[i] += distance_term<M, Precise>(a[i], b[i]);
+    }
+    total = (sums[0] + sums[2]) + (sums[1] + sums[3]);
+  } else if constexpr (M == Metric::kEuclidean) {
+    const T* const whole = a + (features - (features % isa::kGroup));
+    if ((reinterpret_cast<uintptr_t>(a) | reinterpret_cast<uintptr_t>(b)) % 4 == 0) {
+      while (a != whole) total = isa::add_squared_differences<true>(a, b, total);
+      features %= isa::kGroup;
+    }
   }
-  Precise total = (sums[0] + sums[2]) + (sums[1] + sums[3]);
   for (uint32_t i = 0; i < features; ++i) total += distance_term<M, Precise>(a[i], b[i]);
   return total;
 }

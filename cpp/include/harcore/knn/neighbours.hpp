@@ -32,8 +32,8 @@ class Neighbours {
     tables_ = nullptr;
   }
 
-  /// Forgets the rows found so far but keeps their bound, which a full search is sure to meet.
-  void keep_only_bound() { size_ = 0; }
+  /// Before any offer: k of the rows that will be offered have no greater estimate than this.
+  void bound_by(Estimate estimate) { bound_ = Arithmetic<T>::ceiling(estimate, store_->features); }
 
   /// Until the next `begin`, turns away rows that are not candidates for these keys.
   void admit_only(const HashTables& tables, const uint32_t* keys) {
@@ -47,24 +47,11 @@ class Neighbours {
   void offer(Slot slot, Estimate estimate) {
     if (estimate > bound_ || !store_->votes(slot)) return;
     if (tables_ != nullptr && !tables_->is_candidate(slot, keys_)) return;
-    const Estimate ceiling = Arithmetic<T>::ceiling(estimate, store_->features);
-    Precise own = kIsFloat<T> ? kUnknown : static_cast<Precise>(estimate);
-    const auto precedes = [&](Entry& other) {
-      if (other.ceiling < estimate) return false;
-      return ceiling < other.estimate || wins_near_tie(slot, own, other);
-    };
-    uint32_t rank = size_;
-    if (size_ < k_) {
-      ++size_;
-    } else if (!precedes(entries_[--rank])) {
-      return;
+    if constexpr (kIsFloat<T>) {
+      offer_estimate(slot, estimate);
+    } else {
+      offer_exact(slot, estimate);
     }
-    for (; rank > 0 && precedes(entries_[rank - 1]); --rank) {
-      const Entry& moved = entries_[rank - 1];
-      place(rank, moved.precise, moved.estimate, moved.ceiling, moved.slot);
-    }
-    place(rank, own, estimate, ceiling, slot);
-    if (size_ == k_) bound_ = entries_[k_ - 1].ceiling;
   }
 
   /// For a search that has proved the order itself: adds the next nearest. No offer may follow.
@@ -83,15 +70,73 @@ class Neighbours {
   [[nodiscard]] bool is_wearers(uint32_t rank) const { return mark(rank) > 0; }
   Precise distance(uint32_t rank) { return measure(slot(rank), entries_[rank].precise); }
 
+  /// For rows of floats: the distance in float32, which is also the same on every machine.
+  [[nodiscard]] float float_distance(uint32_t rank) const {
+    const T* row = store_->row(slot(rank));
+    return metric_ == Metric::kEuclidean
+               ? ordered_distance<Metric::kEuclidean, float>(query_, row, store_->features)
+               : ordered_distance<Metric::kManhattan, float>(query_, row, store_->features);
+  }
+
  private:
   static constexpr Precise kUnknown = -1;
 
-  struct Entry {
+  /// An integer estimate is exact, so it is known from the start.
+  struct Measured {
+    Precise precise;
+    Slot slot;
+  };
+
+  struct Estimated {
     Precise precise;
     Estimate estimate;
     Estimate ceiling;
     Slot slot;
   };
+
+  using Entry = ByNumberType<T, Estimated, Measured>;
+
+  void offer_exact(Slot slot, Precise distance) {
+    const auto precedes = [store = store_, slot, distance](const Entry& other) {
+      return distance < other.precise ||
+             (distance == other.precise && store->wins_tie(slot, other.slot));
+    };
+    Entry* const first = entries_;
+    Entry* entry = first + size_;
+    if (size_ < k_) {
+      ++size_;
+    } else if (!precedes(*--entry)) {
+      return;
+    }
+    for (; entry != first && precedes(entry[-1]); --entry) {
+      entry->precise = entry[-1].precise;
+      entry->slot = entry[-1].slot;
+    }
+    entry->precise = distance;
+    entry->slot = slot;
+    if (size_ == k_) bound_ = first[k_ - 1].precise;
+  }
+
+  void offer_estimate(Slot slot, Estimate estimate) {
+    const Estimate ceiling = Arithmetic<T>::ceiling(estimate, store_->features);
+    Precise own = kUnknown;
+    const auto precedes = [&](Entry& other) {
+      if (other.ceiling < estimate) return false;
+      return ceiling < other.estimate || wins_near_tie(slot, own, other);
+    };
+    uint32_t rank = size_;
+    if (size_ < k_) {
+      ++size_;
+    } else if (!precedes(entries_[--rank])) {
+      return;
+    }
+    for (; rank > 0 && precedes(entries_[rank - 1]); --rank) {
+      const Entry& moved = entries_[rank - 1];
+      place(rank, moved.precise, moved.estimate, moved.ceiling, moved.slot);
+    }
+    place(rank, own, estimate, ceiling, slot);
+    if (size_ == k_) bound_ = entries_[k_ - 1].ceiling;
+  }
 
   /// Field by field: copying a just-written entry whole stalls on store forwarding.
   void place(uint32_t rank, Precise precise, Estimate estimate, Estimate ceiling, Slot slot) {
@@ -115,7 +160,6 @@ class Neighbours {
 
   /// A row's precise distance, which is computed once and then kept in `known`.
   Precise measure(Slot slot, Precise& known) const {
-    // An integer estimate is exact, so it is known from the start.
     if (kIsFloat<T> && known == kUnknown) {
       const T* row = store_->row(slot);
       known = metric_ == Metric::kEuclidean

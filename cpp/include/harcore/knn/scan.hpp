@@ -17,14 +17,24 @@ struct ScanBy {
   template <class T, class Rows>
   static void find(const Rows& store, const T* query, Neighbours<T, Rows>& found) {
     // A stream's next neighbours tend to lie near its last, so those give a bound to start from.
-    const uint32_t known = found.size();
+    using Estimate = typename Arithmetic<T>::Estimate;
+    uint32_t known = found.size();
     found.begin(store, query);
-    for (uint32_t rank = 0; rank < known; ++rank) {
-      // An offer moves only the entries before this one.
+    Estimate farthest = 0;
+    for (uint32_t rank = 0; known == found.k() && rank < known; ++rank) {
       const Slot slot = found.slot(rank);
-      if (slot < store.slots()) visit(store, slot, slot + 1, found);
+      if (slot < store.slots() && store.votes(slot)) {
+        const T* row = store.row(slot);
+        farthest = larger(
+            farthest,
+            !WithManhattan || found.metric() == Metric::kEuclidean
+                ? ordered_distance<Metric::kEuclidean, Estimate>(query, row, store.features)
+                : ordered_distance<Metric::kManhattan, Estimate>(query, row, store.features));
+      } else {
+        known = 0;
+      }
     }
-    found.keep_only_bound();
+    if (known == found.k()) found.bound_by(farthest);
     for (Slot slot = 0; slot < store.slots(); slot = store.end_of_run(slot)) {
       visit(store, slot, store.end_of_run(slot), found);
     }

@@ -38,6 +38,11 @@ class Vote {
   template <class Found, class Halve>
   Label count(Found& neighbours, const Halve& halvings) {
     size_ = 0;
+    if constexpr (kIsFloat<T>) {
+      const bool steep = holds_floats() && weights_ == Weights::kSteep && neighbours.size() > 0;
+      const float nearest = steep ? neighbours.float_distance(0) : 0;
+      float_nearest_ = nearest > 0x1p-80F && nearest < 0x1p60F ? nearest : 0;
+    }
     for (uint32_t rank = 0; rank < neighbours.size(); ++rank) {
       tally_of(neighbours.label(rank)).weight += weight_of(neighbours, rank, halvings(rank));
     }
@@ -74,10 +79,7 @@ class Vote {
       if (tally.label >= evidence.classes) continue;
       evidence.costs[tally.label] = -log2_fixed(in_fixed(tally.weight) + rest);
     }
-    const auto nearest = neighbours.distance(0);
-    const auto limit = static_cast<decltype(nearest)>(kFarthestFloat);
-    const int32_t log = holds_floats() ? log2_fixed(static_cast<float>(smaller(nearest, limit)))
-                                       : log2_fixed(static_cast<uint64_t>(nearest));
+    const int32_t log = log_of_nearest(neighbours);
     evidence.log_distance = neighbours.metric() == Metric::kEuclidean ? log / 2 : log;
     evidence.is_wearers = neighbours.is_wearers(0);
   }
@@ -88,7 +90,7 @@ class Vote {
 
  private:
   static constexpr uint32_t kUniformWeight = 32;
-  static constexpr int64_t kFarthestFloat = INT64_MAX;
+  static constexpr double kFarthestFloat = 0x1p63;
 
   [[nodiscard]] bool holds_floats() const { return kIsFloat<T> && type_ == NumberType::kFloat32; }
 
@@ -97,6 +99,17 @@ class Vote {
     const uint32_t full = holds_floats() ? 1 : Arithmetic<int16_t>::kFullWeight;
     const uint32_t scale = (1U << 16) / (weights_ == Weights::kUniform ? kUniformWeight : full);
     return static_cast<uint32_t>(weight * static_cast<Weight>(scale));
+  }
+
+  template <class Found>
+  int32_t log_of_nearest(Found& neighbours) const {
+    if constexpr (kIsFloat<T>) {
+      if (float_nearest_ > 0) return log2_fixed(float_nearest_);
+      if (holds_floats())
+        return log2_fixed(
+            static_cast<float>(smaller<double>(neighbours.distance(0), kFarthestFloat)));
+    }
+    return log2_fixed(static_cast<uint64_t>(neighbours.distance(0)));
   }
 
   Tally& tally_of(Label label) {
@@ -112,6 +125,11 @@ class Vote {
   Weight weight_of(Found& neighbours, uint32_t rank, uint32_t halvings) const {
     if (weights_ == Weights::kUniform) return static_cast<Weight>(kUniformWeight >> halvings);
     if constexpr (kIsFloat<T>) {
+      if (float_nearest_ > 0) {
+        float ratio = smaller(float_nearest_ / neighbours.float_distance(rank), 1.0F);
+        if (neighbours.metric() != Metric::kEuclidean) ratio *= ratio;
+        return (ratio * ratio) * (ratio * ratio) / static_cast<float>(1U << halvings);
+      }
       // A host holds an integer model's rows as floats, and must weigh them as a device does.
       if (type_ != NumberType::kFloat32)
         return weight_in<Arithmetic<int16_t>>(neighbours, rank, halvings);
@@ -140,6 +158,9 @@ class Vote {
 
   Tally* tallies_ = nullptr;
   uint32_t size_ = 0;
+  /// Steep weights need no float64, which most devices lack, while the nearest distance is this
+  /// ordinary float. Otherwise it is zero.
+  float float_nearest_ = 0;
   NumberType type_ = NumberType::kFloat32;
   Weights weights_ = Weights::kUniform;
   TieRule tie_rule_ = TieRule::kNearestNeighbour;

@@ -50,9 +50,11 @@ template <class T>
 /// Whether a dot product with any row within `limit` stays in 32 bits.
 template <class T>
 [[gnu::cold]] bool dot_fits(const T* weights, uint32_t count, uint32_t limit, int32_t bias) {
-  int64_t total = 0;
-  for (uint32_t i = 0; i < count; ++i) total += magnitude<int32_t>(weights[i]);
-  return (total * limit) + magnitude<int64_t>(bias) <= INT32_MAX;
+  // At most 2^14 weights of 2^15.
+  uint32_t total = 0;
+  for (const T* const end = weights + count; weights != end; ++weights)
+    total += static_cast<uint32_t>(magnitude<int32_t>(*weights));
+  return (int64_t{total} * limit) + magnitude<int64_t>(bias) <= INT32_MAX;
 }
 
 inline float squared_distance(const float* a, const float* b, uint32_t count) {

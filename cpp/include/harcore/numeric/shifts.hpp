@@ -67,7 +67,7 @@ struct Rescale {
     return __builtin_expect(within, 1) != 0 ? result : in_64_bits(value, limit);
   }
 
- private:
+  /// The same, with no branch.
   [[nodiscard]] HARCORE_ONE_COPY int32_t in_64_bits(int32_t value, int32_t limit) const {
     const int64_t product = (int64_t{value} - centre) * multiplier;
     return static_cast<int32_t>(saturate<int64_t>(shifted_right(product, shift), limit));

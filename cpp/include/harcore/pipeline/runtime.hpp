@@ -97,8 +97,14 @@ class Runtime {
   [[gnu::cold]] static harcore_status load(void* memory, size_t room, Bytes image,
                                            uint32_t classes) {
     Sections sections;  // NOLINT(*-member-init): filled next
-    harcore_status status = open_model(image, sections);
-    if (status != HARCORE_OK) return status;
+    const harcore_status status = open_model(image, sections);
+    return status == HARCORE_OK ? start(memory, room, image, sections, classes) : status;
+  }
+
+  /// The rest of `load`, once the image has been opened.
+  [[gnu::cold, gnu::noinline]] static harcore_status start(void* memory, size_t room, Bytes image,
+                                                           const Sections& sections,
+                                                           uint32_t classes) {
     uint32_t checksum = 0;
     __builtin_memcpy(&checksum, image.data + sizeof kMagic, sizeof checksum);
     if constexpr (Build::kHasTrees) {
@@ -107,7 +113,7 @@ class Runtime {
     // The first pass only counts, so that a refusal leaves the running model as it is.
     const auto ignore = [](const auto& /*stage*/, uint32_t /*part*/) {};
     Arena arena;
-    status = lay_out(sections, classes, arena, ignore);
+    harcore_status status = lay_out(sections, classes, arena, ignore);
     if (status != HARCORE_OK) return status;
     if (arena.used() > room) return HARCORE_NO_ROOM;
     arena = Arena(memory);
@@ -121,10 +127,13 @@ class Runtime {
   }
 
   /// As `load`, for the image in the export. That has no description, which so stays out of the
-  /// flash of an application that never asks for one.
+  /// flash of an application that never asks for one. It was linked with the code, and so its
+  /// checksum is not checked.
   [[gnu::cold]] static harcore_status init(void* memory, size_t room, Bytes image,
                                            uint32_t classes) {
-    const harcore_status status = load(memory, room, image, classes);
+    Sections sections;  // NOLINT(*-member-init): filled next
+    if (!read_table(image, sections)) return HARCORE_CORRUPT;
+    const harcore_status status = start(memory, room, image, sections, classes);
     if (status == HARCORE_OK) static_cast<Runtime*>(memory)->is_built_in_ = true;
     return status;
   }

@@ -73,20 +73,44 @@ def _board(text: str | None) -> Board | None:
     return Board("your board", *figures)
 
 
+def _other_costs(cost: "Profile") -> dict[str, str]:
+    facts, init = {}, cost.init_instructions
+    if cost.instructions_per_second is not None:
+        facts["each second"] = f"{cost.instructions_per_second:,.0f} instructions"
+    if cost.instructions_sample_by_sample is not None:
+        facts["a sample a call"] = (
+            f"{cost.instructions_sample_by_sample:,.0f} instructions a window"
+        )
+    facts["init"] = f"{init:,} instructions" if init else "too many instructions to count"
+    if cost.state_bytes:
+        facts["saving"] = (
+            f"{cost.saving_stack_bytes:,} bytes of stack with save_with; "
+            f"save needs a buffer of {cost.state_bytes:,}"
+        )
+    optional = cost.optional_flash_bytes.items()
+    return facts | {name: f"{size:,} more bytes of flash if called" for name, size in optional}
+
+
 def _print_cost(cost: "Profile") -> None:
+    from harcore.device.timings import TIMINGS
+
     print(f"Emulated {cost.target}: the host's label for all {len(cost.labels):,} windows.\n")
     figures = {name: list(asdict(stage).values()) for name, stage in cost.stages.items()}
     totals = [cost.instructions, cost.worst_instructions, cost.flash_bytes, cost.ram_bytes]
     flash, ram = (totals[at] - sum(own[at] for own in figures.values()) for at in (2, 3))
-    figures |= {"loading, saving, stack": [None, None, flash, ram], "total": totals}
+    figures |= {"starting, saving, stack": [None, None, flash, ram], "total": totals}
     print_table(
         ("stage", "instructions", "worst", "flash", "RAM"),
         [(name, *("" if n is None else f"{n:,.0f}" for n in own)) for name, own in figures.items()],
     )
+    print()
+    print_facts(_other_costs(cost))
     if cost.exceeds_board:
         print(f"\n{cost.exceeds_board}")
     facts, energy = {}, cost.energy
-    if energy is None:
+    if cost.target not in TIMINGS:
+        print(f"\nThe timings of {cost.target} are not known, so time and energy have no estimate.")
+    elif energy is None:
         print(f"\nNo board is known for {cost.target}. Give --board to estimate time and energy.")
     else:
         print(

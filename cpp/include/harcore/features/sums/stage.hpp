@@ -76,7 +76,7 @@ class SumsStage : public Stage {
     return WindowStage<Value>::is_in(sections) && sections.has(Section::kSums);
   }
 
-  bool read(const Sections& sections, Shape& shape) {
+  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
     if (!sums::read_plan(sections[Section::kSums], shape.input, plan)) return false;
     window_ = shape.input.windows();
     shape.take_features(plan.features, plan.units);

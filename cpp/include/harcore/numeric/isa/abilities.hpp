@@ -34,6 +34,12 @@ inline constexpr bool kDivides = true;
 inline constexpr bool kDivides = false;
 #endif
 
+#if defined(__SOFTFP__) || (defined(__riscv) && !defined(__riscv_flen))
+inline constexpr bool kFloatsAreSoftware = true;
+#else
+inline constexpr bool kFloatsAreSoftware = false;
+#endif
+
 #ifdef __SSE2__
 inline constexpr bool kCompilerVectorisesDots = true;
 #else

@@ -262,6 +262,8 @@ def test_the_guide_runs(run):
 
     assert accuracy("mine.harcore") > accuracy("wrist.harcore")
     assert all(Path(name).stat().st_size for name in ("scores.png", "later.png", "windows.csv"))
+    assert [row["label"] for row in rows_of(Path("fired.csv").read_text())] == ["shake", "flick"]
+    assert len({row["label"] for row in rows_of(Path("sets.csv").read_text())}) == 7
 
 
 def test_help_imports_nothing_heavy():

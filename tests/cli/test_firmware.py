@@ -9,7 +9,7 @@ import harcore
 @pytest.fixture
 def model(watch, run):
     options = {"capacity": 50, "precision": "int16", "min_agreement": 0, "features": "basic"}
-    harcore.train(watch[30:50], **options).save("wrist.harcore")
+    harcore.train(watch[30:50], 128, 64, **options).save("wrist.harcore")
     return "wrist.harcore"
 
 

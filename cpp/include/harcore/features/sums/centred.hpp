@@ -73,7 +73,7 @@ class CentredSums : public Numbers {
     const V* a = slot_of(signals_[pair.a]);
     const V* b = slot_of(signals_[pair.b]);
     if (pair.has_slopes == 0) {
-      out.products = products(a, b);
+      out = {products(a, b), V{}, V{}};
       return;
     }
     const auto sums = sum_each<V, 3>(size_ - 1, [=](size_t i) {

@@ -118,7 +118,7 @@ class ExactSums : public Counts {
     const Edges b = edges_[pair.b];
     const Sum* const own = next_pair_;
     next_pair_ += width_of(pair);
-    out.products = (own[0] * size_) - times(a.total, b.total);
+    out = {(own[0] * size_) - times(a.total, b.total), 0, 0};
     if (pair.has_slopes == 0) return;
     // With a prime for the next sample, these are the sums of a db, and of a' db.
     const Sum earlier = own[1] - widen(a.before * b.first) - own[0] + widen(a.last * b.last);

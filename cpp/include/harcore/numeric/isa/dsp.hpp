@@ -89,15 +89,33 @@ HARCORE_PRIMITIVE Sum add_products(const A*& a, const B*& b, Sum sum) {
   }
 }
 
+// The next function takes every register but the frame pointer. At -Og, GCC must be told which.
+#if defined(__thumb2__) && !defined(__clang__)
+#define HARCORE_HELD_IN(place, variable) register variable asm(place)
+#else
+#define HARCORE_HELD_IN(place, variable) variable
+#endif
+
 /// The same for two aligned rows, which share the loads of `a`. Only this header has it.
 HARCORE_PRIMITIVE void add_products_twice(const int16_t*& a, const int16_t*& b, const int16_t*& c,
                                           uint32_t& with_b, uint32_t& with_c) {
 #define HARCORE_SMLAD_TOO(x, y) "smlad %[other], " x ", " y ", %[other]\n"
-  asm volatile(HARCORE_LOAD_GROUPS HARCORE_EACH_WORD(HARCORE_SMLAD)  //
-               "ldmia %[c]!, {r6, r8, r10, r12}\n" HARCORE_EACH_WORD(HARCORE_SMLAD_TOO)
-               : [a] "+r"(a), [b] "+r"(b), [c] "+r"(c), [sum] "+r"(with_b), [other] "+r"(with_c)
-               :
-               : HARCORE_LOADED, "cc", "memory");
+  HARCORE_HELD_IN("r0", const int16_t* own) = a;
+  HARCORE_HELD_IN("r1", const int16_t* first) = b;
+  HARCORE_HELD_IN("lr", const int16_t* second) = c;
+  HARCORE_HELD_IN("r9", uint32_t sum) = with_b;
+  HARCORE_HELD_IN("r11", uint32_t other) = with_c;
+  asm volatile(
+      HARCORE_LOAD_GROUPS HARCORE_EACH_WORD(HARCORE_SMLAD)  //
+      "ldmia %[c]!, {r6, r8, r10, r12}\n" HARCORE_EACH_WORD(HARCORE_SMLAD_TOO)
+      : [a] "+r"(own), [b] "+r"(first), [c] "+r"(second), [sum] "+r"(sum), [other] "+r"(other)
+      :
+      : HARCORE_LOADED, "cc", "memory");
+  a = own;
+  b = first;
+  c = second;
+  with_b = sum;
+  with_c = other;
 }
 
 template <bool Aligned, class T>

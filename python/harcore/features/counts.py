@@ -46,7 +46,7 @@ def _for_each_channel(given: Any, channels: Sequence[str]) -> list[Any]:
             return values * len(channels) if len(values) == 1 else values
         # Ranges alone go to the sensors that their units suit.
         rules = [("", value) for value in values]
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in rules:
         _, unit = _range_in(value) or (None, None)
         named = [channel for channel in channels if applies_to(key, unit, channel)]

@@ -145,6 +145,5 @@ def _front_end(
         raise ValueError(
             f"The estimator takes {inputs} features, but these are {len(front.names)}."
         )
-    is_named = isinstance(features.channels, list | tuple)
-    channels = features.channels if is_named else numbered_channels(count)
+    channels = numbered_channels(count) if features.channels is None else list(features.channels)
     return replace(front, sensor_units=checked_units(unit_per_count, channels))

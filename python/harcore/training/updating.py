@@ -102,7 +102,7 @@ def train_on_base(
         fitted.decision(trial, front),
         fitted.stillness,
     )
-    if units := checked_units(unit_per_count, len(front.channels)):
+    if units := checked_units(unit_per_count, front.channels, base.units):
         spec = spec.with_(spec[WindowSpec].taking_counts(units))
     return replace(fitted, layout=base.layout).described(spec)
 

@@ -42,8 +42,9 @@ def test_a_loop_of_known_length_is_counted_exactly(name):
     device.start_counting()
     device.call("spin", 1000)
     assert device.instructions.total() == 3 * 1000 + 1
-    # A taken branch refills a Cortex-M's pipeline.
-    assert device.cycles.total() == 3001 + (2 * 1000 if name.startswith("cortex-m") else 0)
+    # A taken branch refills the pipeline. A core whose timings are not known gets no cycles.
+    refill = {"cortex-m0": 2, "cortex-m0plus": 1, "cortex-m3": 2, "cortex-m4": 2}.get(name)
+    assert device.cycles.total() == (0 if refill is None else 3001 + refill * 1000)
 
 
 @pytest.mark.parametrize("target", ["cortex-m0", "cortex-m4", "cortex-a53"])

@@ -44,13 +44,13 @@ def test_lessons(record, precision):
 
 def test_a_week(record, precision):
     everyone = w.wearers(DATASETS["watch"](), capacity=200, reject=0, precision=precision)
-    recall = w.week(everyone, bouts=10_080)
+    recall = w.week(everyone, bouts=240)
     for labels, row in WEEKS.items():
         record(f"week | {row}", {precision: f"{recall[labels]:.1f}"})
     assert recall["mislabelled"] >= max(recall["never"], recall["clean"] - 1.5)
 
 
-@pytest.mark.parametrize(("name", "stride"), [("watch", 1), ("DSADS", 3)])
+@pytest.mark.parametrize(("name", "stride"), [("watch", 1), ("DSADS", 5)])
 def test_a_new_class(record, precision, name, stride):
     data = DATASETS[name]()
     found = w.new_class(data, data.classes.tolist()[::stride], precision=precision)

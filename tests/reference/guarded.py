@@ -66,18 +66,22 @@ class ReferenceGuarded:
 
     def shares(self, x):
         rows, labels, voters = self.stored()
-        trusts = [1.0] * len(self.factory) + [self._weight(row) for row in voters]
         order = 1 if self.metric == "manhattan" else 2
         distances = np.linalg.norm(rows.astype(float) - x, order, axis=1)
         nearest, votes = np.argsort(distances, kind="stable")[: self.k], Counter()
+        named = [labels[i] for i in nearest if i < len(self.factory)]
+        taught = not named or named[0] in [labels[i] for i in nearest if i >= len(self.factory)]
+        trusts = [1.0] * len(self.factory) + [self._weight(row, taught) for row in voters]
         for i in nearest:
             ratio = distances[nearest[0]] / distances[i] if distances[i] else 1
             votes[labels[i]] += trusts[i] * ratio**8
         return {label: vote / votes.total() for label, vote in votes.items()}
 
-    def _weight(self, row):
+    def _weight(self, row, taught):
         if row.label not in self.labels:
             return 2
+        if row.trust > 1 and taught:
+            return 1
         return 1 / 16 if row.agrees else 1 / 4 if row.trust == 1 else 1
 
     def begin(self, label):

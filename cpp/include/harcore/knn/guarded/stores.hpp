@@ -202,7 +202,14 @@ class WearerStore {
 };
 
 /// Whose a row is, and so how much its vote may count: see guarded_vote.
-enum Standing : uint8_t { kFactorys = 0, kOfNewClass, kConfirmed, kUnconfirmed, kAgreeing };
+enum Standing : uint8_t {
+  kFactorys = 0,
+  kOfNewClass,
+  kConfirmed,
+  kUnconfirmed,
+  kAgreeing,
+  kAgreeingAndConfirmed
+};
 
 /// Both stores as one, for a search. The factory's slots come first.
 template <class T>
@@ -233,7 +240,7 @@ struct TwoStores {
     if (slot < factory.size) return kFactorys;
     const Tag& tag = wearer.tag(slot - factory.size);
     if (tag.label >= factory.classes) return kOfNewClass;
-    if (tag.agrees != 0) return kAgreeing;
+    if (tag.agrees != 0) return tag.trust > kAccepted ? kAgreeingAndConfirmed : kAgreeing;
     return tag.trust > kAccepted ? kConfirmed : kUnconfirmed;
   }
 };

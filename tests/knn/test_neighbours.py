@@ -165,3 +165,13 @@ def test_results_do_not_depend_on_batch_size_or_threads(isa):
         np.vstack([knn.predict_proba(X[i : i + 7]) for i in range(0, 700, 7)]) == whole[:700]
     ).all()
     assert [knn.predict_one(x) for x in X[:300]] == knn.predict(X, n_jobs=-1)[:300].tolist()
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(("stored", "features"), [(1100, 48), (4300, 90), (301, 203)])
+def test_a_lone_query_in_a_store_beyond_the_first_cache(isa, metric, stored, features):
+    X = np.random.default_rng(0).random((stored + 8, features), np.float32)
+    X[-1] = X[stored - 1] + 0.01
+    knn = BoundedKNN(stored, 4, "fifo", metric).fit(X[:stored], np.arange(stored) % 3)
+    for query in X[stored:]:
+        assert_exact(knn, query[None])

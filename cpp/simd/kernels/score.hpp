@@ -71,6 +71,12 @@ void score_tiles(size_t words, const int32_t* blocks, const int32_t* queries, co
     tile.begin(blocks, words, first, block_count);
     size_t word = 0;
     do {
+      if constexpr (Queries > 1) {
+        // The next tile, in the order of memory.
+        for (size_t i = 0; i < Blocks; ++i)
+          __builtin_prefetch(blocks +
+                             ((((first + Blocks) * (words + 1)) + (word * Blocks) + i) * kLanes));
+      }
       tile.add_step(queries, words, word);
       word += kWordsPerStep;
     } while (word < words);
@@ -83,6 +89,38 @@ void score_tiles(size_t words, const int32_t* blocks, const int32_t* queries, co
   }
 }
 
+/// A lone query's scores for blocks beyond the first cache. A tile reads eight short runs of memory
+/// at once, which defeats the prefetcher, so this takes one block at a time, in four sums.
+template <Metric M>
+void score_in_order(size_t words, const int32_t* block, const int32_t* query, const Scores& out) {
+  constexpr size_t kSums = 4;
+  const size_t block_count = out.block_count;
+  int32_t* const rows = out.rows;
+  for (size_t first = 0; first < block_count; first += kStripeBlocks) {
+    auto least = splat<I32>(kNoScore);
+    for (size_t b = first; b < first + kStripeBlocks; ++b) {
+      auto total = splat<I32>(kNoScore);
+      if (b < block_count) {
+        ScoreTile<M, 1, 1> parts[kSums] = {};
+        for (auto& part : parts) part.block[0] = block;
+        size_t word = 0;
+        for (; word + (kSums * kWordsPerStep) <= words; word += kSums * kWordsPerStep) {
+#pragma GCC unroll 4
+          for (size_t i = 0; i < kSums; ++i)
+            parts[i].add_step(query, words, word + (i * kWordsPerStep));
+        }
+        for (; word < words; word += kWordsPerStep) parts[0].add_step(query, words, word);
+        total = load<I32>(block);
+        for (const auto& part : parts) total += part.sums[0][0];
+        block += (words + 1) * kLanes;
+      }
+      store(total, rows + (b * kLanes));
+      least = Min{}(least, total);
+    }
+    store(least, out.minima + (first / kStripeBlocks * kLanes));
+  }
+}
+
 template <Metric M>
 void score_queries(size_t words, const int32_t* blocks, const int32_t* queries, size_t count,
                    const Scores* out) {
@@ -90,9 +128,17 @@ void score_queries(size_t words, const int32_t* blocks, const int32_t* queries, 
   for (; q + kQueryTile <= count; q += kQueryTile) {
     score_tiles<M, kQueryTile, kBlockTile>(words, blocks, queries + (q * words), out + q);
   }
-  // A lone query takes a whole stripe, for enough independent sums to hide the latency.
+  constexpr size_t kFirstCacheBytes = 48 * size_t{1024};
+  // With narrower vectors the tile was measured to be as quick.
+  const bool streams =
+      kLanes == 16 && words >= 12 && out->block_count * words * sizeof(I32) > kFirstCacheBytes;
   for (; q < count; ++q) {
-    score_tiles<M, 1, kStripeBlocks>(words, blocks, queries + (q * words), out + q);
+    if (streams) {
+      score_in_order<M>(words, blocks, queries + (q * words), out[q]);
+    } else {
+      // A whole stripe at once, for enough independent sums to hide the latency.
+      score_tiles<M, 1, kStripeBlocks>(words, blocks, queries + (q * words), out + q);
+    }
   }
 }
 

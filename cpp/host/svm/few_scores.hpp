@@ -16,7 +16,7 @@ namespace harcore::host {
 /// rounds differently from the core, which is therefore asked about any row whose label is in
 /// doubt.
 class FewScores {
-  static constexpr uint32_t kMostScores = 17;
+  static constexpr uint32_t kMostScores = 12;
   static constexpr size_t kGroup = simd::kGroupQueries;
 
  public:

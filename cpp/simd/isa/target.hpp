@@ -8,6 +8,14 @@ namespace harcore::simd::HARCORE_TARGET {
 
 HARCORE_KERNEL_INLINE F32 absolute(F32 v) { return as<F32>(as<I32>(v) & INT32_MAX); }
 
+/// Keeps a loaded vector in a register. For x86, GCC would load it again in each instruction.
+HARCORE_KERNEL_INLINE F32 loaded_once(F32 v) {
+#ifdef __AVX__
+  __asm__("" : "+v"(v));
+#endif
+  return v;
+}
+
 /// A vector's worth of floats if there are that many; else the `count` that there are, and zeros.
 HARCORE_KERNEL_INLINE F32 load_up_to(const float* from, size_t count) {
   return count >= kLanes ? load<F32>(from) : load_first(from, static_cast<uint32_t>(count));

@@ -54,7 +54,7 @@ HARCORE_KERNEL_INLINE size_t multiply_four_along(const float* weights, size_t st
                           read(rows[3] + i)};
 #pragma GCC unroll 8
     for (size_t o = Outputs; o > 0; --o) {
-      const F32 own = load<F32>(weights + ((o - 1) * stride) + i);
+      const F32 own = loaded_once(load<F32>(weights + ((o - 1) * stride) + i));
 #pragma GCC unroll 4
       for (size_t r = 0; r < 4; ++r) {
         const F32 value = IsFirst && o == 1 ? absolute(values[r]) : values[r];
@@ -64,12 +64,7 @@ HARCORE_KERNEL_INLINE size_t multiply_four_along(const float* weights, size_t st
   };
   size_t i = 0;
   for (; i + kLanes <= features; i += kLanes) {
-    if constexpr (!IsFirst) {
-      // These rows are in the cache by now, so the next four can be fetched meanwhile.
-      for (size_t r = 0; r < 4; ++r)
-        __builtin_prefetch(rows[3] + features + (4 * i) + (r * kLanes), 0, 2);
-    }
-    add(i, [](const float* from) { return load<F32>(from); });
+    add(i, [](const float* from) { return loaded_once(load<F32>(from)); });
   }
   if (i < features) add(i, [=](const float* from) { return load_up_to(from, features - i); });
 #pragma GCC unroll 8

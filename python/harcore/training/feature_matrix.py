@@ -27,6 +27,8 @@ from harcore.training.windows import bout_lengths, choose_window, labelled_windo
 _FLOAT_ROUNDING = 2.0**-21
 #: An integer feature is of use if it is within this many deviations of the float one.
 _MOST_ERROR = 0.5
+#: More turned copies than this are not kept, as memory then matters more than their time.
+_MOST_BYTES_KEPT = 32 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +150,9 @@ class FeatureMatrix:
         key, last = (rows.tobytes(), seed), self.__dict__.get("_turned")
         if last is None or last[0] != key:
             found = turned_features(self.front_end, self.layout, self.windows[rows], seed)
-            last = self.__dict__["_turned"] = key, found
+            last = key, found
+            if found is None or found.nbytes <= _MOST_BYTES_KEPT:
+                self.__dict__["_turned"] = last
         return cast(Floats | None, last[1])
 
     def __getstate__(self) -> dict[str, Any]:

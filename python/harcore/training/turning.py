@@ -38,8 +38,12 @@ def turned_features(
             extractor, WindowStack(signals, windows.sources, windows.starts, front.size), 1
         )
     stride = _VALUES_AT_ONCE // (windows.shape[1] * windows.shape[2]) + 1
-    parts = (np.asarray(windows[at : at + stride]) for at in range(0, len(windows), stride))
-    return np.concatenate([extract(extractor, _turned(p, turnable, random), 1) for p in parts])
+    none = extract(extractor, windows[:0], 1)
+    features = np.empty((len(windows), none.shape[1]), none.dtype)
+    for at in range(0, len(windows), stride):
+        turned = _turned(np.asarray(windows[at : at + stride]), turnable, random)
+        features[at : at + stride] = extract(extractor, turned, 1)
+    return features
 
 
 def placement_spec(front: FrontEnd, layout: Layout, windows: Stack) -> PlacementSpec | None:

@@ -5,6 +5,7 @@ import sys
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import harcore
@@ -25,6 +26,20 @@ import harcore
 harcore.load(sys.argv[1]).push(numpy.zeros((200, 6)))
 print(time.perf_counter() - start)
 """
+#: 36 recordings of 44 s: about 2,000 windows, and a turned copy of each.
+WIDE_TRAIN = """
+import sys, time, numpy, harcore, scipy.cluster.vq, scipy.spatial.transform
+count, random = int(sys.argv[1]), numpy.random.default_rng(0)
+names = [f"at{c // 6}_{('acc', 'gyro')[c // 3 % 2]}_{'xyz'[c % 3]}" for c in range(count)]
+sizes, (subjects, labels) = random.uniform(0.5, 2, (6, count)), divmod(numpy.arange(36), 6)
+signals = [numpy.float32(random.normal(0, sizes[label], (2200, count))) for label in labels]
+data = harcore.Recordings.from_arrays(signals, labels, subjects, rate=50, channels=names)
+start = time.process_time()
+harcore.train(data)
+peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+print(time.process_time() - start, int(peak) / 1024)
+"""
+UNIT = 2.0**-9
 
 
 @cache
@@ -99,6 +114,53 @@ def test_push(measure, tmp_path, chunk, name):
     answers.assert_same_labels(np.concatenate(list(map(push, chunks))), expected)
     case = f"push | {chunk:,} at a time"
     measure(case, name, len(samples) // STEP, lambda: (lambda: list(map(push, chunks)),))
+
+
+@cache
+def counting_model():
+    return harcore.train(watch()[::5], WINDOW, STEP, unit_per_count=UNIT).to_bytes()
+
+
+def each_row(frame):
+    return [frame[at : at + 1] for at in range(len(frame))]
+
+
+ONE_SAMPLE = {
+    "`push`, float32 array": lambda counts: list(np.float32(counts * UNIT)),
+    "`push`, list": lambda counts: (counts * UNIT).tolist(),
+    "`push`, one-row DataFrame": lambda counts: each_row(
+        pd.DataFrame(counts * UNIT, columns=watch().channels)
+    ),
+    "`push_counts`, int16 array": list,
+    "`push_counts`, list": np.ndarray.tolist,
+}
+
+
+@pytest.mark.parametrize("way", ONE_SAMPLE)
+def test_one_sample_a_call(measure, way):
+    counts = np.rint(watch()[1].samples[:1280] / UNIT).astype(np.int16)
+    model, given = harcore.Model.from_bytes(counting_model()), ONE_SAMPLE[way](counts)
+    expected = harcore.Model.from_bytes(counting_model()).push_counts(counts)
+    push = model.push_counts if "counts" in way else model.push
+    answers.assert_same_labels(np.concatenate(list(map(push, given))), expected)
+    measure(
+        f"small calls | {way}", "harcore", len(given), lambda: (lambda: list(map(push, given)),)
+    )
+
+
+def test_one_short_recording(measure):
+    model, samples = harcore.Model.from_bytes(counting_model()), watch()[1].samples[:300]
+    layout = {"rate": model.rate, "channels": model.channels, "units": model.units}
+    call = model.predict_recordings, harcore.Recordings.from_arrays(samples, **layout)
+    found = measure("small calls | `predict_recordings`, 300 samples", "harcore", 1, lambda: call)
+    answers.assert_same_labels(found.labels, model.push(samples))
+
+
+@pytest.mark.parametrize("channels", [60, 120, 300])
+def test_train_on_many_channels(record, channels):
+    seconds, megabytes = map(float, run(sys.executable, "-c", WIDE_TRAIN, str(channels)).split())
+    cells = {"Seconds": f"{seconds:.1f}", "Peak, MB": f"{megabytes:,.0f}"}
+    record(f"train by channels | {channels}", cells)
 
 
 @pytest.mark.parametrize("job", ["kNN", *ESTIMATORS, "basic", "standard", "uci"])

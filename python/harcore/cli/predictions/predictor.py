@@ -217,10 +217,10 @@ class LogPredictor:
             yield part
             done += len(labels)
             time, codes, offset = time[spent:], codes[spent:], offset + spent
-        last = self._learner.end_recording()
+        unended = self._learner.end_recording()
         if part is not None and self.finds_events and not self._offline:
             arrays = {n: v[:0] for n, v in vars(part).items() if isinstance(v, np.ndarray)}
-            ended, times = self._timed(last, changes, True)
+            ended, times = self._timed(unended, changes, True)
             nothing: dict[str, Any] = arrays | {
                 "first": done,
                 "events": ended,

@@ -25,7 +25,8 @@ class PlacementSpec(Spec):
     def channel_signs(self, placement: Sequence[int]) -> Array:
         device, axes = self.rules.T
         takes = axes[:, None] >> np.arange(3) & 1
-        return np.prod(np.reshape(placement, (-1, 3))[device] ** takes, axis=1, dtype=np.float32)
+        signs = np.reshape(placement, (-1, 3))[device] ** takes
+        return np.asarray(signs.prod(axis=1), np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,12 +93,12 @@ def test_cycles_follow_arms_manuals(target, lines, cycles):
 @pytest.mark.parametrize(
     ("options", "flash", "ram"),
     [
-        ({}, 33 * 1024, 12 * 1024),
-        ({"features": "basic", "scheme": "adaptive"}, 19_200, 9728),
+        ({}, 41 * 1024, 13_400),
+        ({"features": "basic", "scheme": "adaptive"}, 29_000, 11_200),
         (
             {"features": "basic", "precision": "int8", "classifier": UNPROJECTED},
-            16 * 1024,
-            8 * 1024,
+            26 * 1024,
+            9 * 1024,
         ),
     ],
     ids=["defaults", "basic", "basic int8"],

@@ -61,10 +61,15 @@ def build_firmware(model_path, folder):
     return labels
 
 
+def has_state(name):
+    """SAM runs only on the host."""
+    return "knn" in name and "sam" not in name
+
+
 def save_missing():
     for model_path in FOLDER.glob(f"v{_core.FORMAT_VERSION}-knn-*.harcore"):
         path = model_path.with_suffix(".state")
-        if path.exists():
+        if path.exists() or not has_state(path.stem):
             continue
         with tempfile.TemporaryDirectory() as folder:
             labels = build_firmware(model_path, Path(folder))

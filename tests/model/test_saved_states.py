@@ -4,7 +4,7 @@ import pytest
 
 from harcore import _core
 from tests.model.saved_models import FOLDER, recipes
-from tests.model.saved_states import AFTERWARDS, build_firmware
+from tests.model.saved_states import AFTERWARDS, build_firmware, has_state
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.state")), ids=lambda path: path.stem)
@@ -16,5 +16,5 @@ def test_todays_export_restores_a_state_saved_earlier_and_gives_the_same_labels(
 
 
 def test_the_present_format_has_a_state_of_each_kind_of_knn():
-    names = [f"v{_core.FORMAT_VERSION}-{name}.state" for name in recipes() if "knn" in name]
+    names = [f"v{_core.FORMAT_VERSION}-{name}.state" for name in recipes() if has_state(name)]
     assert [name for name in names if not (FOLDER / name).is_file()] == []

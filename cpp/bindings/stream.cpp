@@ -16,7 +16,6 @@ namespace harcore::bindings {
 namespace {
 
 using host::Model;
-using host::Rows;
 
 constexpr uint32_t kValuesOnStack = 128;
 
@@ -93,25 +92,24 @@ enum class Call : uint8_t { kPush, kPushCounts, kPushDeciding };
 /// the windows' decisions for kPushDeciding, or else their codes, or False if no window ended.
 template <Call Which>
 py::object push(Model& model, PyObject* const* arguments) {
-  std::array<double, kValuesOnStack> listed;   // NOLINT(*-member-init): filled as far as it is read
-  std::array<int16_t, kValuesOnStack> counts;  // NOLINT(*-member-init): likewise
+  std::array<double, kValuesOnStack> listed;  // NOLINT(*-member-init): filled as far as it is read
   std::optional<PlainArray> array = plain_array(arguments[0]);
   if (!array) array = listed_sample(arguments[0], listed);
   const Label label = label_from(arguments[1]);
   const uint32_t channels = model.shape().channels;
   if (!array || channels == 0 || array->width != channels) return py::none();
 
-  host::Samples samples{array->as_rows(), nullptr};
+  std::vector<Decision> decided;
   if constexpr (Which == Call::kPushCounts) {
-    samples = {{nullptr, nullptr, array->count, channels}, as_counts(*array, counts)};
-    if (samples.counts == nullptr || model.shape().input.unit_per_count == nullptr) {
-      return py::none();
-    }
+    std::array<int16_t, kValuesOnStack> spare;  // NOLINT(*-member-init): likewise
+    const int16_t* counts = as_counts(*array, spare);
+    if (counts == nullptr || model.shape().input.unit_per_count == nullptr) return py::none();
+    decided = decisions_of(model, {{nullptr, nullptr, array->count, channels}, counts}, label);
   } else {
     if (!array->is_real()) return py::none();
-    model.check_samples(samples.reals);
+    model.check_samples(array->as_rows());
+    decided = decisions_of(model, {array->as_rows(), nullptr}, label);
   }
-  const std::vector<Decision> decided = decisions_of(model, samples, label);
   if constexpr (Which == Call::kPushDeciding) return decision_rows(decided);
   if (decided.empty()) return py::bool_(false);
   return codes_of(model, decided);

@@ -29,7 +29,7 @@ class FewScores {
   FewScores(const simd::Kernels& kernels, const Linear<float>& core)
       : kernels_(&kernels),
         core_(core),
-        stride_((core.features + simd::kMaxLanes - 1) / simd::kMaxLanes * simd::kMaxLanes),
+        stride_((size_t{core.features} + simd::kMaxLanes - 1) / simd::kMaxLanes * simd::kMaxLanes),
         weights_(stride_ * (core.scores() + 1)) {
     float* largest = weights_.data();
     std::fill_n(largest, weights_.size(), 0.0F);
@@ -100,7 +100,7 @@ class FewScores {
       const float bias = core_.bias[i];
       for (size_t row = 0; row < count; ++row) {
         const float sum = sums[row] + bias;
-        winner[row] = std::max(winner[row], -static_cast<int32_t>(sum > best[row]) & i);
+        winner[row] = std::max(winner[row], static_cast<int32_t>(sum > best[row]) * i);
         second[row] = std::max(second[row], std::min(sum, best[row]));
         best[row] = std::max(best[row], sum);
       }

@@ -16,6 +16,7 @@ from bench.test_compiled import ESTIMATORS, fitted
 from bench.test_knn import fitted as fitted_knn
 from bench.workloads import Workload
 from harcore.features.projection import fit_projection
+from tests.plain import PLAIN
 from tests.programs import run, tool
 
 WINDOW, STEP = 128, 64
@@ -53,11 +54,11 @@ def windows_of(samples):
 
 def with_the_c_api(model, folder):
     """An export's `push`, built for this machine, whose kernels are the plain ones."""
-    harcore.export(model, folder)
+    harcore.export(model, folder, prebuilt=False)
     flags = ["-O2", "-std=c++17", "-fno-math-errno", "-shared", "-fPIC", "-I", folder / "include"]
     run(tool("g++"), *flags, *folder.glob("*.cpp"), "-o", folder / "model.so")
     library, memory = ctypes.CDLL(str(folder / "model.so")), (ctypes.c_uint64 * 2**16)()
-    assert library.model_init(memory) == 0
+    assert library.model_init_into(memory, ctypes.c_size_t(2**19), ctypes.c_size_t(16)) == 0
     labels, written = np.empty(2**16, np.uint16), ctypes.c_size_t()
     outputs = labels.ctypes, ctypes.c_size_t(len(labels)), ctypes.byref(written)
 
@@ -70,7 +71,7 @@ def with_the_c_api(model, folder):
 
 
 def with_numpy(model):
-    """The default recipe: `standard`, the projection, and five neighbours at 1 / distance⁴."""
+    """The adaptive recipe: `standard`, the projection, and five neighbours at 1 / distance⁴."""
     stored, labels = model.stored()
     knn = Numpy(stored, model.classes_.searchsorted(labels), 5, "euclidean")
     one_hot = np.eye(len(model.classes_), dtype=np.float32)[knn.label_array]
@@ -99,7 +100,8 @@ def with_numpy(model):
 @pytest.mark.parametrize("name", ["harcore", "harcore int16", "harcore C API", "numpy"])
 @pytest.mark.parametrize("chunk", [1, STEP, 64_000])
 def test_push(measure, tmp_path, chunk, name):
-    model = harcore.train(watch(), precision="int16" if "int16" in name else "float32")
+    precision = "int16" if "int16" in name else "float32"
+    model = harcore.train(watch(), WINDOW, STEP, scheme="adaptive", precision=precision, **PLAIN)
     samples = np.concatenate([recording.samples for recording in watch()])
     samples = samples[: 6400 if chunk == 1 else 64_000]
     push = model.push

@@ -38,7 +38,8 @@ def test_train_is_a_projection_and_then_the_knn(watch):
         Projection(), BoundedKNN(500, 5, weights="personal", prototypes="cluster")
     )
     expected = parts.fit(X.astype(float), windows.y).predict(X)
-    assert (harcore.train(watch, scheme="adaptive").predict(X) == expected).mean() > 0.999
+    trained = harcore.train(watch, windows.size, scheme="adaptive", augment=False)
+    assert (trained.predict(X) == expected).mean() > 0.999
     assert (harcore.compile(parts).predict(X) == expected).mean() > 0.999
 
 

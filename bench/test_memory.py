@@ -34,7 +34,6 @@ def test_memory_is_within_budget_and_flat(record, workload):
     grown = resident_pages() - pages
     budget = 1.4 * X.size * 4 + 64 * 1024
     cells = {"`nbytes`": f"{knn.nbytes:,}", "`host_nbytes`": f"{held:,}"}
-    cells |= {"Share of budget": f"{held / budget:.0%}", "Pages gained": str(grown)}
-    record(f"memory | {workload}", cells)
+    record(f"memory | {workload}", cells | {"Pages gained": str(grown)})
     assert knn.host_nbytes == held <= budget
     assert grown <= 16

@@ -59,7 +59,8 @@ def train(
             them, and is the default for recordings. "adaptive" trusts every label, and is the
             default for a table or an index. The others are those of `BoundedKNN`.
         metric: "euclidean", the default, or "manhattan".
-        weights: How the votes count: "personal", the default, "uniform" or "distance".
+        weights: How the votes count: "steep", the default if guarded; "personal", the default
+            otherwise; "uniform" or "distance".
         prototypes: How the windows are reduced to `capacity`: "cluster", the default, or "sample".
         projection: The dimensions to project the features to: by default 24, or 0 for a
             `BoundedKNN`. With 0, each is only scaled to [0, 1].

@@ -22,5 +22,7 @@ def test_links_lead_to_a_page_and_heading():
     for page in PAGES:
         for path, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
             text = (page.parent / (path or page.name)).read_text("latin-1").lower()
-            headings = [title.replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", text)]
+            # As on GitHub, an anchor is its heading without the punctuation.
+            titles = [re.sub(r"[^\w -]", "", title) for title in re.findall(r"(?m)^#+ (.*)", text)]
+            headings = [title.replace(" ", "-") for title in titles]
             assert not anchor or anchor in headings, f"{page.name}: {path}#{anchor}"

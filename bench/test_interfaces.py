@@ -58,7 +58,7 @@ def with_the_c_api(model, folder):
     flags = ["-O2", "-std=c++17", "-fno-math-errno", "-shared", "-fPIC", "-I", folder / "include"]
     run(tool("g++"), *flags, *folder.glob("*.cpp"), "-o", folder / "model.so")
     library, memory = ctypes.CDLL(str(folder / "model.so")), (ctypes.c_uint64 * 2**16)()
-    assert library.model_init_into(memory, ctypes.c_size_t(2**19), ctypes.c_size_t(16)) == 0
+    assert library.model_init_into(memory, ctypes.c_size_t(ctypes.sizeof(memory)), 16) == 0
     labels, written = np.empty(2**16, np.uint16), ctypes.c_size_t()
     outputs = labels.ctypes, ctypes.c_size_t(len(labels)), ctypes.byref(written)
 

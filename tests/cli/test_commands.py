@@ -94,3 +94,7 @@ def test_bad_input_prints_one_message_and_writes_nothing(run, tmp_path, argument
     assert message in printed
     assert printed.count("\n") == 1
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("notes.txt", "mine")]
+
+
+def test_the_version_is_printed(run):
+    assert run("--version").strip() == harcore.__version__

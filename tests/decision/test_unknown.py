@@ -110,3 +110,12 @@ def test_unknown_is_of_the_classes_kind_or_their_null_class(labels, given, unkno
 def test_an_ambiguous_unknown_is_refused(labels, given, message):
     with pytest.raises(ValueError, match=message):
         harcore.train(tones(labels=labels), unknown=given)
+
+
+def test_unknown_cannot_be_confirmed_as_an_activity(trained, watch):
+    model = trained()
+    shown = model.push(np.concatenate([watch[0].samples, np.zeros((250, 6))]))[-1]
+    with pytest.raises(ValueError, match="cannot be confirmed"):
+        model.learn_last(shown)
+    assert shown == "unknown"
+    assert shown not in model.classes_

@@ -6,7 +6,7 @@ import sys
 import warnings
 from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -35,6 +35,21 @@ def _group(package: ModuleType, summary: str | None) -> typer.Typer:
 app = _group(
     commands, "Activity recognition from wearable sensors that keeps learning, in fixed memory."
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(import_module("harcore").__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _options(command: Any, arguments: list[str]) -> set[str]:

@@ -226,6 +226,14 @@ class Model(Teachable):
         labels, _, nothing = self._outputs
         return nothing if codes is False and labels is self._labels else self._outputs_of(codes)
 
+    def _require_teachable(self, label: Any) -> None:
+        if self._decides and label not in self._labels.codes and label == self.unknown:
+            # Confirming what the screen shows after a set would rename the activity itself.
+            raise ValueError(
+                f"{label!r} is what the model says of motion that it rejects, so it cannot be "
+                "confirmed. Give the activity's label, such as that of the last event."
+            )
+
     def pop_events(self) -> Events:
         """Takes the events of the pushed stream that have ended since the last call.
 

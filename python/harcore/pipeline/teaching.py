@@ -76,8 +76,8 @@ class Teachable(Learner):
                 By default it is the whole `history`. It stops at the last `reset`.
 
         Raises:
-            ValueError: The scheme is not "guarded", `seconds` is more than `history`, or no window
-                has ended since the last `reset`.
+            ValueError: The scheme is not "guarded", `seconds` is more than `history`, no window
+                has ended since the last `reset`, or the label is an `unknown` that is no class.
 
         Examples:
             >>> import numpy as np, harcore
@@ -107,7 +107,11 @@ class Teachable(Learner):
             )
         if Section.HISTORY_STATE not in self._engine.state():
             raise ValueError("No window has ended since the last reset. Push the samples first.")
+        self._require_teachable(label)
         self._engine.learn_last(self._code_of(label), samples)
+
+    def _require_teachable(self, label: Any) -> None:
+        """Raises if `learn_last` must not take this label."""
 
     @property
     def last_taught(self) -> Taught:

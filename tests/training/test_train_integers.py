@@ -94,14 +94,14 @@ def test_one_count_of_a_coarse_sensor_is_not_flat():
 
 @pytest.mark.parametrize("precision", ["int16", "int8"])
 @pytest.mark.parametrize("classifier", ["knn", "linear-svm", "rbf-svm", "forest"])
-@pytest.mark.parametrize(("classes", "length"), [(2, 119), (5, 119), (5, 300), (10, 119)])
+@pytest.mark.parametrize(("classes", "length"), [(2, 119), (5, 119), (5, 300), (10, 119), (10, 40)])
 def test_ten_short_recordings_are_enough(watch, precision, classifier, classes, length):
     signals = [recording.samples[:length] for recording in watch[:10]]
     recordings = harcore.Recordings.from_arrays(signals, list(np.arange(10) % classes), rate=50)
     model = harcore.train(recordings, classifier=classifier, precision=precision)
     assert model.precision == precision
     # With one window of each class, none can be held out.
-    assert model.agreement is None if classes == 10 else 0 <= model.agreement <= 1
+    assert model.agreement is None if length == 40 else 0 <= model.agreement <= 1
 
 
 def test_a_model_that_integers_ruin_is_refused():

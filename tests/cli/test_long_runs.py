@@ -23,7 +23,7 @@ def test_compare_prints_a_table_and_never_replaces_an_earlier_run(run, watch, tm
     expected = harcore.compare(watch, families="knn", precisions="int16", folds=2, tuning="none")
     assert f"Best: {expected.best.name}" in printed
     assert [entry["scores"] for entry in result["entries"]] == [
-        e.scores.to_dict() for e in expected
+        e.scores.by_fold() for e in expected
     ]
     assert result["files"][0] == "comparison-2/best.harcore"
     assert (tmp_path / "comparison/best.harcore").read_bytes() == expected.best.model.to_bytes()
@@ -31,8 +31,10 @@ def test_compare_prints_a_table_and_never_replaces_an_earlier_run(run, watch, tm
 
 
 def test_compare_takes_logs_and_its_winner_predicts_them(run, tmp_path):
-    for subject, activity in product("abc", logs.ACTIVITIES):
-        (tmp_path / f"{subject}-{activity}.csv").write_text(logs.plain_log(activity))
+    for (subject, start), activity in product(
+        {"a": 0, "b": 0.013, "c": 0.027}.items(), logs.ACTIVITIES
+    ):
+        (tmp_path / f"{subject}-{activity}.csv").write_text(logs.plain_log(activity, start=start))
     printed = run("compare", "{subject}-{label}.csv", "--rate", 25, "--family", "linear-svm")
     assert "3 folds. Each fold is scored on people" in printed
     assert harcore.load(tmp_path / "comparison/best.harcore").rate == 25

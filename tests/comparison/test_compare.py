@@ -19,7 +19,7 @@ from harcore.comparison.fitting import Fitter, thinned
 from harcore.deep import CNN
 from harcore.evaluation.splits import Protocol
 from harcore.training.feature_matrix import FeatureMatrix
-from tests.made_up import tones
+from tests.made_up import routine, tones
 from tests.reference.scores import by_sample, measures
 
 DATA = tones()
@@ -221,7 +221,8 @@ def test_a_new_family_is_compared_with_no_more_than_its_description(monkeypatch)
 
 
 def test_integers_that_change_more_labels_than_was_asked_cannot_win():
-    found = harcore.compare(DATA, 32, families="forest", folds=2, min_agreement=1)
+    alike = routine([(label, 400) for label in "abcde"], subjects=4, noise=3)
+    found = harcore.compare(alike, 32, families="forest", folds=2, min_agreement=1)
     assert any(result.agreement < 1 for result in found)
     assert all(("agreement" in result.violations) == (result.agreement < 1) for result in found)
 

@@ -38,12 +38,13 @@ def test_a_network_is_ranked_but_cannot_win_on_a_microcontroller(free):
 
 
 def test_the_winner_keeps_to_the_flash_and_ram(free):
-    small, large = (free[f"lda {precision}"].device for precision in ("int16", "float32"))
-    assert small.ram_bytes < large.ram_bytes
     options = OPTIONS | {"estimators": {"lda": LinearDiscriminantAnalysis()}}
-    found = harcore.compare(DATA, 32, flash=small.flash_bytes, ram=small.ram_bytes, **options)
-    assert found.best.name == "lda int16"
-    assert "RAM" in found["lda float32"].violations
+    for limit, word in (("flash", "flash"), ("ram", "RAM")):
+        sizes = {n: getattr(free[n].device, f"{limit}_bytes") for n in ("lda int16", "lda float32")}
+        small, large = sorted(sizes, key=sizes.get)
+        found = harcore.compare(DATA, 32, **{limit: sizes[small]}, **options)
+        assert found.best.name == small
+        assert found[large].violations == (word,)
     none = harcore.compare(DATA, 32, flash=100, **options)
     assert (none.best, {result.violations for result in none}) == (None, {("flash",)})
 

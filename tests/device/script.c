@@ -83,9 +83,18 @@ static harcore_status run(const Call* call, void* out, size_t* size) {
       return news(out, size);
     case kLearnLast:
       return any_learn_last(model, (harcore_label)call->label, call->count);
-    case kLastTaught:
-      *size = sizeof(harcore_taught);
-      return any_last_taught(model, out);
+    case kLastTaught: {
+      /* Field by field, as the struct's padding may hold anything. */
+      harcore_taught taught = {0};
+      const harcore_status status = any_last_taught(model, &taught);
+      uint32_t* words = out;
+      words[0] = taught.label;
+      words[1] = taught.learned;
+      words[2] = taught.held;
+      words[3] = taught.dropped;
+      *size = 4 * sizeof *words;
+      return status;
+    }
     case kUndo:
       return any_undo(model);
     case kForget:

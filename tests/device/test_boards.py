@@ -71,7 +71,7 @@ def test_the_largest_model_that_is_said_to_fit_runs_in_the_boards_own_memory(tmp
     ],
 )
 def test_profile_gives_battery_life_only_on_a_board_that_holds_the_model(watch, board, short_of):
-    model = harcore.train(watch[30:50], capacity=400, features="basic")
+    model = harcore.train(watch[30:50], 128, capacity=400, features="basic")
     cost = harcore.profile(model, None, "cortex-m0", samples=watch[0].samples[:130], board=board)
     assert re.findall("RAM|flash", cost.exceeds_board or "") == short_of
     assert (cost.energy.battery_days is None) == bool(short_of)

@@ -18,6 +18,7 @@ from harcore.evaluation.splits import new_wearer_splits, with_personalising
 from harcore.training.feature_matrix import FeatureMatrix
 from tests import real_data
 from tests.made_up import routine, tones
+from tests.plain import PLAIN
 from tests.reference.scores import by_sample
 
 
@@ -179,6 +180,8 @@ def test_it_takes_every_argument_of_train():
     data = tones(3)
     given = harcore.evaluate(**defaults | {"data": data})
     assert given.to_dict() == harcore.evaluate(data).to_dict()
+    with pytest.raises(ValueError, match="may have met"):
+        harcore.evaluate(data, base=harcore.train(data))
 
 
 def test_a_folds_model_is_the_one_that_train_gives_with_those_options():
@@ -231,7 +234,7 @@ def test_personalising_helps_on_real_data(data, before, after):
     papers = harcore.BoundedKNN(100, scheme="ss6")
     data = data()
     window = min(128, max(map(len, data))) if isinstance(data, Recordings) else None
-    result = harcore.evaluate(data, window, features="basic", classifier=papers)
+    result = harcore.evaluate(data, window, features="basic", classifier=papers, **PLAIN)
     assert result.split == "subject"
     assert before < result.before < result.after - 0.03
     assert after < result.after

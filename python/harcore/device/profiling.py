@@ -123,7 +123,7 @@ def profile(
     Examples:
         >>> import harcore
         >>> watch = harcore.datasets.load_watch()
-        >>> model = harcore.train(watch, capacity=100, precision="int16")
+        >>> model = harcore.train(watch, 128, capacity=100, precision="int16")
         >>> cost = harcore.profile(model, samples=watch[0].samples[:640])
         >>> len(cost.labels), cost.ram_bytes < 16 * 1024, cost.exceeds_board
         (9, True, None)

@@ -78,8 +78,8 @@ def evaluate(
         The pooled `scores`, and the accuracy `before` and `after` personalising, with each fold's.
 
     Raises:
-        ValueError: If an argument is invalid, a fold has no window to train on, or an integer
-            model falls short of `min_agreement`.
+        ValueError: If an argument is invalid, a `base` is given, a fold has no window to train on,
+            or an integer model falls short of `min_agreement`.
 
     Examples:
         >>> import harcore
@@ -89,6 +89,8 @@ def evaluate(
         ([1, 2, 3], True)
     """
     whole_number("curve_steps", curve_steps, 1, 1000)
+    if options.pop("base", None) is not None:
+        raise ValueError("A base may have met the people who are held out. Evaluate without base=.")
     recipe = Recipe.of(
         classifier, precision=precision, random_state=random_state, **options, capacity=capacity
     )

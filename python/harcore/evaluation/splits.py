@@ -142,8 +142,9 @@ def require_trainable(index: WindowIndex, splits: list[Split]) -> list[Split]:
         if not _can_train(index, split):
             raise ValueError(
                 f"Too little data: held out by {split.held_out}, fold {split.name} leaves fewer "
-                "than two classes to train on. Record each activity more than once, use shorter "
-                "windows, or choose another protocol."
+                "than two classes to train on, once any copies of its test side are left out. "
+                "Record each activity more than once, use shorter windows, or choose another "
+                "protocol."
             )
     return splits
 

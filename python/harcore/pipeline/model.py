@@ -45,7 +45,8 @@ class Model(Teachable):
     may share a model, and a call that is refused changes nothing.
 
     The constructor is for those three functions. It takes the stages' `spec`, the `labels`,
-    `feature_names` and `layout` of the data, the `source` estimator and a `seed` for learning.
+    `feature_names` and `layout` of the data, the `source` estimator, the label for `unknown` and a
+    `seed` for learning.
 
     Attributes:
         window: Samples in a window; None if it takes only rows of features.

@@ -4,7 +4,7 @@ import pytest
 
 from tests.programs import ROOT, run, tool
 
-ALLOWED = ["tests/model/saved/*.harcore", "tests/model/saved/*.state", "docs/*.png"]
+ALLOWED = [*(f"tests/model/saved/*.{end}" for end in ("harcore", "state", "pickle")), "docs/*.png"]
 
 
 def tracked_binaries(root):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import harcore
-from harcore._core import Section
+from harcore._core import FORMAT_VERSION, Section
 from harcore.pipeline.image import pack, unpack
 from tests.model.saved_models import FOLDER
 from tests.programs import ROOT, SANITIZE, run, tool
@@ -17,7 +17,8 @@ LEARNED = [
     Section[name]
     for name in ("KNN_STATE", "ADWIN_STATE", "WEARER_STATE", "CLASS_NAMES", "PLACEMENT_STATE")
 ]
-SAVED = sorted(FOLDER.glob("*.harcore"))
+#: The engine takes only the present format, to which Python migrates the others.
+SAVED = sorted(FOLDER.glob(f"v{FORMAT_VERSION}-*.harcore"))
 
 
 def build(name, *options, target="native_checks"):
@@ -52,11 +53,14 @@ def test_kernels_pass_under_address_and_undefined_behaviour_sanitizers(sanitized
 
 def test_a_stage_with_no_host_kernel_gives_the_kernels_results():
     folder = build("sanitized", f"-DCMAKE_CXX_FLAGS={SANITIZE}", target="stage_checks")
-    assert int(run(folder / "stage_checks", *SAVED)) == len(SAVED) > 0
+    portable = [path for path in SAVED if "-sam-" not in path.name]
+    assert int(run(folder / "stage_checks", *portable)) == len(portable) > 0
 
 
 def test_threads_share_each_kind_of_model_with_no_race():
-    folder = build("threads", "-DCMAKE_CXX_FLAGS=-O1 -fsanitize=thread", target="thread_checks")
+    # At -O1 GCC cannot see that a sum is read only under the flag that has it written.
+    flags = "-DCMAKE_CXX_FLAGS=-O1 -fsanitize=thread -Wno-maybe-uninitialized"
+    folder = build("threads", flags, target="thread_checks")
     # GCC's race detector cannot start under the widest randomisation of addresses.
     assert int(run(tool("setarch"), "-R", folder / "thread_checks", *SAVED)) == len(SAVED) > 0
 

@@ -88,9 +88,10 @@ py::object decision_rows(const std::vector<Decision>& decisions) {
   auto rows = new_array<int64_t>(decisions.size(), 3);
   int64_t* out = rows.mutable_data();
   for (const Decision& decision : decisions) {
-    *out++ = index_of(decision.label);
-    *out++ = decision.confidence;
-    *out++ = decision.novelty;
+    out[0] = index_of(decision.label);
+    out[1] = decision.confidence;
+    out[2] = decision.novelty;
+    out += 3;
   }
   return std::move(rows);
 }

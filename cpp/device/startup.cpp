@@ -59,10 +59,14 @@ extern "C" [[noreturn]] void reset() {
 asm(".pushsection .vectors, \"ax\"\nla sp, stack_top\nla t0, fault\n.word 0x30529073\ntail reset\n"
     ".popsection");
 #else
+namespace {
+
 struct Vectors {
   const void* stack;
   void (*handlers[3])();
 };
 
 [[gnu::section(".vectors"), gnu::used]] const Vectors kVectors = {stack_top, {reset, fault, fault}};
+
+}  // namespace
 #endif

@@ -23,8 +23,8 @@ struct Rows {
 
   [[nodiscard]] Rows part(size_t begin, size_t end) const {
     const size_t offset = begin * width;
-    return {singles != nullptr ? singles + offset : nullptr,
-            doubles != nullptr ? doubles + offset : nullptr, end - begin, width};
+    return singles != nullptr ? of(singles + offset, end - begin, width)
+                              : of(doubles + offset, end - begin, width);
   }
 
   /// The values themselves if they are float32; else `scratch`, filled with them.

@@ -61,6 +61,7 @@ struct BySums {
   }
 
   auto run(const FrontEnd& /*front_end*/, const Window<F32>& window) {
+    // NOLINTNEXTLINE(*.NullDereference): null only in an arena that counts, where nothing runs
     return [registers = measures.run(window)](uint32_t i) { return registers[i]; };
   }
 };
@@ -85,8 +86,8 @@ template <class T, class Way>
 struct Lanes {
   using V = LanesOf<T>;
 
-  WindowConfig shape;
   Way way;
+  WindowConfig shape;
   V* window;
 
   Lanes(const FrontEnd& front_end, Arena& arena)

@@ -141,10 +141,11 @@ void check_clock_wrap() {
     old.knn.restore([](Store<float>& store, Random&) { store.clock = UINT32_MAX - 30; });
     for (int i = 0; i < 200; ++i) {
       // So few distinct rows make ties, which age decides.
-      const float row[2] = {static_cast<float>(random.below(3)),
-                            static_cast<float>(random.below(3))};
+      const std::vector<float> row = {static_cast<float>(random.below(3)),
+                                      static_cast<float>(random.below(3))};
       const auto label = static_cast<Label>(random.below(kClasses));
-      require(young.knn.test_then_train(row, label) == old.knn.test_then_train(row, label),
+      require(young.knn.test_then_train(row.data(), label) ==
+                  old.knn.test_then_train(row.data(), label),
               "the same predictions after 2^32 rows");
     }
     require(old.knn.store().clock < 1000, "the clock was restarted");

@@ -19,23 +19,25 @@ namespace harcore::checks {
 namespace {
 
 void check_logarithms() {
-  for (double number = 1; number < 0x1p64; number = std::ceil(number * 1.0007)) {
+  double number = 1;
+  while (number < 0x1p64) {
     // The last before a power of two is the end of the table.
-    const auto below = static_cast<uint64_t>(std::exp2(std::floor(std::log2(number)))) * 2 - 1;
+    const auto below = (static_cast<uint64_t>(std::exp2(std::floor(std::log2(number)))) * 2) - 1;
     for (const uint64_t whole : {static_cast<uint64_t>(number), below}) {
       const auto exact = static_cast<double>(whole);
       const Logarithm found = Logarithm::of(whole);
-      const bool close = std::abs(std::exp2(found.bits / 65536.0) / exact - 1) < 6e-5 &&
+      const bool close = std::abs((std::exp2(found.bits / 65536.0) / exact) - 1) < 6e-5 &&
                          (exact >= 0x1p30 || std::abs(found.rounded() - exact) <= 1e-4 * exact);
       if (!close) require(false, "logarithm " + std::to_string(whole));
     }
+    number = std::ceil(number * 1.0007);
   }
   const Logarithm zero = Logarithm::of(0);
   require((zero.root().root().inverse() * Logarithm::of(UINT64_MAX)).rounded() == 0, "zero stays");
 }
 
 void check_narrow_spans() {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(*-generator-seed): a check must repeat
   for (const size_t count : {1, 2, 37, 16384}) {
     for (const uint32_t pattern : {0U, 1U, 2U, 32U, 99U}) {
       std::vector<int16_t> values(count + 2);
@@ -60,7 +62,7 @@ void check_narrow_spans() {
 }
 
 void check_rounding_in_integers() {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(*-generator-seed): a check must repeat
   const auto between = [&](float low, float high) {
     return std::uniform_real_distribution<float>(low, high)(random);
   };

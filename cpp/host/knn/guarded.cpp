@@ -75,11 +75,12 @@ class Guarded final : public GuardedClassifier {
     return GuardedClassifier::bytes() + memory_.bytes() + own_row_.bytes() + float_row_.bytes();
   }
 
- private:
+ protected:
   Label elect(Vote<float>& vote, Neighbours<float>& found, Evidence* evidence) const override {
     return guarded_vote(vote, found, evidence);
   }
 
+ private:
   void take(const Frame& frame) {
     if (!frame.streamed && frame.taught == kNoLabel) return;
     const auto* row = static_cast<const float*>(frame.row);

@@ -89,11 +89,27 @@ void score_tiles(size_t words, const int32_t* blocks, const int32_t* queries, co
   }
 }
 
+/// One query's scores for one block, in four independent sums.
+template <Metric M>
+HARCORE_KERNEL_INLINE I32 score_block(size_t words, const int32_t* block, const int32_t* query) {
+  constexpr size_t kSums = 4;
+  ScoreTile<M, 1, 1> parts[kSums] = {};
+  for (auto& part : parts) part.block[0] = block;
+  size_t word = 0;
+  for (; word + (kSums * kWordsPerStep) <= words; word += kSums * kWordsPerStep) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kSums; ++i) parts[i].add_step(query, words, word + (i * kWordsPerStep));
+  }
+  for (; word < words; word += kWordsPerStep) parts[0].add_step(query, words, word);
+  auto total = load<I32>(block);
+  for (const auto& part : parts) total += part.sums[0][0];
+  return total;
+}
+
 /// A lone query's scores for blocks beyond the first cache. A tile reads eight short runs of memory
-/// at once, which defeats the prefetcher, so this takes one block at a time, in four sums.
+/// at once, which defeats the prefetcher, so this takes one block at a time.
 template <Metric M>
 void score_in_order(size_t words, const int32_t* block, const int32_t* query, const Scores& out) {
-  constexpr size_t kSums = 4;
   const size_t block_count = out.block_count;
   int32_t* const rows = out.rows;
   for (size_t first = 0; first < block_count; first += kStripeBlocks) {
@@ -101,17 +117,7 @@ void score_in_order(size_t words, const int32_t* block, const int32_t* query, co
     for (size_t b = first; b < first + kStripeBlocks; ++b) {
       auto total = splat<I32>(kNoScore);
       if (b < block_count) {
-        ScoreTile<M, 1, 1> parts[kSums] = {};
-        for (auto& part : parts) part.block[0] = block;
-        size_t word = 0;
-        for (; word + (kSums * kWordsPerStep) <= words; word += kSums * kWordsPerStep) {
-#pragma GCC unroll 4
-          for (size_t i = 0; i < kSums; ++i)
-            parts[i].add_step(query, words, word + (i * kWordsPerStep));
-        }
-        for (; word < words; word += kWordsPerStep) parts[0].add_step(query, words, word);
-        total = load<I32>(block);
-        for (const auto& part : parts) total += part.sums[0][0];
+        total = score_block<M>(words, block, query);
         block += (words + 1) * kLanes;
       }
       store(total, rows + (b * kLanes));

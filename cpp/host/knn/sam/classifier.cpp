@@ -40,8 +40,11 @@ class Sam final : public KnnClassifier {
   void run(Frame& frame) override {
     search(static_cast<const float*>(frame.row));
     frame.label = unanimous(search_.of(source()));
-    if (frame.label == kNoLabel) return classify(frame, [] {});
-    if (frame.taught != kNoLabel) learn_query(frame.taught);
+    if (frame.label == kNoLabel) {
+      classify(frame, [] {});
+    } else if (frame.taught != kNoLabel) {
+      learn_query(frame.taught);
+    }
   }
   void score(Frame& frame) override {
     frame.classes = core().class_count();
@@ -111,6 +114,26 @@ class Sam final : public KnnClassifier {
            search_.distances.bytes() + query_.bytes() + memory_.bytes();
   }
 
+ protected:
+  void prototypes_added() override {
+    for (Slot slot = recent_.size() + old_.size(); slot < store().size; ++slot) old_.append(slot);
+    has_searched_ = false;
+  }
+
+  void find_voters(SearchGroup& group, const float* rows, uint32_t count) const override {
+    Search own(*kernels_, k_, store().size);
+    const Source chosen = source();
+    for (size_t i = 0; i < count; ++i, rows += store().features) {
+      own.recent.clear();
+      if (chosen != Outcomes::kLongTerm) {
+        recent_.measure(rows, 0, recent_.size(), own.distances.data());
+        own.recent.offer(own.distances.data(), 0, recent_.size(), kRecent);
+      }
+      if (chosen != Outcomes::kShortTerm) search_old(rows, own);
+      rank_exactly(own.of(chosen), rows, group.found(i));
+    }
+  }
+
  private:
   using Source = Outcomes::Source;
 
@@ -166,27 +189,8 @@ class Sam final : public KnnClassifier {
     return true;
   }
 
-  void prototypes_added() override {
-    for (Slot slot = recent_.size() + old_.size(); slot < store().size; ++slot) old_.append(slot);
-    has_searched_ = false;
-  }
-
   [[nodiscard]] Source source() const {
     return recent_.size() == 0 || old_.size() == 0 ? Outcomes::kBoth : outcomes_.best_source();
-  }
-
-  void find_voters(SearchGroup& group, const float* rows, uint32_t count) const override {
-    Search own(*kernels_, k_, store().size);
-    const Source chosen = source();
-    for (size_t i = 0; i < count; ++i, rows += store().features) {
-      own.recent.clear();
-      if (chosen != Outcomes::kLongTerm) {
-        recent_.measure(rows, 0, recent_.size(), own.distances.data());
-        own.recent.offer(own.distances.data(), 0, recent_.size(), kRecent);
-      }
-      if (chosen != Outcomes::kShortTerm) search_old(rows, own);
-      rank_exactly(own.of(chosen), rows, group.found(i));
-    }
   }
 
   void rank_exactly(const Nearest& found, const float* row, Neighbours<float>& voters) const {
@@ -245,7 +249,8 @@ class Sam final : public KnnClassifier {
     if (found.size() == 0) return kNoLabel;
     const Label first = label_of(found, 0);
     uint32_t others = 0;
-    for (uint32_t rank = 1; rank < found.size(); ++rank) others |= label_of(found, rank) ^ first;
+    for (uint32_t rank = 1; rank < found.size(); ++rank)
+      others |= uint32_t{label_of(found, rank)} ^ first;
     return others == 0 ? first : kNoLabel;
   }
 
@@ -379,22 +384,25 @@ class Sam final : public KnnClassifier {
     const Label* labels = store().labels;
     old_.drop_first(old_.size());
     const size_t features = store().features;
-    for (auto first = slots.begin(); first != slots.end();) {
-      const Label label = labels[*first];
+    while (!slots.empty()) {
       // In the order of the rows, so that nothing depends on how the classes are numbered.
-      const auto end =
-          std::stable_partition(first, slots.end(), [&](Slot s) { return labels[s] == label; });
-      RowList own(*kernels_, store(), static_cast<uint32_t>(end - first));
-      std::for_each(first, end, [&](Slot slot) { own.append(slot); });
+      const Label label = labels[slots.front()];
+      const auto is_own = [&](Slot slot) { return labels[slot] == label; };
+      RowList own(*kernels_, store(),
+                  static_cast<uint32_t>(std::count_if(slots.begin(), slots.end(), is_own)));
+      for (const Slot slot : slots) {
+        if (is_own(slot)) own.append(slot);
+      }
+      slots.erase(std::remove_if(slots.begin(), slots.end(), is_own), slots.end());
       const std::vector<float> centres =
           KMeans(own, store().features).centres(std::max(own.size() / 2, 1U), core().random());
+      auto first = own.slots().begin();
       for (size_t at = 0; at < centres.size(); at += features, ++first) {
         std::copy_n(&centres[at], features, core().store().rows + (*first * features));
         core().search().row_changed(store(), *first);
         old_.append(*first);
       }
-      doomed_.insert(doomed_.end(), first, end);
-      first = end;
+      doomed_.insert(doomed_.end(), first, own.slots().end());
     }
     remove_doomed();
   }

@@ -57,7 +57,7 @@ class RowList {
     const size_t first = begin / lanes;
     const simd::LaneMatrix<float>& all = lanes_.view();
     const simd::LaneMatrix<float> part{all.blocks + (first * lanes * (all.depth + 1)),
-                                       (end + lanes - 1) / lanes - (begin / lanes), all.depth};
+                                       ((end + lanes - 1) / lanes) - (begin / lanes), all.depth};
     kernels_->squared_distances(part, query, 0, 1, distances + (first * lanes));
   }
 

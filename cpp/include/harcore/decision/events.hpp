@@ -46,7 +46,7 @@ struct EventQueue {
   uint32_t oldest;
   Progress now;
 
-  Event& at(uint32_t index) const {
+  [[nodiscard]] Event& at(uint32_t index) const {
     const uint32_t place = oldest + index;
     return ring[place < room ? place : place - room];
   }
@@ -65,7 +65,10 @@ struct EventQueue {
     if (now.newest_is_open != 0) {
       Event& open = at(now.count - 1);
       now.absent = open.label == label ? 0 : now.absent + 1;
-      if (now.absent == 0) return open.extend(run.end, confidence);
+      if (now.absent == 0) {
+        open.extend(run.end, confidence);
+        return;
+      }
       if (!has_lasted && now.absent < shortest(static_cast<Label>(open.label))) return;
     }
     now.absent = 0;

@@ -42,7 +42,7 @@ inline Cost to_cost(double score, float unit) { return to_cost(static_cast<float
   uint32_t bits = 0;
   __builtin_memcpy(&bits, &unit, sizeof bits);
   // A score is cut to 38 bits, so that 24 of a significand fit beside them.
-  const int32_t cut = magnitude(score) >= (int64_t{1} << 38) ? 25 : 0;
+  const int32_t cut = magnitude(score) >= int64_t{uint64_t{1} << 38} ? 25 : 0;
   const int64_t product = shifted_down(score, cut) * int64_t{(bits & 0x7FFFFF) | 0x800000};
   const int32_t places = 150 - int32_t{kLog2Bits} - cut - static_cast<int32_t>((bits >> 23) & 0xFF);
   const int64_t scaled = shifted_down(

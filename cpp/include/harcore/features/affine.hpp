@@ -56,10 +56,10 @@ struct Affine {
     for (uint32_t i = 0; i < selected; ++i) {
       const uint32_t column = columns != nullptr ? columns[i] : i;
       const uint32_t low = centre_low != nullptr ? bits(centre_low, i) : 0;
-      int32_t rounded = 0;
+      int32_t nearest = 0;
       if (round_scaled_difference(bits(row, column), bits(centre, i), low, bits(scale, i),
-                                  rounded)) {
-        out[i] = static_cast<T>(saturate(rounded, most));
+                                  nearest)) {
+        out[i] = static_cast<T>(saturate(nearest, most));
       } else {
         out[i] = static_cast<T>(finish(one_scaled(row[column], i)));
       }
@@ -102,7 +102,7 @@ struct Affine {
 
  private:
   [[nodiscard]] float one_scaled(float input, uint32_t i) const {
-    if (fill != nullptr && __builtin_isnan(input)) return fill[i];
+    if (fill != nullptr && __builtin_isnan(input) != 0) return fill[i];
     return (input - centre[i] - (centre_low != nullptr ? centre_low[i] : 0)) * scale[i];
   }
 

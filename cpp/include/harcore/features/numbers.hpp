@@ -80,26 +80,31 @@ auto sum_over(uint32_t count, const Term& term) {
   }
 }
 
+/// Ordering each pair first saves a comparison in four.
+template <class V>
+[[gnu::always_inline]] inline Extremes<V> extremes_by_pairs(const V* values, size_t count) {
+  V lowest = values[count - 1];
+  V highest = lowest;
+  for (const V* const end = values + (count & ~size_t{1}); values != end; values += 2) {
+    const V a = values[0];
+    const V b = values[1];
+    if (a < b) {
+      if (__builtin_expect(a < lowest, 0)) lowest = a;
+      if (__builtin_expect(b > highest, 0)) highest = b;
+    } else {
+      if (__builtin_expect(b < lowest, 0)) lowest = b;
+      if (__builtin_expect(a > highest, 0)) highest = a;
+    }
+  }
+  return {lowest + V{}, highest + V{}};
+}
+
 /// Of at least one real.
 template <class V>
 Extremes<V> extremes_of(const V* values, size_t count) {
   // Adding zero makes the two zeros one, so that the order of comparing does not matter.
   if constexpr (cpu::kBranchesAreCheap && sizeof(V) <= sizeof(double)) {
-    // Ordering each pair first saves a comparison in four.
-    V lowest = values[count - 1];
-    V highest = lowest;
-    for (const V* const end = values + (count & ~size_t{1}); values != end; values += 2) {
-      const V a = values[0];
-      const V b = values[1];
-      if (a < b) {
-        if (__builtin_expect(a < lowest, 0)) lowest = a;
-        if (__builtin_expect(b > highest, 0)) highest = b;
-      } else {
-        if (__builtin_expect(b < lowest, 0)) lowest = b;
-        if (__builtin_expect(a > highest, 0)) highest = a;
-      }
-    }
-    return {lowest + V{}, highest + V{}};
+    return extremes_by_pairs(values, count);
   }
   V lowest[4] = {values[0], values[0], values[0], values[0]};
   V highest[4] = {values[0], values[0], values[0], values[0]};

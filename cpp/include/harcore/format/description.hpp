@@ -19,6 +19,7 @@ class Description {
       unit_per_count_ = reader.array<float>(head_->channels);
     text_ = reader.array<char>(0);
     // The last byte ends a string, so that none can run past the section.
+    // NOLINTNEXTLINE(*.NullDereference): with no bytes, reading the head has failed
     if (!reader.failed() && bytes.data[bytes.size - 1] == 0)
       end_ = reinterpret_cast<const char*>(bytes.data + bytes.size);
   }

@@ -70,7 +70,7 @@ class Vote {
   template <class Found>
   void write_evidence(Found& neighbours, Evidence& evidence, uint32_t halvings = 0) const {
     const Weight farthest = weight_of(neighbours, neighbours.size() - 1, halvings);
-    const uint32_t rest = larger<uint32_t>(in_fixed(farthest) / 4, 1);
+    const auto rest = larger<uint32_t>(in_fixed(farthest) / 4, 1);
     const Cost absent = -log2_fixed(rest);
     for (uint32_t c = 0; c < evidence.classes; ++c) {
       evidence.costs[c] = c < evidence.trained ? absent : kLargestCost;

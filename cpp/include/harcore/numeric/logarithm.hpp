@@ -12,9 +12,9 @@ namespace harcore {
 /// A function from [0, 1] to [0, 1] as 64 straight pieces. Each word holds where its piece starts,
 /// and in its low half how far it rises, both in Q16.
 struct Pieces {
-  uint32_t words[64];
+  uint32_t words[64]{};
 
-  constexpr explicit Pieces(double (*function)(double)) : words() {
+  constexpr explicit Pieces(double (*function)(double)) {
     for (uint32_t i = 0; i < 64; ++i) {
       const uint32_t start = in_q16(function(i / 64.0));
       words[i] = (start << 16) | (in_q16(function((i + 1) / 64.0)) - start);
@@ -63,17 +63,18 @@ struct Logarithm {
   int32_t bits = kZero;
 
   HARCORE_ONE_COPY static Logarithm of(uint64_t number) {
-    const auto high = static_cast<uint32_t>(number >> 32);
-    const auto low = static_cast<uint32_t>(number);
     // Each case finds the place of the leading one, and the 32 bits after it.
     if constexpr (sizeof(size_t) == sizeof number) {
       const auto zeros = static_cast<uint32_t>(__builtin_clzll(number | 1));
       const Logarithm found = from(63 - zeros, static_cast<uint32_t>((number << zeros) >> 31));
       return number == 0 ? Logarithm{} : found;
-    } else if (high != 0) {
-      const auto zeros = static_cast<uint32_t>(__builtin_clz(high));
-      return from(63 - zeros, (high << zeros << 1) | (low >> (31 - zeros)));
     } else {
+      const auto high = static_cast<uint32_t>(number >> 32);
+      const auto low = static_cast<uint32_t>(number);
+      if (high != 0) {
+        const auto zeros = static_cast<uint32_t>(__builtin_clz(high));
+        return from(63 - zeros, (high << zeros << 1) | (low >> (31 - zeros)));
+      }
       if (low == 0) return {};
       const auto zeros = static_cast<uint32_t>(__builtin_clz(low));
       return from(31 - zeros, low << zeros << 1);

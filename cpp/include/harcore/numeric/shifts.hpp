@@ -64,7 +64,7 @@ struct Rescale {
     const int32_t result =
         shifted_down(shifted_down(signed_high_product(offset, multiplier), shift - 33) + 1, 1);
     const bool within = static_cast<uint32_t>(result + limit) <= 2 * static_cast<uint32_t>(limit);
-    return __builtin_expect(within, 1) != 0 ? result : in_64_bits(value, limit);
+    return __builtin_expect(static_cast<long>(within), 1) != 0 ? result : in_64_bits(value, limit);
   }
 
   /// The same, with no branch.

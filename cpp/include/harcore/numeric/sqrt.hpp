@@ -20,9 +20,9 @@ inline uint32_t sqrt_by_division(uint32_t value) {
 
 /// For i from 64 to 256, the root of i * 2^24 less 2^15, in halves, rounded up and modulo 2^16.
 struct RootTable {
-  uint16_t halves[193];
+  uint16_t halves[193]{};
 
-  constexpr RootTable() : halves() {
+  constexpr RootTable() {
     uint64_t root = 65536;
     for (uint32_t i = 0; i <= 192; ++i) {
       for (uint64_t stride = 512; stride > 0; stride /= 2) {

@@ -20,7 +20,7 @@ struct Placement {
 
   [[nodiscard]] uint32_t sign_count() const { return kAxes * devices; }
   [[nodiscard]] int8_t sign(uint32_t axis) const {
-    return ((reversed[axis / kAxes] >> (axis % kAxes)) & 1) != 0 ? -1 : 1;
+    return ((uint32_t{reversed[axis / kAxes]} >> (axis % kAxes)) & 1) != 0 ? -1 : 1;
   }
 
   /// Takes `sign_count` of them. Returns false, and changes nothing, unless each is 1 or -1.
@@ -122,17 +122,18 @@ class PlacementStage : public Stage {
     for (uint32_t device = 0; device < placement_.devices; ++device) {
       any |= placement_.reversed[device];
     }
+    constexpr size_t kRoomPerValue = sizeof(float);
     Chunk<Sample> part = chunk;
     for (size_t done = 0; done < chunk.count; done += part.count) {
       if (any != 0) {
-        part.count = smaller<size_t>(chunk.count - done, block_ * (sizeof(float) / sizeof(Sample)));
+        part.count = smaller<size_t>(chunk.count - done, block_ * (kRoomPerValue / sizeof(Sample)));
         part.samples = changed(chunk.samples + (done * channels_), part.count);
       }
       next(part);
     }
   }
 
-  const Placement* placement() const { return &placement_; }
+  [[nodiscard]] const Placement* placement() const { return &placement_; }
 
   void save(Section section, Writer& out) const {
     if (section != Section::kPlacementState) return;
@@ -144,7 +145,8 @@ class PlacementStage : public Stage {
   }
 
   /// Without the section, every device is worn as in training.
-  [[gnu::cold]] bool restore(const Sections& sections, uint32_t /*classes*/, bool apply) const {
+  [[nodiscard, gnu::cold]] bool restore(const Sections& sections, uint32_t /*classes*/,
+                                        bool apply) const {
     Reader reader(sections[Section::kPlacementState]);
     const bool is_saved = sections.has(Section::kPlacementState);
     const auto* saved = reader.array<uint8_t>(is_saved ? placement_.devices : 0);
@@ -175,7 +177,8 @@ class PlacementStage : public Stage {
     auto* const out = static_cast<Sample*>(changed_);
     for (size_t c = 0; c < channels_; ++c) {
       const bool negates =
-          ((kHaveOddBits >> (placement_.reversed[rules_[c].device] & rules_[c].axes)) & 1) != 0;
+          ((kHaveOddBits >> (uint32_t{placement_.reversed[rules_[c].device]} & rules_[c].axes)) &
+           1) != 0;
       for (size_t i = c; i < count * channels_; i += channels_) {
         out[i] = negates ? negated(samples[i]) : samples[i];
       }

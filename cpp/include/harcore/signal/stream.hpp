@@ -60,6 +60,7 @@ class Stream {
   template <class Sample, class OnWindow>
   void push(const Sample* samples, size_t count, Label label, const OnWindow& on_window) {
     while (count > 0) {
+      // NOLINTNEXTLINE(misc-const-correctness): other instantiations change it
       auto taken = smaller<size_t>(count, block_);
       const Value* values = converted_;
       const Label window_label = kFiltered ? state_->labels[0] : label;

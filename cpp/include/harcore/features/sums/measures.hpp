@@ -40,7 +40,7 @@ struct PairSums {
 ///     scaled<HalfBits>(size)       // A Size as a feature, in integers with HalfBits / 2 of
 ///     fraction. begin(window), sum(signal, sums), sum(pair, sums)     // In the plan's order.
 template <class Summer>
-class Measures {
+class Measures {  // NOLINT(*.Padding): only a host's vectors are padded; the order suits a device
  public:
   using N = Summer;
   using Wide = typename N::Wide;

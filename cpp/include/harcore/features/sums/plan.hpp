@@ -12,14 +12,14 @@ inline constexpr uint32_t kOctaves = 6;
 
 /// The order is part of the model format.
 enum SignalMeasure : uint8_t {
-  kMean,
-  kDeviation,
-  kRootDeviation,
-  kMinimum,
-  kMaximum,
-  kSkew,
-  kSlopeSkew,
-  kFirstOctave,
+  kMean = 0,
+  kDeviation = 1,
+  kRootDeviation = 2,
+  kMinimum = 3,
+  kMaximum = 4,
+  kSkew = 5,
+  kSlopeSkew = 6,
+  kFirstOctave = 7,
   kSignalMeasures = kFirstOctave + kOctaves,
 };
 

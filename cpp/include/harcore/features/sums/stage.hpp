@@ -46,10 +46,10 @@ namespace harcore::sums {
   }
   for (uint32_t i = 0; valid && i < plan.pair_count; ++i) {
     const Pair& pair = plan.pairs[i];
-    valid =
-        larger(pair.a, pair.b) < plan.signal_count &&
-        ((plan.signals[pair.a].flags | plan.signals[pair.b].flags) & Signal::kIsMagnitude) == 0 &&
-        all_below(pair.out, kPairMeasures, plan.registers);
+    valid = larger(pair.a, pair.b) < plan.signal_count &&
+            ((uint32_t{plan.signals[pair.a].flags} | plan.signals[pair.b].flags) &
+             Signal::kIsMagnitude) == 0 &&
+            all_below(pair.out, kPairMeasures, plan.registers);
   }
   for (uint32_t i = 0; valid && i < plan.total_count; ++i) {
     const Total& total = plan.totals[i];

@@ -146,7 +146,7 @@ class WearerStore {
   [[nodiscard]] size_t most_saved() const {
     const size_t slots = capacity_ + most_copies();
     return (4 * (3 + size_t{most_copies()})) + (slots * sizeof(Tag)) +
-           ((slots * features_ * sizeof(T) + 3) / 4 * 4);
+           (((slots * features_ * sizeof(T)) + 3) / 4 * 4);
   }
 
   /// As Stage::restore. `renumber(label)` checks a saved label, and gives its number here.

@@ -72,7 +72,7 @@ class Verdict {
 
     /// At most 2^24 * 48 in all.
     [[nodiscard]] int32_t margin(uint32_t windows) const {
-      return saturate(own - other, int32_t{1} << 24) * static_cast<int32_t>(windows);
+      return saturate(own - other, int32_t{1U << 24}) * static_cast<int32_t>(windows);
     }
   };
 

@@ -21,7 +21,7 @@ struct SplitSum {
   }
 
   [[nodiscard]] int64_t total() const {
-    return (int64_t{high} * 65536) + uint32_t{low - (static_cast<uint32_t>(high) << 16)};
+    return (int64_t{high} * 65536) + (low - (static_cast<uint32_t>(high) << 16));
   }
 };
 
@@ -57,8 +57,8 @@ struct SpanKernels : plain::SpanKernels {
     x += count;
     do {
       const int32_t value = at(x, offset);
-      if (value < lowest) lowest = value;
-      if (value > highest) highest = value;
+      lowest = smaller(value, lowest);
+      highest = larger(value, highest);
     } while (advance(offset));
     return {static_cast<int16_t>(lowest), static_cast<int16_t>(highest)};
   }
@@ -153,7 +153,7 @@ struct SpanKernels : plain::SpanKernels {
         // A gap is within 2^21.
         const uint32_t low = gap & 0xFFFF;
         small.add(low * low);
-        large = large + uint32_t{(gap >> 16) * (gap + low)};
+        large = large + ((gap >> 16) * (gap + low));
       }
     }
     return static_cast<uint64_t>(small.total()) + (large << 16);

@@ -32,9 +32,11 @@ struct SpanKernels {
     int64_t twists = 0;
     for (const int16_t* const end = x + count; x != end; ++x) {
       const int32_t slope = *x - x[-1];
-      cubes += int64_t{*x * *x} * *x;
+      const int32_t square = *x * *x;
+      const int32_t with_last = *x * x[-1];
+      cubes += int64_t{square} * *x;
       slopes += int64_t{slope} * slope;
-      twists += int64_t{*x * x[-1]} * slope;
+      twists += int64_t{with_last} * slope;
     }
     write(cubes, slopes, twists, out);
   }

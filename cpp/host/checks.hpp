@@ -23,8 +23,9 @@ struct Rows {
 
   [[nodiscard]] Rows part(size_t begin, size_t end) const {
     const size_t offset = begin * width;
-    return singles != nullptr ? of(singles + offset, end - begin, width)
-                              : of(doubles + offset, end - begin, width);
+    if (singles != nullptr) return of(singles + offset, end - begin, width);
+    // NOLINTNEXTLINE(*.NullPointerArithm): a matrix with values has one of the two
+    return of(doubles + offset, end - begin, width);
   }
 
   /// The values themselves if they are float32; else `scratch`, filled with them.

@@ -153,7 +153,8 @@ struct SpanKernels : plain::SpanKernels {
         // A gap is within 2^21.
         const uint32_t low = gap & 0xFFFF;
         small.add(low * low);
-        large = large + ((gap >> 16) * (gap + low));
+        const uint32_t rest = (gap >> 16) * (gap + low);
+        large = large + rest;
       }
     }
     return static_cast<uint64_t>(small.total()) + (large << 16);

@@ -98,20 +98,24 @@ def test_an_activity_left_out(record, name):
     record(f"left out | {name}", {column: f"{area:.0f}" for column, area in columns})
 
 
+@pytest.mark.parametrize("contender", ["harcore", "A 100-tree forest"])
 @pytest.mark.parametrize("name", OTHER)
-def test_training_time(measure, name):
+def test_training_time(measure, name, contender):
     data = DATA[name]()
-    model = measure(f"train | {name}", "harcore", 1000, lambda: (harcore.train, data))
-    windows = data.windows(model.window, model.step)
-    X, forest = harcore.Features().transform(windows.X), RandomForestClassifier(random_state=0)
-    measure(f"train | {name}", "A 100-tree forest", 1000, lambda: (forest.fit, X, windows.y))
+    job = harcore.train, data
+    if contender != "harcore":
+        model = harcore.train(data)
+        windows = data.windows(model.window, model.step)
+        X = harcore.Features().transform(windows.X)
+        job = RandomForestClassifier(random_state=0).fit, X, windows.y
+    measure(f"train | {name}", contender, 1000, lambda: job)
 
 
+@pytest.mark.parametrize("contender", ["harcore", "harcore with no stage"])
 @pytest.mark.parametrize("precision", ["float32", "int16"])
-def test_time_in_a_bulk_push(measure, precision):
-    data = DATA["watch"]()
+def test_time_in_a_bulk_push(measure, precision, contender):
+    data, options = DATA["watch"](), {} if contender == "harcore" else {"reject": 0, "smoothing": 0}
+    model = harcore.train(data, capacity=100, precision=precision, **options)
     samples = np.concatenate([recording.samples for recording in data])
-    for column, options in {"harcore": {}, "No stage": {"reject": 0, "smoothing": 0}}.items():
-        model = harcore.train(data, capacity=100, precision=precision, **options)
-        case, windows = f"decision time | {precision}", len(samples) // model.step
-        measure(case, column, windows, lambda model=model: (model.push, samples))
+    windows = len(samples) // model.step
+    measure(f"decision time | {precision}", contender, windows, lambda: (model.push, samples))

@@ -79,21 +79,30 @@ class Operand(IntEnum, metaclass=_MembersFromCore): ...  # type: ignore[misc]
 class Operation:
     """A row of the table in the core's features/operations.hpp."""
 
-    output: Operand
-    inputs: list[Operand]
-    #: How many the output takes; 0 for a series.
-    registers: int
-    unit_factor: float
-    unit_power: float
+    @property
+    def output(self) -> Operand: ...
+    @property
+    def inputs(self) -> list[Operand]: ...
+    # How many the output takes; 0 for a series.
+    @property
+    def registers(self) -> int: ...
+    @property
+    def unit_factor(self) -> float: ...
+    @property
+    def unit_power(self) -> float: ...
 
 class DeviceNeeds:
-    #: The stages and options to compile in.
-    parts: set[int]
-    #: RAM, and the image's sections, for each role by its number.
-    memory_bytes: list[int]
-    section_bytes: list[int]
-    #: The largest saved state; 0 if there is none.
-    state_bytes: int
+    # The stages and options to compile in.
+    @property
+    def parts(self) -> set[int]: ...
+    # RAM, and the image's sections, for each role by its number.
+    @property
+    def memory_bytes(self) -> list[int]: ...
+    @property
+    def section_bytes(self) -> list[int]: ...
+    # The largest saved state; 0 if there is none.
+    @property
+    def state_bytes(self) -> int: ...
 
 class NumberType(IntEnum):
     FLOAT32 = 0

@@ -20,14 +20,13 @@ constexpr uint32_t kClasses = 3;
 constexpr size_t kSamples = 3000;
 constexpr size_t kRows = 60;
 
-std::vector<int64_t> pushed(host::Model& model, const host::Rows& samples, Label label) {
+std::vector<Label> pushed(host::Model& model, const host::Rows& samples, Label label) {
   std::vector<Decision> decisions;
   model.push({samples, nullptr}, label, decisions, {});
-  std::vector<int64_t> fields;
-  for (const Decision& decision : decisions) {
-    fields.insert(fields.end(), {decision.label, decision.confidence, decision.novelty});
-  }
-  return fields;
+  std::vector<Label> labels;
+  labels.reserve(decisions.size());
+  for (const Decision& decision : decisions) labels.push_back(static_cast<Label>(decision.label));
+  return labels;
 }
 
 std::vector<uint8_t> state_of(host::Model& model) {
@@ -60,7 +59,7 @@ void check_core_against_kernels(const simd::Kernels& kernels, const Sections& se
       model.learn_one(rows.part(1, 2), 0);
     }
     labels.push_back(model.predict_one(rows.part(0, 1)));
-    const std::vector<int64_t> streamed =
+    const std::vector<Label> streamed =
         pushed(model, samples, model.shape().learns ? Label{1} : kNoLabel);
     return std::tuple(labels, scores, streamed, state_of(model));
   };

@@ -26,7 +26,7 @@ void check_extraction(const host::Extractor& extractor, const std::vector<float>
   const size_t half = samples.size() / 2;
   std::vector<host::Place> places(2000);
   for (size_t i = 0; i < places.size(); ++i) places[i] = {&samples[i % 2 * half], i};
-  std::vector<Feature> alone(places.size() * extractor.front_end().program.features);
+  std::vector<Feature> alone(places.size() * extractor.front_end().features());
   std::vector<Feature> shared(alone.size());
   extractor.extract(places, alone.data(), {});
   extractor.extract(places, shared.data(), {3});

@@ -112,7 +112,6 @@ void bind_decision(py::module_& module) {
   module.attr("UNKNOWN") = kUnknown;
   module.attr("LOG2_BITS") = kLog2Bits;
   module.attr("LARGEST_COST") = kLargestCost;
-  module.attr("LEAST_NOVELTY") = DecisionRules::kLeastNovelty;
   module.attr("LARGEST_NOVELTY") = DecisionRules::kLargestNovelty;
   module.attr("REJECTS_NOTHING") = DecisionRules::kRejectsNothing;
   module.attr("LEVEL_BITS") = ClassSpread::kLevelBits;

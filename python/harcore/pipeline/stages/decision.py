@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harcore._core import Section
-from harcore.pipeline.stages.spec import REST, Array, Field, Spec
+from harcore.pipeline.stages.spec import Array, Field, OpaqueState, Spec
 
 _RULES = (
     *("unknown", "change", "sharpness", "offline_sharpness"),
@@ -14,7 +14,7 @@ _RULES = (
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DecisionSpec(Spec):
-    section, version = Section.DECISION, 2
+    section = Section.DECISION
 
     integer_features: int
     features: int
@@ -45,21 +45,15 @@ class DecisionSpec(Spec):
         yield Field("gains", "u1", (self.classes, self.features))
 
 
-@dataclass(frozen=True, eq=False)
-class DecisionState(Spec):
+class DecisionState(OpaqueState):
     """The smoothing so far and the unread events, which only the engine reads."""
 
-    section, is_state, version = Section.DECISION_STATE, True, 2
-
-    data: Array
-
-    def layout(self) -> Iterator[Field]:
-        yield Field("data", "u1", REST)
+    section = Section.DECISION_STATE
 
 
 @dataclass(frozen=True, eq=False)
 class StillnessSpec(Spec):
-    section, version = Section.STILLNESS, 2
+    section = Section.STILLNESS
 
     column_count: int
     classes: int

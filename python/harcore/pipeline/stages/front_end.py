@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from harcore._core import FEATURES_FLAT_FLOOR, FEATURES_OFFSET, FEATURES_SCALE, Section
-from harcore.pipeline.stages.spec import REST, Array, Field, Spec, TypedSpec, rescales
+from harcore.pipeline.stages.spec import REST, Array, Field, OpaqueState, Spec, TypedSpec, rescales
 
 #: What one count of each channel is worth.
 Units = tuple[float, ...]
@@ -43,16 +43,10 @@ class WindowSpec(TypedSpec):
         return replace(given, sensor_arrays=2, sensor_rescales=rescales(0, gains))
 
 
-@dataclass(frozen=True, eq=False)
-class WindowState(Spec):
+class WindowState(OpaqueState):
     """The part-filled window, which only the engine reads."""
 
-    section, is_state = Section.WINDOW_STATE, True
-
-    data: Array
-
-    def layout(self) -> Iterator[Field]:
-        yield Field("data", "u1", REST)
+    section = Section.WINDOW_STATE
 
 
 @dataclass(frozen=True, eq=False)

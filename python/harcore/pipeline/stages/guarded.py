@@ -8,7 +8,7 @@ import numpy as np
 
 from harcore._core import NO_LABEL, Section
 from harcore.pipeline.stages.knn import KnnSpec
-from harcore.pipeline.stages.spec import REST, Array, Field, Spec
+from harcore.pipeline.stages.spec import Array, Field, OpaqueState, Spec
 
 
 def name_of(label: Any) -> bytes:
@@ -135,13 +135,7 @@ class WearerState(Spec):
         return replace(self, label=label, tags=tags)
 
 
-@dataclass(frozen=True, eq=False)
-class HistoryState(Spec):
+class HistoryState(OpaqueState):
     """The latest windows' rows, which only the engine reads."""
 
-    section, is_state = Section.HISTORY_STATE, True
-
-    data: Array
-
-    def layout(self) -> Iterator[Field]:
-        yield Field("data", "u1", REST)
+    section = Section.HISTORY_STATE

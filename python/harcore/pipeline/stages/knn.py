@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from harcore._core import Admission, Eviction, Metric, Section, TieRule, Weights
-from harcore.pipeline.stages.spec import REST, Array, Field, Spec, TypedSpec
+from harcore.pipeline.stages.spec import Array, Field, OpaqueState, Spec, TypedSpec
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +82,7 @@ class SamState(Spec):
         yield Field("slots", "<u4", (self.short_term + self.long_term,))
 
 
-@dataclass(frozen=True, eq=False)
-class AdwinState(Spec):
+class AdwinState(OpaqueState):
     """The change detector's buckets, which only the engine reads."""
 
-    section, is_state = Section.ADWIN_STATE, True
-
-    data: Array
-
-    def layout(self) -> Iterator[Field]:
-        yield Field("data", "u1", REST)
+    section = Section.ADWIN_STATE

@@ -121,3 +121,15 @@ def rescales(centre: Any, gain: NDArray[np.float64]) -> Array:
     multiplier = np.clip(np.rint(np.ldexp(gain, shift)), -most, most)
     whole = np.clip(np.rint(centre), -(2**31), 2**31 - 1)
     return np.column_stack(np.broadcast_arrays(whole, multiplier, shift))
+
+
+@dataclass(frozen=True, eq=False)
+class OpaqueState(Spec):
+    """A state that Python carries as bytes."""
+
+    is_state = True
+
+    data: Array
+
+    def layout(self) -> Iterator[Field]:
+        yield Field("data", "u1", REST)

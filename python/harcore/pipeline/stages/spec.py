@@ -46,8 +46,6 @@ class Spec:
     section: ClassVar[Section]
     #: Whether it changes as the model runs.
     is_state: ClassVar[bool] = False
-    #: The oldest version of the format that can hold it.
-    version: ClassVar[Any] = 1
 
     def layout(self) -> Iterator[Field]:
         """The arrays that are present. It may look only at the fields that come before them."""

@@ -124,6 +124,7 @@ class CoreTransform : public CoreStage<S, Transform> {
   CoreTransform(const S& stage, const Context& context)
       : CoreStage<S, Transform>(stage, context), unattached_(stage) {}
 
+  [[nodiscard]] bool only_narrows() const override { return false; }
   [[nodiscard]] size_t scratch_floats(uint32_t count) const override {
     return working_floats() + (count * this->width());
   }

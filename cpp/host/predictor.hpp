@@ -42,8 +42,8 @@ class Predictor : public Classifier {
         [&](const float* values, size_t first, uint32_t count, void* scratch) {
           predict_group(values, count, labels + first, scratch);
         },
-        [&](const float* values, size_t first, uint32_t count) {
-          return predict_unchecked(values, count, labels + first);
+        [&](const float* values, size_t first, uint32_t count, void* scratch) {
+          return predict_unchecked(values, count, labels + first, scratch);
         });
   }
 
@@ -64,8 +64,8 @@ class Predictor : public Classifier {
                              void* scratch) const = 0;
   /// The same for rows that may not be finite, if the kernel would notice, which saves a pass over
   /// them. False leaves them to be checked and given to `predict_group`.
-  virtual bool predict_unchecked(const float* /*rows*/, uint32_t /*count*/,
-                                 Label* /*labels*/) const {
+  virtual bool predict_unchecked(const float* /*rows*/, uint32_t /*count*/, Label* /*labels*/,
+                                 void* /*scratch*/) const {
     return false;
   }
   /// Decision values, or a forest's class shares.
@@ -88,12 +88,12 @@ class Predictor : public Classifier {
       queue.run_slice(batch.jobs, [&] {
         const RowGroups groups(transform(), rows, simd::kGroupQueries);
         const Memory scratch(scratch_bytes(groups.group()));
-        groups.run(
-            queue,
-            [&](const float* values, size_t first, uint32_t count) {
-              use(values, first, count, scratch.data());
-            },
-            try_unchecked...);
+        const auto with_scratch = [&](const auto& call) {
+          return [&](const float* values, size_t first, uint32_t count) {
+            return call(values, first, count, scratch.data());
+          };
+        };
+        groups.run(queue, with_scratch(use), with_scratch(try_unchecked)...);
       });
     });
   }

@@ -100,7 +100,7 @@ void start(const SumsStage<Value>& stage, const Context& context, OwnedStages& i
 
 template <class T>
 void start(const FixedAffineStage<T>& stage, const Context& context, OwnedStages& into) {
-  into.at(Role::kAffine) = std::make_unique<FixedTransform<T>>(stage, context);
+  into.at(Role::kAffine) = std::make_unique<FixedTransform>(context, stage.affine);
 }
 
 template <class T>

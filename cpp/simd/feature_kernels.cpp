@@ -1,7 +1,7 @@
 // Compiled once for each instruction set, with HARCORE_TARGET as its namespace.
 //
-// Reals are measured with a window in each lane. Integer sums may be reordered, so their vectors
-// lie along one window.
+// Reals are measured with a window in each lane. So are integer sums, if there are enough windows;
+// otherwise their vectors lie along one window.
 //
 // The linker keeps one copy of an inline function, which might be one that the CPU cannot run. So
 // the numbers are types of this namespace, which makes the core's templates distinct, and what the
@@ -11,11 +11,13 @@
 
 #include "harcore/arena.hpp"
 #include "harcore/features/basic.hpp"
+#include "harcore/features/fixed_affine.hpp"
 #include "harcore/features/interpreter.hpp"
 #include "harcore/features/sums/centred.hpp"
 #include "harcore/features/sums/exact.hpp"
 #include "harcore/signal/count_stream.hpp"
 #include "simd/isa/target.hpp"
+#include "simd/kernels/lane_sums.hpp"
 #include "simd/kernels/spans.hpp"
 #include "simd/kernels/transpose.hpp"
 
@@ -82,6 +84,13 @@ struct InOnePass {
   }
 };
 
+template <class Layout>
+[[gnu::flatten]] size_t scratch_bytes(const FrontEnd& front_end) {
+  Arena counter;
+  const Layout layout(front_end, counter);
+  return counter.used();
+}
+
 template <class T, class Way>
 struct Lanes {
   using V = LanesOf<T>;
@@ -96,12 +105,6 @@ struct Lanes {
     way.attach(front_end, arena);
   }
 
-  [[gnu::flatten]] static size_t scratch_bytes(const FrontEnd& front_end) {
-    Arena counter;
-    const Lanes layout(front_end, counter);
-    return counter.used();
-  }
-
   [[gnu::flatten, gnu::nonnull]] static void run(const FrontEnd& front_end, const T* const* windows,
                                                  uint32_t count, void* scratch, float* out) {
     Arena arena(scratch);
@@ -112,35 +115,75 @@ struct Lanes {
     lanes_to_rows<V>(feature, front_end.features(), count, out);
   }
 
-  static constexpr Measuring<T> kKernel = {kLanesOf<V>, scratch_bytes, run};
+  static constexpr Measuring<T> kKernel = {kLanesOf<V>, scratch_bytes<Lanes>, run};
+};
+
+struct Singles : Reals<float> {};
+
+/// As a device measures them, which for a few windows is quicker than leaving lanes empty.
+struct SumsInTurn {
+  sums::Measures<sums::CentredSums<Singles>> measures;
+
+  SumsInTurn(const FrontEnd& front_end, Arena& arena) {
+    measures.attach(front_end.plan, front_end.input.windows(), arena);
+  }
+
+  [[gnu::flatten, gnu::nonnull]] static void run(const FrontEnd& front_end,
+                                                 const float* const* windows, uint32_t count,
+                                                 void* scratch, float* out) {
+    Arena arena(scratch);
+    SumsInTurn own(front_end, arena);
+    const Input& input = front_end.input;
+    const size_t width = front_end.features();
+    for (size_t i = 0; i < count; ++i) {
+      const float* features =
+          own.measures.run(Window<float>{windows[i], input.size, input.channels, 0});
+      __builtin_memcpy(out + (i * width), features, width * sizeof *out);
+    }
+  }
 };
 
 struct Integers : Counts {};
 
-template <class Measurer>
-struct InCounts {
-  [[gnu::flatten]] static void attach(const FrontEnd& front_end, Arena& arena) {
-    Measurer spare;
-    auto* const own = arena.take<Measurer>(1);
-    attach_to(own != nullptr ? * own = spare : spare, front_end, arena);
-  }
-
-  [[gnu::flatten]] static const int32_t* run(void* state, const PlanarWindow& window) {
-    return static_cast<Measurer*>(state)->run(window);
-  }
-
-  static constexpr Counting kKernel = {attach, run};
-
- private:
-  static void attach_to(Interpreter<Integers>& steps, const FrontEnd& front_end, Arena& arena) {
-    steps.attach(front_end.program, arena);
-  }
-
-  static void attach_to(sums::Measures<sums::ExactSums<VectorSpans>>& measures,
-                        const FrontEnd& front_end, Arena& arena) {
-    measures.attach(front_end.plan, front_end.input.windows(), arena);
-  }
+struct LaneMeasures : sums::Measures<LaneSums> {
+  uint32_t features = 0;
 };
+
+void attach_to(Interpreter<Integers>& steps, const FrontEnd& front_end, Arena& arena) {
+  steps.attach(front_end.program, arena);
+}
+
+template <class Summer>
+void attach_to(sums::Measures<Summer>& measures, const FrontEnd& front_end, Arena& arena) {
+  measures.attach(front_end.plan, front_end.input.windows(), arena);
+}
+
+void attach_to(LaneMeasures& measures, const FrontEnd& front_end, Arena& arena) {
+  attach_to<LaneSums>(measures, front_end, arena);
+  measures.features = front_end.features();
+}
+
+template <class Measurer>
+[[gnu::flatten]] void attach_counts(const FrontEnd& front_end, Arena& arena) {
+  Measurer spare;
+  auto* const own = arena.take<Measurer>(1);
+  attach_to(own != nullptr ? * own = spare : spare, front_end, arena);
+}
+
+template <class Measurer>
+[[gnu::flatten]] const int32_t* count_one(void* state, const PlanarWindow& window) {
+  return static_cast<Measurer*>(state)->run(window);
+}
+
+template <class Measurer>
+constexpr Counting kCounting = {attach_counts<Measurer>, count_one<Measurer>};
+
+[[gnu::flatten]] void count_together(void* state, const PlanarWindow* windows, uint32_t count,
+                                     int32_t* out) {
+  LaneMeasures& measures = *static_cast<LaneMeasures*>(state);
+  const I32* const registers = measures.run(LaneSums::Windows{windows, count});
+  lanes_to_rows<I32>([=](size_t i) { return registers[i]; }, measures.features, count, out);
+}
 
 [[gnu::flatten]] void spread_samples(const Input& input, const float* samples, size_t count,
                                      int16_t* out, size_t stride) {
@@ -149,8 +192,26 @@ struct InCounts {
 
 [[gnu::flatten]] void rescale(const Rescale* rescales, const int32_t* values, size_t count,
                               int32_t limit, int16_t* __restrict out) {
-  for (size_t i = 0; i < count; ++i)
+  const auto single = [&](size_t i) {
     out[i] = static_cast<int16_t>(rescales[i].in_64_bits(values[i], limit));
+  };
+  // Narrower vectors lack 64-bit products and shifts.
+  if constexpr (kLanes < 8) {
+    for (size_t i = 0; i < count; ++i) single(i);
+  } else {
+    in_squares<kLanes>(
+        count,
+        [&](size_t i) {
+          store_halves(rescaled(rescales + i, load<I32>(values + i), limit), out + i);
+        },
+        single);
+  }
+}
+
+template <class Real>
+[[gnu::flatten]] void each_in_steps(const Real* features, const float* units, size_t count,
+                                    int32_t* __restrict out) {
+  for (size_t i = 0; i < count; ++i) out[i] = in_steps(features[i], units[i]);
 }
 
 [[gnu::flatten]] void filter(BodyFilter& state, const float* samples, size_t count, double* out) {
@@ -162,15 +223,18 @@ struct InCounts {
 
 }  // namespace
 
-const FeatureKernels kFeatureKernels = {
-    Lanes<float, InOnePass>::kKernel,
-    Lanes<float, BySums>::kKernel,
-    Lanes<float, BySteps<float>>::kKernel,
-    Lanes<double, BySteps<double>>::kKernel,
-    InCounts<sums::Measures<sums::ExactSums<VectorSpans>>>::kKernel,
-    InCounts<Interpreter<Integers>>::kKernel,
-    spread_samples,
-    rescale,
-    filter};
+const FeatureKernels kFeatureKernels = {Lanes<float, InOnePass>::kKernel,
+                                        Lanes<float, BySums>::kKernel,
+                                        {3, scratch_bytes<SumsInTurn>, SumsInTurn::run},
+                                        Lanes<float, BySteps<float>>::kKernel,
+                                        Lanes<double, BySteps<double>>::kKernel,
+                                        kCounting<sums::Measures<sums::ExactSums<VectorSpans>>>,
+                                        kCounting<Interpreter<Integers>>,
+                                        {kLanes, attach_counts<LaneMeasures>, count_together},
+                                        spread_samples,
+                                        rescale,
+                                        each_in_steps<float>,
+                                        each_in_steps<double>,
+                                        filter};
 
 }  // namespace harcore::simd::HARCORE_TARGET

@@ -45,18 +45,31 @@ struct Counting {
   const int32_t* (*run)(void* state, const PlanarWindow& window);
 };
 
+/// Measures several windows of counts at once, by a plan of sums.
+struct CountingTogether {
+  uint32_t group;  ///< The most windows in a call.
+  void (*attach)(const FrontEnd& front_end, Arena& arena);
+  /// Writes a row of features for each.
+  void (*run)(void* state, const PlanarWindow* windows, uint32_t count, int32_t* out);
+};
+
 struct FeatureKernels {
   Measuring<float> basic;
   Measuring<float> float_sums;
+  Measuring<float> float_sums_in_turn;
   Measuring<float> float_steps;
   Measuring<double> double_steps;
   Counting count_sums;
   Counting count_steps;
+  CountingTogether count_sums_together;
   /// As ScalarSpread.
   void (*spread)(const Input& input, const float* samples, size_t count, int16_t* out,
                  size_t stride);
   void (*rescale)(const Rescale* rescales, const int32_t* values, size_t count, int32_t limit,
                   int16_t* out);
+  /// As `in_steps`.
+  void (*floats_in_steps)(const float* features, const float* units, size_t count, int32_t* out);
+  void (*doubles_in_steps)(const double* features, const float* units, size_t count, int32_t* out);
   void (*filter)(BodyFilter& filter, const float* samples, size_t count, double* out);
 };
 

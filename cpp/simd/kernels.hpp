@@ -170,10 +170,10 @@ struct Kernels {
   /// than kMaxSelected. `slots` has room for kMaxSelected + kStripeBlocks.
   uint32_t (*select)(const Scores& scores, int32_t above, int32_t limit, uint32_t* slots);
 
-  /// Lists the indices from `begin` to `end` whose values' bits are at most `bound`, and returns
-  /// how many. Both arrays have kMaxLanes spare.
-  uint32_t (*list_within)(const float* values, uint32_t begin, uint32_t end, uint32_t bound,
-                          uint32_t* indices);
+  /// Lists the indices of the values whose bits are at most `bound`, and returns how many. With an
+  /// infinite bound it may leave out any but the k least. Both arrays have kMaxLanes spare.
+  uint32_t (*list_least)(const float* values, uint32_t count, uint32_t k, uint32_t bound,
+                         uint32_t* indices);
 
   /// Float32 distances from the query to the listed rows, summed in no particular order. Writes
   /// them four at a time.
@@ -225,8 +225,8 @@ struct Kernels {
   void (*highest_floats)(const float* sums, uint32_t count, uint32_t width, uint16_t* labels);
   void (*highest_integers)(const int32_t* sums, uint32_t count, uint32_t width, uint16_t* labels);
   /// Fused products of up to kGroupQueries rows with 1 + `outputs` rows of weights, which are
-  /// padded with zeros to `stride`. The first is multiplied by the rows' magnitudes. Each writes
-  /// kGroupQueries results, four at a time. The vectors run along the rows, so no lane is wasted.
+  /// padded with zeros to `stride`. The first's products are of magnitudes. Each writes
+  /// kGroupQueries results, eight at a time. The vectors run along the rows, so no lane is wasted.
   void (*multiply_along)(const float* weights, size_t stride, uint32_t outputs, const float* rows,
                          uint32_t count, uint32_t features, float* out);
 
@@ -234,6 +234,13 @@ struct Kernels {
   /// its sums against the others, and up to 7 floats more. `kernels` has a float for each product.
   void (*gaussian_sums)(const GaussianSums& sums, const int32_t* products, int32_t norm,
                         float* kernels, float* out);
+
+  /// Adds each of `count` kernels, times its row of coefficients, to the columns' sums, in order.
+  /// The coefficients and the sums have kMaxLanes spare.
+  void (*add_weighted)(const float* kernels, const float* coefficients, size_t count,
+                       size_t columns, double* sums);
+  /// As `negative_exp2_fixed`, whose results a float holds.
+  void (*fixed_exponentials)(const uint32_t* exponents, size_t count, float* out);
 
   /// Takes walks to their leaves, in any order. Both lists have kMaxLanes spare.
   void (*walk)(const TreeNode* nodes, const float* rows, Walks walking, uint32_t count,

@@ -6,7 +6,7 @@ from sklearn.linear_model import LogisticRegression
 
 import harcore
 
-SHAPES = [(2, 5), (2, 70), (3, 33), (7, 64), (12, 300), (17, 150)]
+SHAPES = [(2, 5), (2, 70), (3, 33), (7, 64), (12, 300), (17, 150), (2, 1500), (5, 1100)]
 
 
 def made_up(classes, features):

@@ -66,6 +66,21 @@ def test_the_summary_and_the_plot_show_unknown_time(run, busy):
     assert re.search(r"unknown \([1-9]\d*%\)", Path("busy.svg").read_text())
 
 
+@pytest.mark.parametrize("options", [[], ["--offline"]], ids=["causal", "offline"])
+def test_the_plot_draws_each_event_in_its_lane(run, model, monkeypatch, options):
+    time, figures = np.arange(3000) / 50, []
+    samples = np.vstack([motion(time[:1000]), motion(time[1000:2000], "sit"), motion(time[2000:])])
+    Path("day.csv").write_text(text(HEADER, time, samples))
+    monkeypatch.setattr("harcore.cli.destinations.save_plot", lambda own, _: figures.append(own))
+    run("predict", "model", "day.csv", "--plot", "day.png", *options)
+    lanes = figures[0].axes[0]
+    names = [label.get_text() for label in lanes.get_yticklabels()]
+    lines = sorted(line.tolist() for own in lanes.collections for line in own.get_segments())
+    events = model.predict_recordings(harcore.read("day.csv"), offline=bool(options)).events()
+    assert [names[round(line[0][1])] for line in lines] == ["walk", "sit", "walk"]
+    np.testing.assert_allclose(np.array(lines)[:, :, 0].T, [events.start, events.end], atol=0.1)
+
+
 def test_events_replace_earlier_ones_even_if_there_are_none(run, busy):
     run("predict", "model", "busy.csv", "--events", "-o", "events.csv")
     Path("shaken.csv").write_text(text(HEADER, TIME[:1000].round(4), busy[1].samples))

@@ -1,5 +1,6 @@
 """A live stream loses nothing, however it goes or ends."""
 
+import json
 import os
 import re
 import signal
@@ -102,6 +103,7 @@ def test_a_label_becomes_a_class_only_with_a_window(run, model, monkeypatch, fea
         for label in parts
     ]
     expected.reset()
+    expected.pop_events()
     assert Path("new").read_bytes() == expected.to_bytes()
     assert [row["label"] for row in rows] == np.concatenate(labels).tolist()
 
@@ -113,9 +115,19 @@ def test_an_error_finishes_the_outputs_without_what_was_learned_in_another_unit(
     assert "another unit" in stream(content, "--plot", "live.png", status=2)
     model.push(samples[:1600], "walk")
     model.reset()
+    model.pop_events()
     assert Path("new").read_bytes() == model.to_bytes()
     assert len(written()) >= 31
     assert Path("live.png").stat().st_size
+
+
+def test_a_key_that_comes_too_late_for_a_pipe_gets_a_note(model):
+    rows = [dict(zip(HEADER.split(","), row.split(","), strict=True)) for row in lines(TIME, day())]
+    rows[-1]["label"] = "walk"
+    command = [sys.executable, "-m", "harcore", "predict", "model", "-"]
+    content = "".join(json.dumps(row) + "\n" for row in rows)
+    done = subprocess.run(command, input=content, text=True, capture_output=True, check=True)
+    assert "Keys left out, as the first lines lack them: label." in done.stderr
 
 
 def test_a_stream_with_no_window_leaves_earlier_outputs_alone(run, model, stream):

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from distributed import Client, LocalCluster
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import f1_score
 from sklearn.naive_bayes import GaussianNB
 
@@ -90,11 +89,33 @@ def test_agreement_is_with_the_same_fit_in_float32():
 
 @pytest.mark.parametrize("precision", ["float32", "int16", "int8"])
 def test_sharing_a_fit_between_precisions_gives_the_model_that_train_does(everything, precision):
-    forest = RandomForestClassifier(9, max_leaf_nodes=32, class_weight="balanced")
+    forest = family.family("forest").preset().set_params(n_estimators=9, max_leaf_nodes=32)
     trained = harcore.train(DATA, 32, classifier=forest, precision=precision, min_agreement=0)
     model = everything[f"forest-9 {precision}"].model
     trained._source = model._source  # agreement is measured on other windows
     assert model.to_bytes() == trained.to_bytes()
+
+
+def fits_made(monkeypatch, data, **options):
+    """The rows that each fit of an LDA is given, in the one fold and then for the kept models."""
+    rows, fit = [], LinearDiscriminantAnalysis.fit
+    monkeypatch.setattr(
+        LinearDiscriminantAnalysis, "fit", lambda own, X, y: rows.append(len(X)) or fit(own, X, y)
+    )
+    lda = {"lda": LinearDiscriminantAnalysis()}
+    harcore.compare(data, 32, families=[], estimators=lda, protocol="holdout", **options)
+    return rows
+
+
+def test_a_fold_chooses_its_smoothing_from_as_many_fits_as_the_kept_model(monkeypatch):
+    assert len(fits_made(monkeypatch, tones(samples=4800), precisions="float32")) == 4 + 4
+
+
+@pytest.mark.parametrize(("offset", "in_the_fold"), [(0, 4), (30_000, 8)])
+def test_a_fold_fits_again_only_if_the_integer_features_differ(monkeypatch, offset, in_the_fold):
+    signals = [recording.samples + offset for recording in DATA]
+    data = harcore.Recordings.from_arrays(signals, DATA.stretches.labels, DATA.subjects, rate=32)
+    assert len(fits_made(monkeypatch, data, precisions="int16")) == in_the_fold + 8
 
 
 def test_nothing_on_the_test_side_reaches_a_folds_model():

@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
+from harcore.comparison import elimination
 from harcore.comparison.elimination import RIDGE, elimination_order
 
 
+@pytest.mark.parametrize("steps_at_once", [1, 3, 128])
 @pytest.mark.parametrize("seed", range(3))
-def test_it_drops_what_refitting_without_each_column_would(seed):
+def test_it_drops_what_refitting_without_each_column_would(monkeypatch, seed, steps_at_once):
+    monkeypatch.setattr(elimination, "_STEPS_AT_ONCE", steps_at_once)
     random = np.random.default_rng(seed)
     y = random.choice(3, 120, p=[0.6, 0.3, 0.1])
     X = random.normal(size=(120, 7)) @ random.normal(size=(7, 7)) + random.normal(size=(3, 7))[y]

@@ -98,22 +98,59 @@ def test_only_the_last_64_events_are_kept():
     assert fields(model.pop_events()) == [column[-64:] for column in fields(expected)]
 
 
-def test_takes_train_a_model_that_fires_once_for_each_gesture():
-    random, phase = np.random.default_rng(0), np.linspace(0, np.pi, 100)[:, None]
+def still(samples, random):
+    return random.normal([0, 0, 1], 0.01, (samples, 3))
 
-    def gesture(kind):
-        at = (phase * random.uniform(1, 1.2) - random.uniform(0, 0.3)).clip(0, np.pi)
-        swing = np.sin(at) * np.sin(at * (3 + 4 * kind) + np.arange(3) * kind)
-        return swing * random.uniform(0.8, 1.2) + still(100)
 
-    def still(samples):
-        return random.normal([0, 0, 1], 0.01, (samples, 3))
+def gesture(kind, random):
+    phase = np.linspace(0, np.pi, 100)[:, None]
+    at = (phase * random.uniform(1, 1.2) - random.uniform(0, 0.3)).clip(0, np.pi)
+    swing = np.sin(at) * np.sin(at * (3 + 4 * kind) + np.arange(3) * kind)
+    return swing * random.uniform(0.8, 1.2) + still(100, random)
 
+
+def as_takes(signals, labels=None):
     names = {"rate": 100, "channels": ["acc_x", "acc_y", "acc_z"], "units": "g"}
-    kinds, shown = np.tile([0, 1, 2], 12), random.integers(0, 3, 10)
-    model = harcore.train(harcore.Recordings.from_arrays(list(map(gesture, kinds)), kinds, **names))
-    model.push(np.concatenate([part for k in shown for part in (gesture(k), still(300))]))
+    return harcore.Recordings.from_arrays(signals, labels, **names)
+
+
+def model_of_takes(random, window=None):
+    kinds = np.tile([0, 1, 2], 12)
+    return harcore.train(as_takes([gesture(kind, random) for kind in kinds], kinds), window)
+
+
+def test_takes_train_a_model_that_fires_once_for_each_gesture():
+    random = np.random.default_rng(0)
+    shown, model = random.integers(0, 3, 10), model_of_takes(random)
+    model.push(np.concatenate([p for k in shown for p in (gesture(k, random), still(300, random))]))
     assert model.pop_events().labels.tolist() == shown.tolist()
+
+
+@pytest.mark.parametrize("window", [None, 90, 100])
+def test_a_take_by_itself_is_one_event_and_a_still_one_is_none(window):
+    random = np.random.default_rng(0)
+    shown, model = random.integers(0, 3, 10), model_of_takes(random, window)
+    takes = [gesture(kind, random) for kind in shown]
+    events = model.predict_recordings(as_takes([*takes, still(100, random)])).events()
+    assert (events.labels.tolist(), events.recording.tolist()) == (shown.tolist(), [*range(10)])
+    for take in takes:
+        model.push(take)
+        model = harcore.Model.from_bytes(model.to_bytes())
+        model.reset()
+    assert fields(model.pop_events()) == fields(events)
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [("abbba", "b"), ("aab", "a"), ("aaaaabbbb", "a"), ("ab" * 5, "b"), ("ab" * 5 + "a", "")],
+)
+def test_only_a_brief_stream_that_has_no_other_event_gives_its_longest_run(labels, expected):
+    model = model_of_takes(np.random.default_rng(0))
+    assert set(model._constants[DecisionSpec].shortest_events) == {5}
+    costs = np.int32([[label != own for own in "abc"] for label in labels]) * _core.LARGEST_COST
+    moving = np.tile(np.int32([0, 10 * ONE]), (len(labels), 1))
+    _, events = _core.decide(model._engine, costs, moving, np.zeros(len(labels), np.int64), False)
+    assert "".join("abc"[code] for code in events[:, 0]) == expected
 
 
 @pytest.mark.parametrize(

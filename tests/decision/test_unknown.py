@@ -115,7 +115,8 @@ def test_an_ambiguous_unknown_is_refused(labels, given, message):
 def test_unknown_cannot_be_confirmed_as_an_activity(trained, watch):
     model = trained()
     shown = model.push(np.concatenate([watch[0].samples, np.zeros((250, 6))]))[-1]
-    with pytest.raises(ValueError, match="cannot be confirmed"):
-        model.learn_last(shown)
+    for typed in (shown, shown.title()):
+        with pytest.raises(ValueError, match="cannot be confirmed"):
+            model.learn_last(typed)
     assert shown == "unknown"
     assert shown not in model.classes_

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import harcore
+from harcore._core import Section
+from harcore.pipeline.image import pack, unpack
 from tests.device.script import Status, call
 from tests.model.saved_models import FOLDER
 
@@ -42,6 +44,22 @@ def test_a_damaged_or_newer_image_is_refused_and_the_loaded_model_carries_on(dev
     assert found[2:4] == [Status.NO_ROOM, Status.TOO_NEW]
     assert set(found[4:-1]) == {Status.CORRUPT}
     assert found[-1] == device(call("load", image), first, second)[-1] != b""
+
+
+def test_an_image_with_a_nameless_class_is_refused(device, image):
+    sections = {kind: bytes(content) for kind, content in unpack(image).items()}
+    whole = pack(sections)
+    first, second = (name.encode() for name in harcore.Model.from_bytes(image).classes_[:2])
+    names = first + b"\0" + second + b"\0"
+    sections[Section.FACTORY] = sections[Section.FACTORY].replace(names, first + second + b"\0\0")
+    assert device(call("load", whole), call("load", pack(sections))) == [b"", Status.CORRUPT]
+
+
+def test_a_store_with_a_history_but_no_windows_refuses_to_learn_the_last(device, watch):
+    sections = unpack(harcore.train(watch[30:50], 128, capacity=30).to_bytes())
+    store = {kind: sections[kind] for kind in (Section.KNN, Section.FACTORY, Section.WEARER_STATE)}
+    found = device(call("load", pack(store)), call("learn_last", label=0, room=128))
+    assert found == [b"", Status.UNSUPPORTED]
 
 
 def test_an_image_of_version_1_is_refused_until_the_host_has_saved_it_again(device):
@@ -96,6 +114,19 @@ def test_features_are_the_hosts_of_the_latest_window(device, watch, precision):
     )
     assert (early, refusal) == (Status.NOT_READY, Status.NO_ROOM)
     assert found == model._features_of(samples[None, 64:192]).astype("<f4").tobytes()
+
+
+@pytest.mark.parametrize(("window", "step"), [(100, 25), (100, 37), (128, 15)])
+def test_windows_that_share_sums_have_the_features_of_each_alone(device, watch, window, step):
+    model = harcore.train(
+        watch[30:50], window, step, capacity=30, precision="int16", min_agreement=0
+    )
+    samples, ends = watch[0].samples, range(window, window + 12 * step, step)
+    calls = [call("load", model.to_bytes()), call("push", samples[: window - step])]
+    for end in ends:
+        calls += [call("push", samples[end - step : end]), call("features")]
+    alone = [model._features_of(samples[None, end - window : end]) for end in ends]
+    assert device(*calls)[3::2] == [each.astype("<f4").tobytes() for each in alone]
 
 
 def test_bad_input_is_refused_and_changes_nothing(device, image, watch):

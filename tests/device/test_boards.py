@@ -42,7 +42,7 @@ def test_a_chip_has_its_processor_and_its_own_memory_as_the_budget(tmp_path, sma
         machines.export(knn(10, 260), tmp_path, "nrf52832")
 
     cost = harcore.profile(knn(10, 1700), np.zeros((1, 64)), "esp32-c3")
-    assert re.search(r"\(ESP32-C3\).*RAM, where there is 400 KB", cost.exceeds_board)
+    assert re.search(r"\(ESP32-C3\).*RAM, where there is 384 KB", cost.exceeds_board)
     # Only the chips whose currents are known get an estimate of energy.
     for chip, board in {"nrf52840": "nRF52840", "stm32f411": None}.items():
         energy = harcore.profile(small, None, chip, samples=watch[0].samples[:128]).energy

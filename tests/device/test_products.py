@@ -119,6 +119,13 @@ def test_a_model_with_other_input_or_class_numbers_is_refused(recogniser, differ
     assert bytes(recogniser.memory) == before
 
 
+def test_room_for_fewer_classes_than_the_model_has_is_refused(recogniser):
+    before = bytes(recogniser.init().memory)
+    assert recogniser("init_into", len(before), len(CLASSES) - 1) == Status.NO_ROOM
+    assert bytes(recogniser.memory) == before
+    assert recogniser("init_into", len(before), len(CLASSES)) == Status.OK
+
+
 def test_an_image_with_no_whole_description_is_refused(recogniser):
     sections = {kind: bytes(content) for kind, content in unpack(trained().to_bytes()).items()}
     whole = sections.pop(Section.DESCRIPTION)

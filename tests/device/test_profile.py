@@ -69,7 +69,15 @@ def test_with_pip_alone_it_gives_the_hosts_labels_and_leaves_the_model(default, 
     assert 0 < cost.saving_stack_bytes <= cost.stack_bytes
     assert cost.saving_stack_bytes < cost.state_bytes
     assert cost.init_instructions > 10_000
-    assert 0 < cost.optional_flash_bytes["load"] < 4096
+    # The code that checks an image is all in here.
+    assert 4096 < cost.optional_flash_bytes["load"] < cost.flash_bytes / 5
+
+
+def test_an_init_too_long_to_count_is_left_out():
+    X = np.random.default_rng(0).normal(size=(500, 90)).astype(np.float32)
+    knn = harcore.BoundedKNN(len(X), index=harcore.LSH()).fit(X, X[:, 0] > 0)
+    cost = harcore.profile(harcore.compile(knn, "int16", X, min_agreement=0), X[:2])
+    assert (cost.init_instructions, len(cost.labels)) == (None, 2)
 
 
 @pytest.mark.parametrize(
@@ -93,11 +101,11 @@ def test_cycles_follow_arms_manuals(target, lines, cycles):
 @pytest.mark.parametrize(
     ("options", "flash", "ram"),
     [
-        ({}, 41 * 1024, 13_400),
-        ({"features": "basic", "scheme": "adaptive"}, 29_000, 11_200),
+        ({}, 38_500, 13_400),
+        ({"features": "basic", "scheme": "adaptive"}, 28_000, 11_200),
         (
             {"features": "basic", "precision": "int8", "classifier": UNPROJECTED},
-            26 * 1024,
+            25_000,
             9 * 1024,
         ),
     ],

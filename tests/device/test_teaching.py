@@ -24,7 +24,7 @@ def session(precision):
     calls, expected = [], []
 
     def both(kind, content=b"", label=None, gives=b"", **room):
-        number = NO_LABEL if label is None else model._labels.codes[label]
+        number = NO_LABEL if label is None else model._known_code(label)
         calls.append(call(kind, content, number, **room))
         expected.append(gives)
 
@@ -45,8 +45,12 @@ def session(precision):
     both("load", Firmware.of(model).image)
     both("undo", gives=Status.NOT_READY)
     both("learn_last", label="pendulum", room=128, gives=Status.NOT_READY)
-    for name in ("a slip", "abduction", "rudern ⛵"):
+    for name in ("a slip", "Abduction", "rudern ⛵", "PENDULUM", "abduction", "q", "Q"):
         add_class(name)
+    both("add_class", b"\0", gives=Status.BAD_INPUT)
+    push(np.tile(doing["pendulum"][:1], (300, 1)), "q")
+    check()
+    assert model.last_taught == harcore.Taught("q", dropped=3)
     for label, counts in doing.items():
         push(counts, label)
     check()
@@ -75,12 +79,23 @@ def session(precision):
     push(flipped[:1000], "abduction")
     check()
 
-    # The update has a class that the wearer added, and lacks one of its base's.
-    state = model.state()
+    # Two classes swap their names, and two are merged.
+    state, (a, b, c, d) = model.state(), known.classes.tolist()[:4]
+    renamed = harcore.Model.from_bytes(model.to_bytes())
+    for old, new in [(a, "spare"), (b, a), ("spare", b), (c, d)]:
+        renamed.rename(old, new)
+    both("load", Firmware.of(renamed).image)
+    for earlier in (state, renamed.state()):
+        both("restore", earlier)
+        renamed.restore(earlier)
+        both("save", gives=renamed.state())
+
+    # The update has a class that the wearer added, in another case, and lacks one of its base's.
     model = harcore.train(watch.select(subjects=[2, 3]).relabel({"pendulum": None}), base=model)
     both("load", Firmware.of(model).image)
     both("restore", state)
     model.restore(state)
+    assert "Abduction" not in model.classes_
     check()
     push(flipped[1000:], "pendulum")
     model.forget()

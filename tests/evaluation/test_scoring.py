@@ -33,6 +33,14 @@ def joined(*parts):
     return Recordings([recording for part in parts for recording in part], parts[0].layout)
 
 
+def test_the_learning_curves_legend_is_below_every_curve(watch):
+    figure = draw_scores(harcore.evaluate(watch[watch.subjects <= 3], 128, 64))
+    figure.draw_without_rendering()
+    axes = figure.axes[-1]
+    lowest = min(line.get_window_extent().y0 for line in axes.lines)
+    assert axes.get_legend().get_window_extent().y1 < lowest
+
+
 @pytest.mark.parametrize(("window", "step"), [(32, 8), (33, 7), (20, 45)])
 def test_every_labelled_moment_takes_the_nearest_window_or_counts_as_wrong(window, step):
     model = harcore.train(routine(GESTURES), window, step)

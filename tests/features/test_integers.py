@@ -75,15 +75,38 @@ def test_no_sum_overflows_in_the_longest_window(isa):
     np.testing.assert_allclose(found[kept], expected[kept], rtol=3e-4, atol=5e-3)
 
 
+def one_at_a_time(extractor, windows):
+    return np.concatenate([extract(extractor, window[None], 1) for window in windows])
+
+
 @pytest.mark.parametrize("name", ["basic", "standard"])
-@given(seed=st.integers(0, 99), size=st.integers(1, 140), step=st.integers(1, 150))
-def test_shared_sums_give_the_features_of_each_window_alone(isa, name, seed, size, step):
-    samples = np.random.default_rng(seed).integers(-32768, 32768, (size + 7 * step, 6))
+@given(
+    seed=st.integers(0, 99),
+    size=st.integers(1, 300),
+    step=st.integers(1, 150),
+    count=st.sampled_from([3, 7, 23, 30]),
+)
+def test_windows_measured_together_have_the_features_of_each_alone(
+    isa, name, seed, size, step, count
+):
+    """A few windows share their sums, and more have a lane each."""
+    random = np.random.default_rng(seed)
+    samples = random.integers(-32768, 32768, (size + count * step, 6)) >> random.integers(0, 17, 6)
     samples = samples.astype(np.float32)
-    starts = np.arange(8) * step
-    shared = in_whole_counts(size, step, 6, name).at((samples,), starts * 0, starts, 1)
-    windows = np.stack([samples[start : start + size] for start in starts])
-    assert (shared == extract(in_whole_counts(size, size, 6, name), windows, 1)).all()
+    starts = np.arange(count) * step
+    together = in_whole_counts(size, step, 6, name).at((samples,), starts * 0, starts, 1)
+    windows = [samples[start : start + size] for start in starts]
+    assert (together == one_at_a_time(in_whole_counts(size, size, 6, name), windows)).all()
+
+
+@pytest.mark.parametrize("size", [256, 511])
+@pytest.mark.parametrize("units", [(1.0,) * 6, (1.0, 4.0, 2.0**16, 2.0**30, 1.0, 2.0)], ids=str)
+def test_extreme_windows_have_the_same_features_in_lanes(isa, size, units):
+    signals = extreme_signals(size)
+    windows = np.stack([np.roll(signals, turn, axis=1)[:, :6] for turn in range(9)])
+    windows *= np.float32(units)
+    extractor = extractor_for(replace(Features()._front_end(size, size, 6), own_units=units).spec())
+    assert (extract(extractor, windows, 1) == one_at_a_time(extractor, windows)).all()
 
 
 @pytest.mark.parametrize("name", SETS)

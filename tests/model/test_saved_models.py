@@ -2,6 +2,7 @@ import json
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import harcore
@@ -35,6 +36,14 @@ def test_a_model_saves_as_it_was_read(path):
 def test_each_spec_writes_from_its_fields_the_bytes_that_it_read(path):
     for spec in harcore.load(path)._spec():
         assert replace(spec).content == spec.content
+
+
+def test_a_released_integer_model_keeps_its_labels_on_the_smartwatch_data(watch):
+    """Version 0.1 trained it on wearers 3 to 10, and gave a class number for each window of all."""
+    path = FOLDER / "watch" / "v1-knn-int16.harcore"
+    expected = json.loads(path.with_suffix(".json").read_text())
+    labels = np.take(expected["classes"], list(map(int, "".join(expected["labels"]))))
+    assert np.mean(harcore.load(path).predict_recordings(watch).labels == labels) >= 0.995
 
 
 def test_the_present_format_has_a_model_of_each_kind():

@@ -168,8 +168,11 @@ void run(const Image& image, const Image& state) {
   const Workload work(shape);
   if (accepted) {
     Image memory(counter.used());
-    require(Runtime::load(memory.data(), memory.size(), view(image), kClasses) == HARCORE_OK,
-            "an image loads into the memory that it was measured to need");
+    const bool is_too_old = image[kUncheckedBytes] == 1;
+    require(Runtime::load(memory.data(), memory.size(), view(image), kClasses) ==
+                (is_too_old ? HARCORE_TOO_OLD : HARCORE_OK),
+            "an image of the present version loads into the memory that it was measured to need");
+    if (is_too_old) return;
     auto& runtime = *reinterpret_cast<Runtime*>(memory.data());
     runtime.restore(view(state));
     run_on_device(runtime, work, shape);

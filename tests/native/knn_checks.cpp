@@ -42,15 +42,18 @@ KnnConfig config_of(uint32_t capacity, uint32_t features, uint32_t k, Random& ra
 void require_same_neighbours(host::Knn& knn, const std::vector<float>& queries) {
   const KnnConfig& config = knn.config();
   Neighbours<float> expected;
-  const host::Memory memory =
-      host::allocate_for([&](Arena& arena) { expected.attach(config.k, config.metric, arena); });
+  Scan scan;
+  const host::Memory memory = host::allocate_for([&](Arena& arena) {
+    expected.attach(config.k, config.metric, arena);
+    scan.attach(config.capacity, arena);
+  });
   const auto count = static_cast<uint32_t>(queries.size() / config.features);
   knn.search().filter().refit(knn.store());
   host::SearchGroup group(knn, count, config.k);
   group.expect(10000);
   group.find(queries.data(), count);
   for (uint32_t q = 0; q < count; ++q) {
-    Scan::find(knn.store(), queries.data() + (size_t{q} * config.features), expected);
+    scan.find(knn.store(), queries.data() + (size_t{q} * config.features), expected);
     require(group.found(q).size() == expected.size(), "as many neighbours as a scan");
     for (uint32_t rank = 0; rank < expected.size(); ++rank) {
       require(group.found(q).slot(rank) == expected.slot(rank), "the neighbours of a scan");

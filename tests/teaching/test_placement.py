@@ -50,6 +50,15 @@ def test_weak_evidence_keeps_the_present_one(model, minute, present):
         assert model.find_placement(samples) == present
 
 
+def test_one_activity_does_not_turn_a_band_that_is_worn_rightly(model, watch):
+    for recording in watch.select(subjects=[1, 7, 8, 9, 10]):
+        assert model.find_placement(recording.samples) == (1, 1, 1)
+
+
+def test_one_activity_that_is_plainly_upside_down_does(model, doing):
+    assert model.find_placement(turned(doing["pendulum"], HALF_TURN))[1:] == (-1, 1)
+
+
 @pytest.mark.parametrize(
     "options", [{}, {"classifier": "linear-svm"}, {"precision": "int16"}], ids=str
 )

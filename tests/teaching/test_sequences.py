@@ -15,8 +15,8 @@ from tests.plain import PLAIN
 from tests.reference.guarded import ReferenceGuarded
 
 WINDOW, STEP, KEPT = 8, 4, 5
-FACTORY = ["run", "sit", "walk"]
-SEEDS, LABELS = st.integers(0, 2**32 - 1), st.sampled_from([*FACTORY, "row", "swim"])
+FACTORY, ADDED = ["run", "sit", "walk"], ["row", "swim"]
+SEEDS, LABELS = st.integers(0, 2**32 - 1), st.sampled_from([*FACTORY, *ADDED])
 #: Five activities, and a frozen sensor.
 MOTIONS = st.integers(0, 5)
 
@@ -57,11 +57,12 @@ class Teaching(RuleBasedStateMachine):
         self.probe.push(window)
         kept = self.probe._spec()[HistoryState].data[8:].view(self.probe.precision)
         too_still = set()
-        for label in FACTORY:
+        for label in (*FACTORY, *ADDED):
             self.probe.learn_last(label, 1)
             too_still |= {label} if self.probe.last_taught.dropped else set()
+            self.probe.undo()
         if not np.ptp(window, axis=0).any():
-            assert too_still == set(FACTORY)
+            assert too_still == {*FACTORY, *ADDED}
         return kept[:4].astype(self.numbers), too_still
 
     def check_label(self, found, shares):
@@ -144,9 +145,12 @@ class Teaching(RuleBasedStateMachine):
 
     @rule(label=st.sampled_from(FACTORY))
     def rename_and_back(self, label):
-        self.model.rename(label, "for a moment")
-        assert label not in self.model.stored()[1]
-        self.model.rename("for a moment", label)
+        factory = harcore.Model.from_bytes(self.image)
+        for model in (self.model, factory):
+            model.rename(label, "for a moment")
+            assert label not in model.stored()[1]
+            model.rename("for a moment", label)
+        self.image = factory.to_bytes()
 
     @rule()
     def start_again_from_a_copy(self):

@@ -163,7 +163,7 @@ def new_class(data, classes, folds=range(FOLDS), **options):
 
 
 def _worn(wearer, seconds, ways):
-    """For each of `ways`, a matrix and whether to find the placement: whether each window of one
+    """For each of `ways`, a matrix and what to find the placement from: whether each window of one
     shuffled stream of short bouts is right, and whether it is unknown."""
     model, length = wearer.model, round(seconds * wearer.model.rate)
     bouts = [wearer.bouts[i] for i in wearer.random.permutation(len(wearer.bouts))]
@@ -172,7 +172,8 @@ def _worn(wearer, seconds, ways):
     for matrix, find in ways:
         samples, model.placement = turned(stream, matrix), (1, 1, 1)
         if find:
-            model.find_placement(samples[: round(60 * model.rate)])
+            shown = samples if find == "the stream" else turned(bouts[0][0], matrix)
+            model.find_placement(shown[: round(60 * model.rate)])
         labels = wearer.labels_of(samples)
         own = truth[model.window // 2 :: model.step][: len(labels)]
         yield labels == own, labels == model.unknown
@@ -183,11 +184,15 @@ def placement_losses(everyone):
     right = {}
     for wearer in (own for own in everyone for _ in range(5)):
         ways = {
-            "as trained": (np.eye(3), False),
-            "30 degrees": (random_turn(30, wearer.random), False),
-            "half turn": (HALF_TURN, True),
-            "mirror": (MIRROR, True),
-            "searched in vain": (np.eye(3), True),
+            "as trained": (np.eye(3), None),
+            "30 degrees": (random_turn(30, wearer.random), None),
+            "half turn": (HALF_TURN, "the stream"),
+            "mirror": (MIRROR, "the stream"),
+            "searched in vain": (np.eye(3), "the stream"),
+            "in vain, one bout": (np.eye(3), "one bout"),
+            "half turn, one bout": (HALF_TURN, "one bout"),
+            "half turn, no search": (HALF_TURN, None),
+            "mirror, no search": (MIRROR, None),
         }
         for name, (own, _) in zip(ways, _worn(wearer, 10, ways.values()), strict=True):
             right.setdefault(name, []).extend(own)
@@ -197,5 +202,5 @@ def placement_losses(everyone):
 
 def wrong_when_flipped(everyone):
     """The labels that are wrong and not unknown, turned half way round with no search."""
-    found = [next(_worn(wearer, 30, [(HALF_TURN, False)])) for wearer in everyone]
+    found = [next(_worn(wearer, 30, [(HALF_TURN, None)])) for wearer in everyone]
     return 100 * np.mean(np.concatenate([~right & ~unknown for right, unknown in found]))

@@ -1,10 +1,14 @@
+import threading
+
 import numpy as np
 import pytest
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
+from sklearn.tree import DecisionTreeClassifier
 
 import harcore
+from harcore._base.arguments import thread_count
 
 RANDOM = np.random.default_rng(0)
 
@@ -36,6 +40,21 @@ def test_the_model_is_the_same_on_every_instruction_set(watch, monkeypatch):
             model.push(recording.samples, label=recording.labels[0])
         images.add(model.to_bytes())
     assert len(images) == 1
+
+
+@pytest.mark.skipif(thread_count(2) < 2, reason="needs two cores")
+def test_threads_grow_the_same_forest(watch, monkeypatch):
+    threads, fit = set(), DecisionTreeClassifier._fit
+
+    def noting_the_thread(*args, **kwargs):
+        threads.add(threading.get_ident())
+        return fit(*args, **kwargs)
+
+    one = harcore.train(watch[::20], classifier="forest")
+    monkeypatch.setattr(DecisionTreeClassifier, "_fit", noting_the_thread)
+    two = harcore.train(watch[::20], classifier="forest", n_jobs=2)
+    assert two.to_bytes() == one.to_bytes()
+    assert len(threads) > 1
 
 
 def test_a_table_is_centred_before_it_is_narrowed():
@@ -147,7 +166,9 @@ def test_an_axis_that_was_still_in_training_does_not_drown_the_others(watch, pre
 
 
 def test_counts_that_cannot_hold_the_data_are_refused(watch):
-    with pytest.raises(ValueError, match="more than 16 bits"):
+    with pytest.raises(
+        ValueError, match=r"Channel \w+_[xyz] reaches [\d.]+ \S+, which is more than 16"
+    ):
         harcore.train(watch, unit_per_count=1e-5)
 
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "host/features/steps.hpp"
+
 namespace harcore::host {
 namespace {
 
@@ -63,6 +65,7 @@ void average_novelty(const Assessed& windows, int32_t rate, bool offline, int32_
 
 Decider::Decider(const Core& stage, const Context& context)
     : Stage(context),
+      kernels_(context.kernels),
       unattached_(stage),
       live_(stage),
       // One more, for the event that has not ended.
@@ -88,10 +91,7 @@ void Decider::assess(Classifier& classifier, const Rows& rows, const Assessed& o
       frame.features = row.as_floats(floats.data());
     } else {
       integers.resize(row.width);
-      for (uint32_t f = 0; f < row.width; ++f) {
-        integers[f] = row.singles != nullptr ? in_steps(row.singles[f], units_[f])
-                                             : in_steps(row.doubles[f], units_[f]);
-      }
+      write_steps(*kernels_, row, units_, integers.data());
       frame.features = integers.data();
     }
     // Another thread may have taught a class that the caller has no room for.

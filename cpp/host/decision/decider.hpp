@@ -64,6 +64,7 @@ class Decider final : public Stage {
   std::vector<Event> decide(const Assessed& windows, bool offline, Decision* decisions) const;
 
  private:
+  const simd::Kernels* kernels_;
   Core unattached_;
   Core live_;
   Memory memory_;

@@ -31,8 +31,8 @@ Extractor::Extractor(const simd::Kernels& kernels, const Sections& sections)
   Input& input = front_end_.input;
   require_valid(read_input(own, input) &&
                 (own.has(Section::kSums)
-                     ? sums::read_plan(own[Section::kSums], input, front_end_.plan)
-                     : read_program(own[Section::kFeatures], input, front_end_.program)));
+                     ? sums::read_plan(own.reader(Section::kSums), input, front_end_.plan)
+                     : read_program(own.reader(Section::kFeatures), input, front_end_.program)));
 }
 
 size_t Extractor::grain() const {
@@ -111,6 +111,11 @@ void Extractor::extract(const std::vector<Place>& places, double* features,
       const size_t width = front_end_.features();
       const float* const units = front_end_.units();
       queue.each([&](WorkQueue::Range range) {
+        double* row = features + (range.begin * width);
+        const auto write = [&](const int32_t* steps, Label /*covering*/) {
+          for (size_t f = 0; f < width; ++f) row[f] = steps[f] * double{units[f]};
+          row += width;
+        };
         for (size_t i = range.begin; i < range.end; ++i) {
           // A window that overlaps the last by a step shares its sums, as in a stream.
           const bool follows = i > range.begin && input.step < input.size &&
@@ -120,12 +125,9 @@ void Extractor::extract(const std::vector<Place>& places, double* features,
           const size_t fresh = follows ? input.step : input.size;
           const float* window = window_at(places[i]);
           check_window(window, i);
-          measurer.push(window + ((input.size - fresh) * input.channels), fresh, kNoLabel,
-                        [&](const int32_t* steps, Label /*covering*/) {
-                          for (size_t f = 0; f < width; ++f)
-                            features[(i * width) + f] = steps[f] * double{units[f]};
-                        });
+          measurer.push(window + ((input.size - fresh) * input.channels), fresh, kNoLabel, write);
         }
+        measurer.flush(write);
       });
     });
   });

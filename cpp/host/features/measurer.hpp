@@ -24,7 +24,7 @@ class Measurer {
   Measurer(const simd::Kernels& kernels, const FrontEnd& front_end, size_t most)
       : front_end_(&front_end),
         shape_(front_end.input.windows()),
-        narrow_(&of(simd::portable::kFeatureKernels, front_end)),
+        narrow_(&narrow_of(kernels, front_end)),
         wide_(&of(*kernels.features, front_end)) {
     if (is_fused()) {
       basic_memory_ = allocate_for([&](Arena& arena) {
@@ -88,7 +88,16 @@ class Measurer {
     }
   }
 
-  /// A few windows are done sooner in narrow vectors, whose series stay in the first cache.
+  static const simd::Measuring<Value>& narrow_of([[maybe_unused]] const simd::Kernels& kernels,
+                                                 const FrontEnd& front_end) {
+    if constexpr (std::is_same_v<Value, float>) {
+      if (front_end.has_sums()) return kernels.features->float_sums_in_turn;
+    }
+    return of(simd::portable::kFeatureKernels, front_end);
+  }
+
+  /// A few windows are done sooner in turn or in narrow vectors, whose series stay in the first
+  /// cache.
   [[nodiscard]] bool fits_narrow(size_t count) const {
     return count <= narrow_->group && narrow_->group < wide_->group;
   }

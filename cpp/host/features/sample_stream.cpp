@@ -137,13 +137,14 @@ class CountSampleStream final : public Stage {
  private:
   template <class Sample>
   void push_any(const Chunk<Sample>& chunk, const Next<Frame&>& next) {
-    measurer_.push(chunk.samples, chunk.count, chunk.label,
-                   [&](const int32_t* features, Label covering) {
-                     Frame frame;
-                     frame.features = features;
-                     frame.taught = covering;
-                     next(frame);
-                   });
+    const auto pass_on = [&](const int32_t* features, Label covering) {
+      Frame frame;
+      frame.features = features;
+      frame.taught = covering;
+      next(frame);
+    };
+    measurer_.push(chunk.samples, chunk.count, chunk.label, pass_on);
+    measurer_.flush(pass_on);
   }
 
   FrontEnd front_end_;

@@ -56,6 +56,8 @@ class FilteredSearch {
     if (index_) index_->last_removed();
   }
 
+  static void attach(uint32_t /*capacity*/, Arena& /*arena*/) {}
+
   void store_changed(const Store<float>& store) {
     remembered_ = false;
     filter_.store_changed();

@@ -26,8 +26,8 @@ LshIndex::Scratch::Scratch(const LshIndex& index, uint32_t queries) {
 
 LshIndex::LshIndex(const simd::Kernels& kernels, const KnnConfig& config, Bytes section)
     : kernels_(&kernels), integers_(config.type != NumberType::kFloat32) {
-  require_valid(integers_ ? read_hashing(section, config, wholes_)
-                          : read_hashing(section, config, reals_));
+  require_valid(integers_ ? read_hashing(Reader(section), config, wholes_)
+                          : read_hashing(Reader(section), config, reals_));
   if (integers_)
     reals_ = {wholes_.tables, wholes_.projections, wholes_.features, 0, nullptr, nullptr};
   const size_t rows = size_t{reals_.tables} * reals_.projections;

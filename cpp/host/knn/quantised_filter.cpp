@@ -139,7 +139,7 @@ int32_t QuantisedFilter::guessed_limit(const simd::Scores& scores, uint32_t k,
                                        const Query& query) const {
   const double kth = kernels_->kth_score(scores, k);
   const double distance = grid_.metric == Metric::kEuclidean ? (2 * kth) + query.norm + 1 : kth;
-  return score_limit(length(distance) + query.slack + 0.5, query);
+  return score_limit(length(distance) + query.slack + 1.5, query);
 }
 
 /// Rows that come nearest first are simply appended, so the branches become predictable.
@@ -212,12 +212,16 @@ void QuantisedFilter::finish(const Store<float>& store, const simd::Scores& scor
                              const Query& query, Neighbours<float>& found, Scratch& scratch) const {
   constexpr uint32_t kSample = 256;
   const int32_t limit = proven_limit(found, query);
-  const auto passes = [=](int32_t score) { return score <= limit; };
+  const auto passing = [&] {
+    // In 32 bits, which vectorise far better than std::count_if's 64.
+    return std::accumulate(
+        scores.rows, scores.rows + kSample, 0U,
+        [=](uint32_t sum, int32_t score) { return sum + (score <= limit ? 1U : 0U); });
+  };
   if (found.bound() < kNearZero && found.distance(found.k() - 1) == 0) {
     offer_older(store, scores, limit, found, scratch);
   } else if (scratch.shares_scans_ && found.admits_all() &&
-             scores.block_count * kernels_->lanes >= kSample &&
-             std::count_if(scores.rows, scores.rows + kSample, passes) > kSample / 4) {
+             scores.block_count * kernels_->lanes >= kSample && passing() > kSample / 4) {
     scratch.scan_.add(found);
   } else {
     measure_rest(store, scores, above, query, found, scratch);

@@ -51,8 +51,10 @@ class FewScores {
     std::array<float, (kMostScores + 1) * kGroup> sums;
     std::array<float, kGroup> margins;
     // NOLINTEND(*-member-init)
-    kernels_->multiply_along(weights_.data(), stride_, core_.scores(), rows, count, core_.features,
-                             sums.data());
+    // A lone score's weights are their own largest, which halves what the first cache must hold.
+    const size_t skipped = core_.scores() == 1 ? stride_ : 0;
+    kernels_->multiply_along(weights_.data() + skipped, stride_ - skipped, core_.scores(), rows,
+                             count, core_.features, sums.data());
     const float* sizes = sums.data();
     if (core_.scores() == 1) {
       name_by_sign(sizes + kGroup, count, labels, margins.data());

@@ -1,6 +1,7 @@
 #include "harcore/svm/linear.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <vector>
@@ -56,22 +57,23 @@ class LinearPredictor final : public Predictor {
     return bytes_of<Scratch>(*this, count);
   }
 
-  bool predict_unchecked(const float* rows, uint32_t count, Label* labels) const override {
-    return few_ && few_->predict(rows, count, labels);
+  bool predict_unchecked(const float* rows, uint32_t count, Label* labels,
+                         void* scratch) const override {
+    if constexpr (!kIsFloat<T>) return false;
+    if (few_ && few_->predict(rows, count, labels)) return true;
+    const Sum* sums = multiply(rows, count, scratch, fused_ && count >= 16);
+    // A value that is not finite leaves none of its row's scores finite.
+    for (size_t row = 0; row < count; ++row) {
+      if (!std::isfinite(sums[row * matrix_.width()])) return false;
+    }
+    name(sums, count, labels);
+    return true;
   }
 
   void predict_group(const float* rows, uint32_t count, Label* labels,
                      void* scratch) const override {
-    if (predict_unchecked(rows, count, labels)) return;
-    const Sum* sums = multiply(rows, count, scratch, fused_ && count >= 16);
-    if (core_.multiclass == Multiclass::kHighest) return name_highest(sums, count, labels);
-    std::fill_n(labels, count, kNoLabel);
-    if (!wins_.empty()) name_outright_winners(sums, count, labels);
-    for (uint32_t row = 0; row < count; ++row, sums += matrix_.width()) {
-      if (labels[row] != kNoLabel) continue;
-      labels[row] = decide<typename Linear<T>::Total>(core_.multiclass, core_.classes,
-                                                      [&](uint32_t i) { return sums[i]; });
-    }
+    if (few_ && few_->predict(rows, count, labels)) return;
+    name(multiply(rows, count, scratch, fused_ && count >= 16), count, labels);
   }
 
   void value_group(const float* rows, uint32_t count, double* scores,
@@ -119,6 +121,17 @@ class LinearPredictor final : public Predictor {
         wins_[first].positive |= bit;
         wins_[second].pairs |= bit;
       }
+    }
+  }
+
+  void name(const Sum* sums, uint32_t count, Label* labels) const {
+    if (core_.multiclass == Multiclass::kHighest) return name_highest(sums, count, labels);
+    std::fill_n(labels, count, kNoLabel);
+    if (!wins_.empty()) name_outright_winners(sums, count, labels);
+    for (uint32_t row = 0; row < count; ++row, sums += matrix_.width()) {
+      if (labels[row] != kNoLabel) continue;
+      labels[row] = decide<typename Linear<T>::Total>(core_.multiclass, core_.classes,
+                                                      [&](uint32_t i) { return sums[i]; });
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <vector>
 
 #include "host/lane_matrix.hpp"
 #include "host/predictor.hpp"
@@ -14,11 +15,15 @@ namespace {
 template <class T>
 class RbfPredictor final : public Predictor {
   using Sum = typename Rbf<T>::Sum;
-  using Kernel = typename Rbf<T>::Kernel;
 
  public:
   RbfPredictor(const Rbf<T>& core, const Context& context)
-      : Predictor(context), kernels_(context.kernels), core_(core), estimate_(*kernels_, core) {
+      : Predictor(context),
+        kernels_(context.kernels),
+        core_(core),
+        estimate_(*kernels_, core),
+        coefficients_((size_t{core.vectors} * (core.classes - 1)) + simd::kMaxLanes) {
+    std::copy_n(core.coefficients, coefficients_.size() - simd::kMaxLanes, coefficients_.begin());
     if constexpr (kIsFloat<T>) {
       support_ = OwnedLaneMatrix<float>(*kernels_, core.vectors, core.features);
       for (size_t i = 0; i < core.vectors; ++i) support_.set(i, 0, core.vector(i));
@@ -30,7 +35,9 @@ class RbfPredictor final : public Predictor {
   [[nodiscard]] size_t cost() const override {
     return estimate_.matrix().width() * (core_.features + core_.classes);
   }
-  [[nodiscard]] size_t table_bytes() const override { return estimate_.bytes() + support_.bytes(); }
+  [[nodiscard]] size_t table_bytes() const override {
+    return estimate_.bytes() + support_.bytes() + (coefficients_.size() * sizeof(float));
+  }
   [[nodiscard]] size_t scratch_bytes(uint32_t count) const override {
     return bytes_of<Scratch>(*this, count);
   }
@@ -103,7 +110,9 @@ class RbfPredictor final : public Predictor {
           norms(arena.take<int32_t>(rows)),
           chosen(arena.take<uint32_t>(rows)),
           gathered(arena.take<float>(rows * owner.core_.features)),
-          kernels(arena.take<Kernel>(owner.core_.vectors)),
+          exponents(arena.take<uint32_t>(kIsFloat<T> ? 0 : owner.core_.vectors)),
+          kernels(arena.take<float>(owner.core_.vectors)),
+          against(arena.take<double>(owner.core_.classes + simd::kMaxLanes)),
           sums(arena.take<Sum>(owner.core_.scores())) {}
 
     size_t rows;
@@ -114,7 +123,9 @@ class RbfPredictor final : public Predictor {
     int32_t* norms;
     uint32_t* chosen;
     float* gathered;
-    Kernel* kernels;
+    uint32_t* exponents;
+    float* kernels;
+    double* against;  ///< One class's sums against each other.
     Sum* sums;
   };
 
@@ -142,7 +153,7 @@ class RbfPredictor final : public Predictor {
       kernels_->squared_distances(support_.view(), scratch.gathered, core.features, count,
                                   scratch.distances);
     }
-    Kernel* kernels = scratch.kernels;
+    float* kernels = scratch.kernels;
     for (size_t i = 0; i < count; ++i) {
       const uint32_t row = scratch.chosen[i];
       if constexpr (kIsFloat<T>) {
@@ -151,17 +162,46 @@ class RbfPredictor final : public Predictor {
       } else {
         const int32_t* products = scratch.products + (row * estimate_.matrix().width());
         for (size_t v = 0; v < core.vectors; ++v)
-          kernels[v] = core.kernel(estimate_.distance(v, products, scratch.norms[row]));
+          scratch.exponents[v] = core.exponent(estimate_.distance(v, products, scratch.norms[row]));
+        kernels_->fixed_exponentials(scratch.exponents, core.vectors, kernels);
       }
-      core.combine([&](uint32_t first, uint32_t /*count*/) { return kernels + first; },
-                   scratch.sums);
+      combine(scratch);
       on_row(row);
+    }
+  }
+
+  /// As the core's, with a pair in each lane.
+  void combine(const Scratch& scratch) const {
+    // An integer term is within 2^39, so a double holds the sum of this many exactly.
+    constexpr uint32_t kBlock = 1 << 14;
+    const uint32_t others = core_.classes - 1;
+    for (uint32_t pair = 0; pair < core_.scores(); ++pair)
+      scratch.sums[pair] = Sum{core_.bias[pair]} * Rbf<T>::kBiasUnit;
+    std::fill_n(scratch.against + others, simd::kMaxLanes, 0);
+    size_t first = 0;
+    for (uint32_t own = 0; own <= others; ++own) {
+      const auto sum = [&](uint32_t other) -> Sum& {
+        return scratch.sums[other < own ? pair_index(other, own, core_.classes)
+                                        : pair_index(own, other + 1, core_.classes)];
+      };
+      for (uint32_t left = core_.counts[own]; left > 0;) {
+        const uint32_t count = std::min(left, kBlock);
+        for (uint32_t other = 0; other < others; ++other)
+          scratch.against[other] = kIsFloat<T> ? static_cast<double>(sum(other)) : 0;
+        kernels_->add_weighted(scratch.kernels + first, &coefficients_[first * others], count,
+                               others, scratch.against);
+        for (uint32_t other = 0; other < others; ++other)
+          sum(other) = (kIsFloat<T> ? 0 : sum(other)) + static_cast<Sum>(scratch.against[other]);
+        first += count;
+        left -= count;
+      }
     }
   }
 
   const simd::Kernels* kernels_;
   Rbf<T> core_;
   RbfEstimate<T> estimate_;
+  std::vector<float> coefficients_;
   OwnedLaneMatrix<float> support_;
 };
 

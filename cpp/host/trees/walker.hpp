@@ -74,14 +74,16 @@ class TreeWalker {
  private:
   /// Walks in flight: enough to keep the core busy, and few enough that their nodes stay cached.
   static constexpr uint32_t kWalks = 512;
+  /// Fewer for one row, whose walks share no nodes.
+  static constexpr uint32_t kWalksOfOne = 192;
 
   template <class Use>
   void each_leaf_of(const float* rows, size_t row, uint32_t tree, uint32_t end,
                     const Scratch& scratch, const Use& use) const {
     const simd::Walks walking{scratch.walking.branches, nullptr};
     const Branch* const ended = scratch.ended.branches;
-    for (; tree < end; tree += kWalks) {
-      const uint32_t walks = std::min(kWalks, end - tree);
+    for (; tree < end; tree += kWalksOfOne) {
+      const uint32_t walks = std::min(kWalksOfOne, end - tree);
       std::copy_n(roots_.data() + tree, walks, walking.branches);
       kernels_->walk(nodes_.data(), rows + (row * features_), walking, walks, scratch.ended);
 #pragma GCC unroll 4

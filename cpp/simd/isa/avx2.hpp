@@ -39,6 +39,7 @@ HARCORE_KERNEL_INLINE F32 square_roots(F32 v) { return _mm256_sqrt_ps(v); }
 HARCORE_KERNEL_INLINE F64 square_roots(F64 v) { return _mm256_sqrt_pd(v); }
 
 HARCORE_KERNEL_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm256_fmadd_ps(a, b, c); }
+HARCORE_KERNEL_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return _mm256_fmadd_pd(a, b, c); }
 
 HARCORE_KERNEL_INLINE F32 next_axis(F32 v) {
   return _mm256_permutevar8x32_ps(v, as<__m256i>(I32{1, 2, 0, 4, 5, 3, 6, 7}));
@@ -73,6 +74,11 @@ HARCORE_KERNEL_INLINE I32 absolute_differences(I32 sums, const I32* query, const
 
 HARCORE_KERNEL_INLINE I32 dot_pairs(I32 sums, I32 a, I32 b) {
   return as<I32>(as<U32>(sums) + as<U32>(_mm256_madd_epi16(as<__m256i>(a), as<__m256i>(b))));
+}
+
+HARCORE_KERNEL_INLINE U32 look_up(const uint32_t* table, U32 index) {
+  return as<U32>(
+      _mm256_i32gather_epi32(reinterpret_cast<const int*>(table), as<__m256i>(index), 4));
 }
 
 HARCORE_KERNEL_INLINE void interleave(I32 a, I32 b, I32* out) {

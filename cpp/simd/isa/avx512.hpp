@@ -38,6 +38,7 @@ HARCORE_KERNEL_INLINE F32 square_roots(F32 v) { return _mm512_maskz_sqrt_ps(0xFF
 HARCORE_KERNEL_INLINE F64 square_roots(F64 v) { return _mm512_maskz_sqrt_pd(0xFF, v); }
 
 HARCORE_KERNEL_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return _mm512_fmadd_ps(a, b, c); }
+HARCORE_KERNEL_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return _mm512_fmadd_pd(a, b, c); }
 
 HARCORE_KERNEL_INLINE F32 next_axis(F32 v) {
   const I32 order{1, 2, 0, 4, 5, 3, 7, 8, 6, 10, 11, 9, 13, 14, 12, 15};
@@ -66,6 +67,14 @@ HARCORE_KERNEL_INLINE I32 absolute_differences(I32 sums, const I32* query, const
 
 HARCORE_KERNEL_INLINE I32 dot_pairs(I32 sums, I32 a, I32 b) {
   return as<I32>(_mm512_dpwssd_epi32(as<__m512i>(sums), as<__m512i>(a), as<__m512i>(b)));
+}
+
+HARCORE_KERNEL_INLINE U32 look_up(const uint32_t* table, U32 index) {
+  const auto in_half = [&](const uint32_t* half) {
+    return as<U32>(_mm512_permutex2var_epi32(load<__m512i>(half), as<__m512i>(index),
+                                             load<__m512i>(half + kLanes)));
+  };
+  return index < 32 ? in_half(table) : in_half(table + 32);
 }
 
 HARCORE_KERNEL_INLINE void interleave(I32 a, I32 b, I32* out) {

@@ -33,6 +33,10 @@ HARCORE_KERNEL_INLINE void store_bytes(I32 v, void* to) {
   store(__builtin_convertvector(v, Vector<int8_t, kLanes>), to);
 }
 
+HARCORE_KERNEL_INLINE U32 look_up(const uint32_t* table, U32 index) {
+  return U32{table[index[0]], table[index[1]], table[index[2]], table[index[3]]};
+}
+
 HARCORE_KERNEL_INLINE void interleave(I32 a, I32 b, I32* out) {
   out[0] = I32{a[0], b[0], a[1], b[1]};
   out[1] = I32{a[2], b[2], a[3], b[3]};

@@ -16,6 +16,7 @@ HARCORE_KERNEL_INLINE F32 square_roots(F32 v) { return vsqrtq_f32(v); }
 HARCORE_KERNEL_INLINE F64 square_roots(F64 v) { return vsqrtq_f64(v); }
 
 HARCORE_KERNEL_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return vfmaq_f32(c, a, b); }
+HARCORE_KERNEL_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return vfmaq_f64(c, a, b); }
 
 HARCORE_KERNEL_INLINE uint32_t lanes_at_most(I32 v, I32 limit) {
   return vaddvq_u32(vcleq_s32(v, limit) & uint32x4_t{1, 2, 4, 8});

@@ -26,6 +26,7 @@ HARCORE_KERNEL_INLINE F64 square_roots(F64 v) {
 }
 
 HARCORE_KERNEL_INLINE F32 multiply_add(F32 a, F32 b, F32 c) { return (a * b) + c; }
+HARCORE_KERNEL_INLINE F64 multiply_add(F64 a, F64 b, F64 c) { return (a * b) + c; }
 
 HARCORE_KERNEL_INLINE uint32_t lanes_at_most(I32 v, I32 limit) {
   return reduce<uint32_t, Sum>(as<U32>(v <= limit) & U32{1, 2, 4, 8});

@@ -21,6 +21,7 @@
 //   lanes_at_most              a bit for each lane that is at most the limit
 //   dot, absolute_differences  add to each lane the sum over its 8-bit codes
 //   dot_pairs                  the same for two 16-bit codes, with wrap-round
+//   look_up                    each lane's word in a table of 64
 //   interleave                 a0 b0 a1 b1 ..., in two vectors
 
 #define HARCORE_KERNEL_INLINE [[gnu::always_inline]] inline

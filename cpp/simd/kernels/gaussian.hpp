@@ -65,4 +65,31 @@ inline void gaussian_sums(const GaussianSums& sums, const int32_t* products, int
   }
 }
 
+/// A product of floats is exact in a double, so only the order of the additions rounds.
+inline void add_weighted(const float* kernels, const float* coefficients, size_t count,
+                         size_t columns, double* sums) {
+  // Two vectors of doubles, whose additions overlap.
+  for (size_t first = 0; first < columns; first += kLanes) {
+    F64 own[2] = {load<F64>(sums + first), load<F64>(sums + first + (kLanes / 2))};
+    for (size_t i = 0; i < count; ++i) {
+      F64 terms[2];
+      const auto wide = __builtin_convertvector(load<F32>(coefficients + (i * columns) + first),
+                                                Vector<double, kLanes>);
+      __builtin_memcpy(terms, &wide, sizeof terms);
+      own[0] += terms[0] * double{kernels[i]};
+      own[1] += terms[1] * double{kernels[i]};
+    }
+    store(own[0], sums + first);
+    store(own[1], sums + first + (kLanes / 2));
+  }
+}
+
+[[gnu::flatten]] inline void fixed_exponentials(const uint32_t* exponents, size_t count,
+                                                float* __restrict out) {
+  // Limiting the exponent leaves the loop no branch, and the result is still zero.
+  constexpr uint32_t kLargest = ((kExp2Bits + 1) << kExp2Bits) - 1;
+  for (size_t i = 0; i < count; ++i)
+    out[i] = static_cast<float>(negative_exp2_fixed(Min{}(exponents[i], kLargest)));
+}
+
 }  // namespace harcore::simd::HARCORE_TARGET

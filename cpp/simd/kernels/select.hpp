@@ -21,22 +21,25 @@ HARCORE_KERNEL_INLINE I32 ranks_among(I32 own, const int32_t* values, size_t cou
   return ranks;
 }
 
-/// Deals the scores into about 2k sets, and takes the k-th smallest of their minima.
-inline int32_t kth_score(const Scores& scores, uint32_t k) {
-  constexpr size_t kMostSets = 512;
-  const size_t wanted =
-      (Min{}(Max{}(size_t{2} * k, size_t{16}), kMostSets) + 15) / 16 * 16 / kLanes;
-  const bool enough_columns = stripe_count(scores) >= wanted;
-  const int32_t* source = enough_columns ? scores.minima : scores.rows;
-  const size_t available = enough_columns ? stripe_count(scores) : scores.block_count;
-  if (wanted * kLanes < k) return kNoScore;
+inline constexpr size_t kMostSets = 512;
+
+/// About 2k sets, one in each lane of this many vectors.
+HARCORE_KERNEL_INLINE size_t vectors_of_sets(uint32_t k) {
+  return (Min{}(Max{}(size_t{2} * k, size_t{16}), kMostSets) + 15) / 16 * 16 / kLanes;
+}
+
+/// Deals `vector(0)` to `vector(count - 1)` into sets, and takes the k-th smallest of their minima,
+/// which k values are sure to be within. `none` is above every value.
+template <class VectorAt>
+HARCORE_KERNEL_INLINE int32_t kth_of_sets(size_t count, uint32_t k, int32_t none,
+                                          const VectorAt& vector) {
+  const size_t wanted = vectors_of_sets(k);
+  if (wanted * kLanes < k) return none;
 
   alignas(I32) int32_t minima[kMostSets];
   for (size_t v = 0; v < wanted; ++v) {
-    auto least = splat<I32>(kNoScore);
-    for (size_t next = v; next < available; next += wanted) {
-      least = Min{}(least, load<I32>(source + (next * kLanes)));
-    }
+    auto least = splat<I32>(none);
+    for (size_t next = v; next < count; next += wanted) least = Min{}(least, vector(next));
     store(least, minima + (v * kLanes));
   }
   const auto lowest = splat<I32>(INT32_MIN);
@@ -47,6 +50,13 @@ inline int32_t kth_score(const Scores& scores, uint32_t k) {
     kth = Max{}(kth, ranks < static_cast<int32_t>(k) ? own : lowest);
   }
   return reduce<int32_t, Max>(kth);
+}
+
+inline int32_t kth_score(const Scores& scores, uint32_t k) {
+  const bool enough_columns = stripe_count(scores) >= vectors_of_sets(k);
+  const int32_t* source = enough_columns ? scores.minima : scores.rows;
+  return kth_of_sets(enough_columns ? stripe_count(scores) : scores.block_count, k, kNoScore,
+                     [=](size_t v) { return load<I32>(source + (v * kLanes)); });
 }
 
 inline uint32_t select(const Scores& scores, int32_t above, int32_t limit, uint32_t* slots) {
@@ -112,21 +122,29 @@ inline void order(const float* estimates, uint32_t count, uint16_t* order) {
   for (uint32_t i = 0; i < count; ++i) order[ranks[i]] = static_cast<uint16_t>(i);
 }
 
-inline uint32_t list_within(const float* values, uint32_t begin, uint32_t end, uint32_t bound,
-                            uint32_t* indices) {
-  I32 places{};
-  for (uint32_t lane = 0; lane < kLanes; ++lane) places[lane] = static_cast<int32_t>(lane);
-  places += static_cast<int32_t>(begin);
-  const I32 bounds = splat<I32>(static_cast<int32_t>(bound));
-  uint32_t count = 0;
-  for (; begin < end; begin += kLanes, places += static_cast<int32_t>(kLanes)) {
-    const uint32_t present = (1U << Min{}(end - begin, kLanes)) - 1;
-    // Without its sign, a NaN is above every bound.
-    const uint32_t within = lanes_at_most(load<I32>(values + begin) & INT32_MAX, bounds) & present;
-    store_chosen(places, within, indices + count);
-    count += static_cast<uint32_t>(__builtin_popcount(within));
+inline uint32_t list_least(const float* values, uint32_t count, uint32_t k, uint32_t bound,
+                           uint32_t* indices) {
+  constexpr int32_t kInfinity = 0x7F800000;
+  I32 lanes{};
+  for (uint32_t lane = 0; lane < kLanes; ++lane) lanes[lane] = static_cast<int32_t>(lane);
+  const auto places = [&](size_t v) { return lanes + static_cast<int32_t>(v * kLanes); };
+  // Without its sign, a NaN is above every bound, and so are the lanes past the end.
+  const auto bits = [&](size_t v) {
+    const I32 own = load<I32>(values + (v * kLanes)) & INT32_MAX;
+    return places(v) < static_cast<int32_t>(count) ? own : splat<I32>(INT32_MAX);
+  };
+  const size_t vectors = (size_t{count} + kLanes - 1) / kLanes;
+  // Ranking the sets costs more than it saves unless each has a few values.
+  const bool tighten = bound == kInfinity && count / 4 > k;
+  const I32 bounds =
+      splat<I32>(tighten ? kth_of_sets(vectors, k, kInfinity, bits) : static_cast<int32_t>(bound));
+  uint32_t listed = 0;
+  for (size_t v = 0; v < vectors; ++v) {
+    const uint32_t within = lanes_at_most(bits(v), bounds);
+    store_chosen(places(v), within, indices + listed);
+    listed += static_cast<uint32_t>(__builtin_popcount(within));
   }
-  return count;
+  return listed;
 }
 
 }  // namespace harcore::simd::HARCORE_TARGET

@@ -37,53 +37,81 @@ void highest(const T* sums, uint32_t count, uint32_t width, uint16_t* labels) {
   }
 }
 
-/// Four rows by the next `outputs` rows of weights, at most `Outputs` at once.
-template <bool IsFirst, size_t Outputs = kQueryTile * kBlockTile / 4>
-HARCORE_KERNEL_INLINE size_t multiply_four_along(const float* weights, size_t stride,
-                                                 size_t outputs, const float* const* rows,
-                                                 size_t features, float* out) {
+/// Some of the features of `Rows` rows, whose sums are written, or added to those of earlier ones.
+template <size_t Rows>
+struct RowParts {
+  const float* values[Rows];
+  size_t length;
+  bool adds;
+};
+
+/// Multiplies by the next `outputs` rows of weights, or as many as the registers hold.
+template <bool IsFirst, size_t Rows, size_t Outputs = Rows == 4 ? kQueryTile * kBlockTile / 4 : 2>
+HARCORE_KERNEL_INLINE size_t multiply_parts(const float* weights, size_t stride, size_t outputs,
+                                            const RowParts<Rows>& rows, float* out) {
   if constexpr (Outputs > 1) {
-    if (outputs < Outputs) {
-      return multiply_four_along<IsFirst, Outputs - 1>(weights, stride, outputs, rows, features,
-                                                       out);
-    }
+    if (outputs < Outputs)
+      return multiply_parts<IsFirst, Rows, Outputs - 1>(weights, stride, outputs, rows, out);
   }
-  F32 sums[Outputs][4] = {};
+  F32 sums[Outputs][Rows] = {};
   const auto add = [&](size_t i, const auto& read) __attribute__((always_inline)) {
-    const F32 values[] = {read(rows[0] + i), read(rows[1] + i), read(rows[2] + i),
-                          read(rows[3] + i)};
+    F32 values[Rows];
+#pragma GCC unroll 8
+    for (size_t r = 0; r < Rows; ++r) values[r] = read(rows.values[r] + i);
 #pragma GCC unroll 8
     for (size_t o = Outputs; o > 0; --o) {
       const F32 own = loaded_once(load<F32>(weights + ((o - 1) * stride) + i));
-#pragma GCC unroll 4
-      for (size_t r = 0; r < 4; ++r) {
-        const F32 value = IsFirst && o == 1 ? absolute(values[r]) : values[r];
-        sums[o - 1][r] = multiply_add(own, value, sums[o - 1][r]);
+#pragma GCC unroll 8
+      for (size_t r = 0; r < Rows; ++r) {
+        sums[o - 1][r] = IsFirst && o == 1
+                             ? multiply_add(absolute(own), absolute(values[r]), sums[0][r])
+                             : multiply_add(own, values[r], sums[o - 1][r]);
       }
     }
   };
+  const size_t length = rows.length;
   size_t i = 0;
-  for (; i + kLanes <= features; i += kLanes) {
+  for (; i + kLanes <= length; i += kLanes) {
     add(i, [](const float* from) { return loaded_once(load<F32>(from)); });
   }
-  if (i < features) add(i, [=](const float* from) { return load_up_to(from, features - i); });
+  if (i < length) add(i, [=](const float* from) { return load_up_to(from, length - i); });
 #pragma GCC unroll 8
-  for (size_t o = 0; o < Outputs; ++o) store(sum_each(sums[o]), out + (o * kGroupQueries));
+  for (size_t cell = 0; cell < Outputs * Rows; cell += 4) {
+    float* const own = out + (cell / Rows * kGroupQueries) + (cell % Rows);
+    const auto four = sum_each(&sums[cell / Rows][cell % Rows]);
+    store(rows.adds ? four + load<Vector<float, 4>>(own) : four, own);
+  }
   return Outputs;
+}
+
+template <size_t Rows>
+void multiply_along_by(const float* weights, size_t stride, size_t outputs, const float* rows,
+                       size_t count, size_t features, float* out) {
+  // Every row takes its turn with a part of the weights while that is in the first cache.
+  constexpr size_t kCachedFloats = 8192;
+  const size_t parts = Rows == 4 ? (features * (outputs + Rows) / kCachedFloats) + 1 : 1;
+  const size_t part = parts == 1 ? features : ((features / parts / kMaxLanes) + 1) * kMaxLanes;
+  for (size_t begin = 0; begin < features; begin += part, weights += part) {
+    for (size_t first = 0; first < count; first += Rows) {
+      RowParts<Rows> own{{}, Min{}(part, features - begin), begin > 0};
+      for (size_t r = 0; r < Rows; ++r)
+        own.values[r] = rows + (Min{}(first + r, count - 1) * features) + begin;
+      size_t done = multiply_parts<true>(weights, stride, outputs, own, out + first);
+      while (done < outputs) {
+        done += multiply_parts<false>(weights + (done * stride), stride, outputs - done, own,
+                                      out + (done * kGroupQueries) + first);
+      }
+    }
+  }
 }
 
 inline void multiply_along(const float* weights, size_t stride, uint32_t outputs, const float* rows,
                            uint32_t count, uint32_t features, float* out) {
-  const size_t all = size_t{outputs} + 1;
-  for (size_t first = 0; first < count; first += 4, out += 4) {
-    const float* four[4];
-    for (size_t r = 0; r < 4; ++r)
-      four[r] = rows + (Min{}(first + r, size_t{count} - 1) * features);
-    size_t done = multiply_four_along<true>(weights, stride, all, four, features, out);
-    while (done < all) {
-      done += multiply_four_along<false>(weights + (done * stride), stride, all - done, four,
-                                         features, out + (done * kGroupQueries));
-    }
+  // One output leaves registers for more rows, which then share each load of the weights.
+  if (kQueryTile * kBlockTile >= 16 && outputs == 1 && count >= 8) {
+    multiply_along_by<8>(weights, stride, 2, rows, count, features, out);
+  } else {
+    multiply_along_by<4>(weights, stride, size_t{outputs} + 1, rows, count, features, out);
   }
 }
 

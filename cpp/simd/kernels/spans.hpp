@@ -3,6 +3,7 @@
 #include "harcore/numeric/isa/plain_spans.hpp"
 #include "harcore/signal/count_stream.hpp"
 #include "simd/isa/target.hpp"
+#include "simd/kernels/integers.hpp"
 #include "simd/kernels/transpose.hpp"
 
 namespace harcore::simd::HARCORE_TARGET {
@@ -66,7 +67,7 @@ struct VectorSpans : plain::SpanKernels {
     }
   }
 
-  static Extremes<int16_t> extremes(const int16_t* x, size_t count) {
+  static Extremes<int32_t> extremes(const int16_t* x, size_t count) {
     if (count < kHalves) return plain::SpanKernels::extremes(x, count);
     auto lowest = load<I16>(x + count - kHalves);
     I16 highest = lowest;
@@ -98,10 +99,6 @@ struct VectorSpans : plain::SpanKernels {
 
  private:
   static constexpr size_t kHalves = 2 * size_t{kLanes};
-  static constexpr int32_t kOnes = 0x10001;
-
-  using I16 = Vector<int16_t, kHalves>;
-  using U64 = Vector<uint64_t, kLanes / 2>;
 
   /// Sums of two products, each of which fits an unsigned word once it is raised by a bias.
   struct WideSum {
@@ -119,16 +116,6 @@ struct VectorSpans : plain::SpanKernels {
     }
   };
 
-  /// Lanes First, First + Stride, ... of a followed by b.
-  template <size_t First, size_t Stride, class V, size_t... Lane>
-  static V picked(V a, V b) {
-    if constexpr (sizeof...(Lane) < kLanes) {
-      return picked<First, Stride, V, Lane..., sizeof...(Lane)>(a, b);
-    } else {
-      return __builtin_shufflevector(a, b, (First + (Lane * Stride))...);
-    }
-  }
-
   /// Ones in the first `count` 16-bit places.
   static I32 mask_of(size_t count) {
     static constexpr int64_t kOnesThenZeros[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
@@ -137,14 +124,6 @@ struct VectorSpans : plain::SpanKernels {
   }
 
   static I32 halves_at(const int16_t* x, size_t count) { return load<I32>(x) & mask_of(count); }
-  static I32 low_half(I32 pairs) { return as<I32>(as<U32>(pairs) << 16) >> 16; }
-
-  static F64 doubles_of(I32 values, size_t half) {
-    const auto wide = __builtin_convertvector(values, Vector<double, kLanes>);
-    F64 both[2];
-    __builtin_memcpy(both, &wide, sizeof both);
-    return both[half];
-  }
 
   template <class T, class V>
   static T folded(V lanes) {

@@ -47,28 +47,32 @@ HARCORE_KERNEL_INLINE void in_squares(size_t length, const Square& square, const
     square(Min{}(at, length - Count));
 }
 
-/// Lanes past `count` repeat the last row.
+/// Rows have `length` lanes' worth of T. Lanes past `count` repeat the last row.
 template <class T, class V>
 void rows_to_lanes(const T* const* rows, uint32_t count, size_t length, V* out) {
   constexpr uint32_t kCount = kLanesOf<V>;
+  using Lane = decltype(+V{}[0]);
+  constexpr size_t kEach = sizeof(V) / kCount / sizeof(T);
   const T* from[kCount];
   for (uint32_t lane = 0; lane < kCount; ++lane) from[lane] = rows[Min{}(lane, count - 1)];
   const auto square = [&](size_t first) {
     V held[kCount];
 #pragma GCC unroll 16
-    for (uint32_t lane = 0; lane < kCount; ++lane) held[lane] = load<V>(from[lane] + first);
+    for (uint32_t lane = 0; lane < kCount; ++lane)
+      held[lane] = load<V>(from[lane] + (first * kEach));
     transpose(held);
 #pragma GCC unroll 16
     for (uint32_t i = 0; i < kCount; ++i) out[first + i] = held[i];
   };
   in_squares<kCount>(length, square, [&](size_t at) {
-    for (uint32_t lane = 0; lane < kCount; ++lane) out[at][lane] = from[lane][at];
+    for (uint32_t lane = 0; lane < kCount; ++lane)
+      out[at][lane] = load<Lane>(from[lane] + (at * kEach));
   });
 }
 
-/// Writes the first `count` lanes of `column(0)`, `column(1)`, ... as rows of floats.
-template <class V, class Column>
-void lanes_to_rows(const Column& column, size_t length, uint32_t count, float* out) {
+/// Writes the first `count` lanes of `column(0)`, `column(1)`, ... as rows.
+template <class V, class Column, class T>
+void lanes_to_rows(const Column& column, size_t length, uint32_t count, T* out) {
   constexpr uint32_t kCount = kLanesOf<V>;
   const auto square = [&](size_t first) {
     V held[kCount];
@@ -77,14 +81,14 @@ void lanes_to_rows(const Column& column, size_t length, uint32_t count, float* o
     transpose(held);
 #pragma GCC unroll 16
     for (uint32_t lane = 0; lane < kCount; ++lane) {
-      const auto floats = __builtin_convertvector(held[lane], Vector<float, kCount>);
-      if (lane < count) store(floats, out + (lane * length) + first);
+      const auto row = __builtin_convertvector(held[lane], Vector<T, kCount>);
+      if (lane < count) store(row, out + (lane * length) + first);
     }
   };
   in_squares<kCount>(length, square, [&](size_t at) {
     const V values = column(at);
     for (uint32_t lane = 0; lane < count; ++lane) {
-      out[(lane * length) + at] = static_cast<float>(values[lane]);
+      out[(lane * length) + at] = static_cast<T>(values[lane]);
     }
   });
 }

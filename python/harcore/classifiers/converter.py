@@ -25,6 +25,10 @@ class Converter(ABC):
     def in_floats(self) -> ModelSpec:
         """The affine stage and the classifier."""
 
+    def for_trial(self) -> ModelSpec:
+        """`in_floats` for brief use. It gives the same answers, and may be quicker to make."""
+        return self.in_floats()
+
     @abstractmethod
     def in_integers(self, precision: Precision, ranges: Ranges) -> ModelSpec:
         """The same, with integers that cover these ranges."""

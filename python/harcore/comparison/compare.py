@@ -190,9 +190,7 @@ def _feature_sets(data: object, features: Any) -> dict[str, Any]:
         raise ValueError("A table's features are already extracted: leave out features.")
     sets = list(features) if isinstance(features, list | tuple) else [features or DEFAULT_SET]
     names = [str(getattr(each, "name", each)) for each in sets]
-    if len(set(names)) != len(names) or not names:
-        raise ValueError(f"features must be a set, or a list of different ones, not {names}.")
-    return {f"{name}/" * (len(sets) > 1): each for name, each in zip(names, sets, strict=True)}
+    return _by_prefix(names, sets, "features must be a set", names)
 
 
 def _windows(window: Any) -> dict[str, Any]:
@@ -200,9 +198,13 @@ def _windows(window: Any) -> dict[str, Any]:
     is_list = isinstance(window, Iterable) and not isinstance(window, str)
     sizes = list(window) if is_list else [window]
     names = ["auto" if size is None else str(size) for size in sizes]
+    return _by_prefix(names, sizes, "window must be a size", sizes)
+
+
+def _by_prefix(names: list[str], choices: list[Any], rule: str, shown: object) -> dict[str, Any]:
     if len(set(names)) != len(names) or not names:
-        raise ValueError(f"window must be a size, or a list of different ones, not {sizes}.")
-    return {f"{name}/" * (len(sizes) > 1): size for name, size in zip(names, sizes, strict=True)}
+        raise ValueError(f"{rule}, or a list of different ones, not {shown}.")
+    return {f"{name}/" * (len(names) > 1): own for name, own in zip(names, choices, strict=True)}
 
 
 def _named(prefix: str, candidates: Iterable[Candidate]) -> list[Candidate]:

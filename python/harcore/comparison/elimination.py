@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 #: The ridge penalty for each row, on standardised features. It also settles duplicate columns.
 RIDGE = 0.01
+#: The inverse takes this many steps' downdates in one product, as a pass over it is slow.
+_STEPS_AT_ONCE = 128
 
 
 def elimination_order(X: NDArray[Any], y: NDArray[Any]) -> NDArray[np.float64]:
@@ -23,14 +25,18 @@ def elimination_order(X: NDArray[Any], y: NDArray[Any]) -> NDArray[np.float64]:
     inverse = np.linalg.inv(rows.T @ rows / len(rows) + RIDGE * np.eye(count))
     weights = inverse @ (rows.T @ targets) / len(rows)
     left, order = np.arange(count), np.empty(count)
-    for step in range(count):
-        weakest = int((np.square(weights).sum(axis=1) / inverse.diagonal()).argmin())
-        order[left[weakest]] = step
-        # Swapped to the front, it is dropped by taking a view.
-        for values in (left, weights, inverse, inverse.T):
-            values[[0, weakest]] = values[[weakest, 0]]
-        share = inverse[1:, :1] / inverse[0, 0]
-        weights = weights[1:] - share * weights[0]
-        inverse[1:, 1:] -= share * inverse[0, 1:]
-        left, inverse = left[1:], inverse[1:, 1:]
+    for first in range(0, count, _STEPS_AT_ONCE):
+        downdates = np.empty((min(_STEPS_AT_ONCE, len(left)), len(left)))
+        diagonal, kept = inverse.diagonal().copy(), np.arange(len(left))
+        for step in range(len(downdates)):
+            harm = np.square(weights[kept]).sum(axis=1) / diagonal[kept]
+            weakest = kept[harm.argmin()]
+            order[left[weakest]], kept = first + step, kept[kept != weakest]
+            row = inverse[weakest] - downdates[:step, weakest] @ downdates[:step]
+            weights -= np.outer(row / row[weakest], weights[weakest])
+            downdates[step] = row / np.sqrt(row[weakest])
+            diagonal -= np.square(downdates[step])
+        left, weights, downdates = left[kept], weights[kept], downdates[:, kept]
+        inverse = inverse.take(kept, 0).take(kept, 1)
+        inverse -= downdates.T @ downdates
     return order

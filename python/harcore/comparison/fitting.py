@@ -24,12 +24,10 @@ from harcore.evaluation.splits import Split, validation_splits
 from harcore.evaluation.tuning import Tuner, best_of, without_fit_warnings
 from harcore.evaluation.workers import Workers
 from harcore.pipeline.precision import PRECISIONS
+from harcore.training.calibration import DecisionOptions
 from harcore.training.feature_matrix import FeatureMatrix
 from harcore.training.recipe import HostOnlyError, Recipe
 from harcore.training.windows import thinned
-
-#: Tuning scores the classifier alone, which spares the fits that a decision stage needs.
-_PLAIN = {"reject": 0, "smoothing": 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,27 +94,34 @@ class Fitter:
         settings = self._tuned(candidate, data, splits) if splits else {}
         # A recipe thins recordings' windows itself, and needs them all to choose its smoothing.
         rows = few if data.front_end is None else rows
-        recipe = self._recipe(candidate, settings, **({} if to_keep else {"reject": 0}))
+        decision = DecisionOptions() if to_keep else DecisionOptions(reject=0)
+        recipe = self._recipe(candidate, settings, decision)
         try:
             fitted = recipe.fit_classifier(data, rows)
         except HostOnlyError as error:
             return Fit({"float32": HostOnlyModel(error.pipeline, str(error))})
         models = {"float32": fitted.model(recipe.precision)}
         integers = {name: PRECISIONS[name] for name in self.precisions if name != "float32"}
-        if integers and data.in_integers(rows) is not data:
-            # int16 and int8 see the same integer features, so one more fit serves both.
-            recipe, known = replace(recipe, precision=PRECISIONS["int16"]), fitted.calibration
-            fitted = recipe.fit_classifier(data, rows, None if to_keep else known)
+        if integers and (seen := data.in_integers(rows)) is not data:
+            if not to_keep and data.is_close_to(seen, rows):
+                # Floors of stillness are in the front end's units, and nothing is rejected here.
+                fitted = replace(fitted, front_end=seen.front_end, stillness=None)
+            else:
+                # int16 and int8 see the same integer features, so one more fit serves both.
+                fitted = replace(recipe, precision=PRECISIONS["int16"]).fit_classifier(data, rows)
         models |= {name: fitted.model(precision) for name, precision in integers.items()}
-        return Fit(models, settings, {name: fitted.float_reference() for name in integers})
+        return Fit(models, settings, dict.fromkeys(integers, fitted.float_reference()))
 
-    def _recipe(self, candidate: Candidate, settings: Settings, **decision: Any) -> Recipe:
+    def _recipe(
+        self, candidate: Candidate, settings: Settings, decision: DecisionOptions | None = None
+    ) -> Recipe:
         classifier = configured(candidate.classifier, settings)
         if candidate.features is not None:
             selector = SelectKBest(elimination_order, k=candidate.features)
             classifier = make_pipeline(StandardScaler(), selector, classifier)
-        recipe = Recipe.of(classifier, random_state=self.seed, **decision)
-        return replace(recipe, most_rows=min(recipe.most_rows, candidate.most_rows))
+        recipe = Recipe.of(classifier, random_state=self.seed)
+        most_rows = min(recipe.most_rows, candidate.most_rows)
+        return replace(recipe, most_rows=most_rows, decision=decision)
 
     def _tuned(self, candidate: Candidate, matrix: FeatureMatrix, splits: list[Split]) -> Settings:
         if not isinstance(candidate.classifier, KnnRecipe):
@@ -131,13 +136,15 @@ class Fitter:
     def _fit_in_floats(
         self, candidate: Candidate, settings: Settings, matrix: FeatureMatrix, rows: Indices
     ) -> Fit:
-        return Fit({"estimator": self._recipe(candidate, settings, **_PLAIN).fit(matrix, rows)})
+        """Tuning scores the classifier alone, which spares the fits that a decision stage needs."""
+        fitted = self._recipe(candidate, settings).fit_classifier(matrix, rows)
+        return Fit({"estimator": fitted.float_reference()})
 
     def _fit_knn_variants(
         self, candidate: Candidate, points: list[Settings], matrix: FeatureMatrix, rows: Indices
     ) -> Fit:
         """A kNN's grid changes only how it votes, so one store is filled for all of the points."""
-        store = self._recipe(candidate, {}, **_PLAIN).fit(matrix, rows)
+        store = self._fit_in_floats(candidate, {}, matrix, rows).models["estimator"]
         variants = (with_settings(store, configured(candidate.classifier, p)) for p in points)
         return Fit(dict(enumerate(variants)))
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, AnyStr
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harcore._core import MAX_CLASSES
+from harcore.data.runs import begins_run
 
 Codes = NDArray[np.uint16]
 
@@ -55,6 +56,12 @@ def label_array(y: Any) -> NDArray[Any]:
     return labels
 
 
+def one_label(label: Any) -> NDArray[Any]:
+    if np.ndim(label) != 0:
+        raise ValueError(f"Give one label, not an array of shape {np.shape(label)}.")
+    return label_array(label).reshape(1)
+
+
 def as_labels(y: Any, count: int, name: str = "y") -> NDArray[Any]:
     labels = label_array(y)
     if labels.shape != (count,):
@@ -73,7 +80,9 @@ def distinct_labels(labels: NDArray[Any]) -> NDArray[Any]:
         classes = np.array(sorted(plain), dtype=object)
     else:
         _family(labels.dtype.type)
-        classes = np.unique(labels)
+        # Labels mostly come in runs, and comparing neighbours is far quicker than hashing text.
+        flat = labels.ravel()
+        classes = np.unique(flat[begins_run(flat)])
     if len(classes) and _family(type(classes[0])) == "numbers" and classes.dtype.kind in "fO":
         values = classes.astype(np.float64)
         if not np.isfinite(values).all():
@@ -85,9 +94,28 @@ def distinct_labels(labels: NDArray[Any]) -> NDArray[Any]:
     return classes
 
 
-def case_key(word: str) -> str:
+def case_key(word: AnyStr) -> AnyStr:
     """The same for spellings that differ only in case. Single letters, as gestures, stay apart."""
     return word if len(word) == 1 else word.lower()
+
+
+def respelled(labels: NDArray[Any], known: Sequence[Any]) -> NDArray[Any]:
+    """Each text label as it was first spelled, if it differs from a known or an earlier one only in
+    case or in the spaces around it. A blank one is refused, unless it is known."""
+    classes = distinct_labels(labels)
+    if not isinstance(next(iter(classes), None), str | bytes):
+        return labels
+    require_one_family([*known[:1], classes[0]])
+    _, firsts, places = np.unique(labels, return_index=True, return_inverse=True)
+    spellings = {case_key(word.strip()): word for word in reversed(known) if hasattr(word, "strip")}
+    words, exact = classes.tolist(), set(known)
+    for index in np.argsort(firsts).tolist():
+        if (word := words[index]) in exact:
+            continue
+        if not word.strip():
+            raise ValueError(f"A class needs a name, and {word!r} is blank.")
+        words[index] = spellings.setdefault(case_key(word.strip()), word)
+    return np.array(words)[places]
 
 
 def are_whole_numbers(words: Iterable[Any]) -> bool:
@@ -125,6 +153,12 @@ def rank_in_class(codes: NDArray[Any]) -> tuple[NDArray[np.int64], NDArray[np.in
     rank = np.empty(len(codes), dtype=np.int64)
     rank[np.argsort(codes, kind="stable")] = np.arange(len(codes)) - starts
     return rank, sizes[codes]
+
+
+def by_class(values: NDArray[Any], codes: NDArray[Any], classes: int = 0) -> list[NDArray[Any]]:
+    """Each class's values, in their order."""
+    ends = np.cumsum(np.bincount(codes, minlength=classes))
+    return np.split(values[np.argsort(codes, kind="stable")], ends)[:-1]
 
 
 class LabelTable:

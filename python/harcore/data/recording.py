@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from harcore.data.arrays import as_samples
 from harcore.data.labels import label_array
 from harcore.data.resampling import Chunk, SampleRate, resampled
+from harcore.data.runs import run_bounds
 
 #: A recording keeps the logged time of one sample in this many.
 CLOCK_STRIDE = 64
@@ -41,9 +42,9 @@ class Stretches:
         known = _known(values)
         if not known.all():
             values = np.where(known, values, values[known.argmax()] if known.any() else 0)
-        changes = (values[1:] != values[:-1]) | (known[1:] != known[:-1])
-        begin = np.flatnonzero(np.concatenate((known[:1] | True, changes)))
-        end = np.concatenate((begin[1:], [length]))[: len(begin)]
+        begin, end = run_bounds(values, known)
+        # One label stands for all of the samples.
+        end[-1:] = length
         kept = known[begin]
         found = values[begin[kept]]
         # Objects were needed only to hold the gaps.

@@ -186,6 +186,7 @@ class UnitCheck:
             f"{np.median(sizes[sizes > 0]):.3g} in size, but were about {scale.typical:.3g}"
             f"{f' {unit}' if unit else ''} in training, so they seem to be in another unit. State "
             f"the data's unit with units={'' if unit else ', both here and in training'}."
+            " For raw counts, give each channel's unit and scale with schema=."
             + " If it is acceleration without gravity, log the gravity or the total too."
             * is_light
         )

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from harcore.data.overlaps import rejoin
 from harcore.data.recordings import Recordings
+from harcore.data.runs import begins_run
 from harcore.data.table import Table
 from harcore.data.windows import Indices, Windows
 
@@ -76,8 +77,8 @@ class WindowIndex:
         recording = np.zeros_like(rows)
         if table.recording is not None:
             recording = np.unique(table.recording, return_inverse=True)[1]
-        begins = (np.diff(recording, prepend=-1) != 0) | (np.diff(classes, prepend=-1) != 0)
-        described = classes, table.subjects, recording, np.cumsum(begins)
+        bouts = begins_run(recording, classes).cumsum(dtype=np.int64)
+        described = classes, table.subjects, recording, bouts
         return cls(rows, 1 + table.overlap, *described, recording, rows, table.is_test)
 
     def subset(self, rows: Indices) -> Self:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 from numpy.typing import DTypeLike, NDArray
 
 Signal = NDArray[np.float32]
@@ -13,7 +13,8 @@ Signal = NDArray[np.float32]
 
 def every_window(signal: Signal, size: int) -> Signal:
     """A read-only view with the window that starts at each sample."""
-    return sliding_window_view(signal, size, axis=0).transpose(0, 2, 1)
+    shape = len(signal) - size + 1, size, signal.shape[1]
+    return as_strided(signal, shape, (signal.strides[0], *signal.strides), writeable=False)
 
 
 class WindowStack(NDArrayOperatorsMixin):

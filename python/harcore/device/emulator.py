@@ -105,6 +105,8 @@ class Emulator:
 
         def on_block(cpu: Any, address: int, size: int, _: object) -> None:
             nonlocal total
+            if total > most:  # Code that is already translated still calls a deleted hook.
+                return
             if address not in lengths:
                 code = self.read(address, size)
                 lengths[address] = len(list(self._disassembler.disasm_lite(code, address)))

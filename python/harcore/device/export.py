@@ -123,7 +123,7 @@ def export(
         "prebuilt": find_spec("ziglang") is not None if prebuilt is None else prebuilt,
         "needs_prebuilt": _NEEDS_PREBUILT,
         "model": reference,
-        "labels": reference._labels.items,
+        "labels": reference._labels.codes,
         "memory_bytes": firmware.memory_bytes,
         "has_state": firmware.needs.state_bytes > 0,
         "test": test,

@@ -90,7 +90,8 @@ class Firmware:
             assert model.layout is not None
             units = checked_units(unit_per_count, model.layout.channels, model.layout.units)
             assert units is not None
-            require_in_range(model.layout.usual_sizes(), units)
+            layout = model.layout
+            require_in_range(layout.usual_sizes(), units, layout.channels, layout.units)
             spec = spec.with_(spec[WindowSpec].taking_counts(units))
         host_reference = model._rebuilt(spec)
         host_reference.reset()
@@ -147,7 +148,10 @@ class Firmware:
         if not bare:
             arrays = {"image": self.image, "description": self.host_reference._description()}
             words = {kind: np.frombuffer(content, "<u4") for kind, content in arrays.items()}
-            files[f"{name}_data.cpp"] = render("data.cpp", **names, arrays=words)
+            least = len(self.host_reference._labels) if self.host_reference.can_learn else 0
+            files[f"{name}_data.cpp"] = render(
+                "data.cpp", **names, arrays=words, least_classes=least
+            )
         return files
 
     def _sizes(self) -> dict[str, Any]:

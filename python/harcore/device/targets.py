@@ -8,7 +8,10 @@ from harcore._base.arguments import one_of
 
 @dataclass(frozen=True)
 class Chip:
-    """A microcontroller's target, and its memory in units of 1,024 bytes."""
+    """A microcontroller's target, and its memory in units of 1,024 bytes.
+
+    A model's memory is one block, so the RAM is the largest stretch that holds data.
+    """
 
     name: str
     target: str
@@ -156,12 +159,12 @@ CHIPS = {
         Chip("nRF52840", "cortex-m4", 1024, 256),
         Chip("SAMD51", "cortex-m4", 512, 192),
         Chip("STM32F411", "cortex-m4", 512, 128),
-        Chip("STM32L476", "cortex-m4", 1024, 128),
-        Chip("STM32H743", "cortex-m7", 2048, 1024),
+        Chip("STM32L476", "cortex-m4", 1024, 96),
+        Chip("STM32H743", "cortex-m7", 2048, 512),
         Chip("nRF5340", "cortex-m33", 1024, 512),
         Chip("RP2350", "cortex-m33", 4096, 520),
         Chip("STM32U575", "cortex-m33", 2048, 768),
-        Chip("ESP32-C3", "riscv32", 4096, 400),
+        Chip("ESP32-C3", "riscv32", 4096, 384),
         Chip("ESP32-C6", "riscv32", 4096, 512),
     )
 }

@@ -95,7 +95,9 @@ class _Compiler:
             zig = str(package_files("ziglang") / "zig")
             # With -meabi gnu it calls memcpy, and not names that only some C libraries have.
             own = "-nostdinc++", "-nostdlib++", "-fno-sanitize=all", "-fno-addrsig", "-meabi", "gnu"
-            command = zig, "c++", *target.zig_flags, *own, *flags, *options
+            # Left to itself, Clang's unrolling makes the code half as large again.
+            rolled = ["-fno-unroll-loops"] * target.bare
+            command = zig, "c++", *target.zig_flags, *own, *rolled, *flags, *options
             return cls(target, command, version("ziglang"))
         found = shutil.which(f"{target.gcc}-g++" if name == "gcc" else name)
         if found is None:

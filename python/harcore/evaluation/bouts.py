@@ -7,6 +7,7 @@ import numpy as np
 from harcore.data.labels import rank_in_class
 from harcore.data.recording import Stretches
 from harcore.data.recordings import Recordings
+from harcore.data.runs import begins_run
 from harcore.data.window_index import Mask, WindowIndex, overlapping
 from harcore.data.windows import Indices
 from harcore.evaluation.moments import Runs, nearest_from, place_among
@@ -70,9 +71,7 @@ class Bouts:
         begin = np.minimum(begin, runs.stretches.begin // step * step)
         # Less than a step adds no window, and leaves room for features that look ahead.
         end = np.minimum(end + step - 1, self._lengths[runs.recording])
-        first = np.flatnonzero(
-            (np.diff(runs.recording, prepend=-1) != 0) | (begin >= np.roll(end, 1))
-        )
+        first = np.flatnonzero(begins_run(runs.recording) | (begin >= np.roll(end, 1)))
         return self._excerpts(
             runs, runs.recording[first], begin[first], np.maximum.reduceat(end, first)
         )
@@ -103,7 +102,7 @@ class Bouts:
     def _runs(self, rows: Indices) -> Runs:
         """Joins the neighbours among these pieces, which are in order."""
         index, stretch = self.index, self._stretch[rows]
-        begins = (np.diff(rows, prepend=-2) != 1) | (np.diff(stretch, prepend=-1) != 0)
+        begins = (np.diff(rows, prepend=-2) != 1) | begins_run(stretch)
         first, last = rows[begins], rows[np.roll(begins, -1)]
         labels = self.recordings.stretches.labels[stretch[begins]]
         spans = index.start[first], index.start[last] + index.size[last]

@@ -67,7 +67,7 @@ def evaluate(
         random_state: Seeds the classifier.
         background: Recordings with none of the activities. Each fold's model is run over them, and
             every event is a false one.
-        n_jobs: Threads for features and predictions; -1 is every core.
+        n_jobs: Threads for features, predictions and the trees of "forest"; -1 is every core.
         curve_steps: The earlier part is learned in this many equal steps, and each fold's `curve`
             has the score after each.
         progress: Called with the folds done and their total.
@@ -91,9 +91,8 @@ def evaluate(
     whole_number("curve_steps", curve_steps, 1, 1000)
     if options.pop("base", None) is not None:
         raise ValueError("A base may have met the people who are held out. Evaluate without base=.")
-    recipe = Recipe.of(
-        classifier, precision=precision, random_state=random_state, **options, capacity=capacity
-    )
+    options |= {"precision": precision, "random_state": random_state, "capacity": capacity}
+    recipe = Recipe.of(classifier, n_jobs=n_jobs, **options)
     if background is not None:
         background = checked_background(background, data)
     cut = partial(

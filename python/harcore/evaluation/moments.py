@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harcore.data.recording import Stretches
+from harcore.data.runs import run_bounds
 from harcore.data.window_index import Mask
 from harcore.data.windows import Indices
 
@@ -62,11 +63,8 @@ class Runs:
     @classmethod
     def of_windows(cls, recording: Indices, labels: NDArray[Any]) -> Self:
         """From a label for each window of some recordings."""
-        begins = np.ones(len(labels), dtype=bool)
-        begins[1:] = (labels[1:] != labels[:-1]) | (recording[1:] != recording[:-1])
-        first = np.flatnonzero(begins)
+        first, end = run_bounds(labels, recording)
         origins = recording.searchsorted(recording[first])
-        end = np.append(first[1:], len(labels))[: len(first)]
         return cls(recording[first], Stretches(first - origins, end - origins, labels[first]))
 
 

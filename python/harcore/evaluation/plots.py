@@ -74,12 +74,14 @@ def _draw_curve(axes: Axes, result: Evaluation) -> None:
     thin = axes.plot(shares, curves.T, color="#bbbbbb", linewidth=0.8)
     bold = axes.plot(shares, curves.mean(axis=0), color=COLOURS[0], linewidth=2.2, marker="o", ms=4)
     windows = np.mean([fold.personalised for fold in result.folds])
-    axes.legend([bold[0], thin[0]], ["mean", f"each {result.split}"], frameon=False, loc="best")
+    names = ["mean", f"each {result.split}"]
+    axes.legend([bold[0], thin[0]], names, frameon=False, loc="lower center", ncols=2)
     axes.set(
         title="Learning curve" + ", on the same bout" * bool(result.same_bout),
         xlabel=f"Share learned, of about {windows:,.0f} windows",
     )
-    axes.set_ylim(top=1.005)
+    # The legend has a strip of its own, below the lowest curve.
+    axes.set_ylim(curves.min() - 0.2 * max(1 - curves.min(), 0.05), 1.005)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 

@@ -16,7 +16,8 @@ from harcore.pipeline.stages.affine import AffineSpec
 Reals = NDArray[np.float64]
 
 UNBOUNDED = float(np.finfo(np.float32).max)
-_VALUES_PER_CHUNK = 1 << 20
+#: A chunk of so many rows stays in the cache, unless they are wide.
+_ROWS_PER_CHUNK, _VALUES_PER_CHUNK = 1024, 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +44,9 @@ class Affine:
     @classmethod
     def of(cls, spec: AffineSpec) -> "Affine":
         """What a model's stage does to rows that have no missing value."""
-        columns = np.arange(spec.inputs) if spec.columns is None else spec.columns.astype(np.intp)
         low = 0.0 if spec.centre_low is None else spec.centre_low
         scaling = cls(
-            spec.inputs, columns, spec.centre.astype(float) + low, spec.scale.astype(float)
+            spec.inputs, spec.kept, spec.centre.astype(float) + low, spec.scale.astype(float)
         )
         if spec.matrix is None or spec.bias is None or spec.bound is None:
             return scaling
@@ -113,29 +113,31 @@ class Affine:
             return replace(self, matrix=matrix, bias=np.zeros(matrix.shape[1]))
         return replace(self, matrix=self.matrix @ matrix, bias=self.bias @ matrix)
 
-    def apply(self, rows: Floats) -> Reals:
-        """In float64, for fitting and calibration."""
-        output = np.empty((len(rows), self.outputs))
-        for chunk, part in self.chunks(rows):
+    def apply(self, rows: Floats, dtype: Any = np.float64) -> NDArray[Any]:
+        """For fitting and calibration. Whatever the `dtype`, it centres and scales in float64."""
+        output = np.empty((len(rows), self.outputs), dtype)
+        for chunk, part in self.chunks(rows, dtype):
             output[chunk] = part
         return output
 
-    def chunks(self, rows: Floats) -> Iterator[tuple[slice, Reals]]:
+    def chunks(self, rows: Floats, dtype: Any = np.float64) -> Iterator[tuple[slice, Floats]]:
         """The same for some rows at a time, each with its place, so that the copies stay small."""
-        stride = _VALUES_PER_CHUNK // self.inputs + 1
-        for first in range(0, len(rows), stride):
-            yield slice(first, first + stride), self._apply_at_once(rows[first : first + stride])
+        stride = min(_ROWS_PER_CHUNK, _VALUES_PER_CHUNK // self.inputs + 1)
+        for chunk in (slice(first, first + stride) for first in range(0, len(rows), stride)):
+            yield chunk, self._apply_at_once(rows[chunk], dtype)
 
-    def _apply_at_once(self, rows: Floats) -> Reals:
+    def _apply_at_once(self, rows: Floats, dtype: Any) -> Floats:
         chosen = rows if len(self.columns) == self.inputs else rows.take(self.columns, axis=1)
         values = chosen.astype(np.float64)
         if self.fill is not None:
             values = np.where(np.isnan(values), self.fill, values)
         values -= self.centre
         values *= self.scale
+        values = values.astype(dtype, copy=False)
         if self.matrix is None or self.bias is None:
             return values
-        return values.clip(-self.bound, self.bound, out=values) @ self.matrix + self.bias
+        values.clip(-self.bound, self.bound, out=values)
+        return np.asarray(values @ self.matrix.astype(dtype, copy=False) + self.bias)
 
 
 def fit_min_max(rows: Floats, *, impute: bool) -> Affine:

@@ -83,14 +83,18 @@ def _worth(value: Any, channel: str, unit: str | None) -> float:
     return full_scale[0] * conversion_factor(channel, full_scale[1], unit) / _FULL_SCALE
 
 
-def require_in_range(highest: NDArray[Any], sensor: Units) -> None:
-    """`highest` is each channel's largest magnitude."""
+def require_in_range(
+    highest: NDArray[Any], sensor: Units, channels: Sequence[str], units: Sequence[str | None] = ()
+) -> None:
+    """`highest` is each channel's largest magnitude, in its unit if that is known."""
     channel = int(np.argmax(highest / np.array(sensor)))
     if highest[channel] > 1.001 * _FULL_SCALE * sensor[channel]:
+        unit = units[channel] if units else None
+        reach = f"{highest[channel]:g} {unit or ''}".strip()
         raise ValueError(
-            f"Channel {channel} reaches {highest[channel]:g}, which is more than 16 bits of "
-            f"counts at a unit_per_count of {sensor[channel]:g}. Give what one count is worth "
-            "in the data's unit."
+            f"Channel {channels[channel]} reaches {reach}, which is more than 16 bits of counts "
+            f"at a unit_per_count of {sensor[channel]:g}. Give what one count is worth in "
+            + (f"{unit}." if unit else "the data's unit.")
         )
     if 0 < highest[channel] < sensor[channel]:
         raise ValueError(
@@ -110,7 +114,6 @@ def choose_units(peaks: NDArray[Any], sensor: Units | None, groups: Sequence[Gro
         units = 2 ** np.ceil(np.log2(np.maximum(reach, 1e-15) / _FULL_SCALE))
     else:
         units = np.array(sensor)
-        require_in_range(highest, sensor)
         # One count of a coarse sensor is real motion, and must not look like our own rounding.
         peak = np.maximum(highest / units, 1)
         coarse = (highest > 0) & (peak < _COARSE_PEAK)

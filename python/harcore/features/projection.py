@@ -17,6 +17,7 @@ _Numbers = NDArray[np.intp]
 
 _LEAST_SHRINKAGE = 0.05
 _MOST_DEVIATIONS = 8.0
+_ROWS_FOR_TYPICAL = 200
 _WITHIN_SHARE_OF_NOISE = 0.95
 #: Beyond this many features, the time and memory of their covariance are avoided.
 _WIDE = 1500
@@ -34,11 +35,14 @@ def fit_projection(
     which is where one wearer or a new activity stands out. `bounded` also limits each feature.
     """
     ranged = fit_min_max(rows, impute=impute)
+    # About a typical row, products lose next to nothing in float32.
+    typical = ranged.apply(rows[:: len(rows) // _ROWS_FOR_TYPICAL + 1]).mean(axis=0)
+    centred = ranged.then_scale(typical, 1.0)
     codes = np.unique(y, return_inverse=True)[1]
     counts = np.bincount(codes)
     krylov_size = _KRYLOV_STEPS * (components + len(counts) + _SPARE_DIRECTIONS)
     is_wide = rows.shape[1] > max(_WIDE, 2 * krylov_size)
-    scatter = (_ScatterOfRows if is_wide else _ScatterMatrix)(ranged, rows, codes, counts)
+    scatter = (_ScatterOfRows if is_wide else _ScatterMatrix)(centred, rows, codes, counts)
     mean = counts @ scatter.means / len(rows)
     offsets, shares = scatter.means - mean, counts / len(rows)
     deviation = np.sqrt(scatter.variances + shares @ offsets**2)
@@ -69,7 +73,7 @@ def fit_projection(
         found = basis.T @ leading(within, between @ basis.T)
     # An eigenvector's sign is arbitrary, and LAPACK builds differ in it.
     directions = found * np.sign(found[np.abs(found).argmax(axis=0), range(found.shape[1])])
-    scaled = ranged.then_select(varying).then_scale(mean[varying], standard)
+    scaled = centred.then_select(varying).then_scale(mean[varying], standard)
     projecting = replace(scaled, matrix=directions, bias=np.zeros(directions.shape[1]))
     if not bounded:
         return projecting
@@ -86,8 +90,8 @@ class _ScatterMatrix:
     def __init__(self, ranged: Affine, rows: Floats, codes: _Numbers, counts: _Numbers) -> None:
         width = rows.shape[1]
         sums, products = np.zeros((len(counts), width)), np.zeros((width, width))
-        for chunk, part in ranged.chunks(rows):
-            sums += _class_sums(part, codes[chunk], len(counts))
+        for chunk, part in ranged.chunks(rows, np.float32):
+            sums += class_sums(part, codes[chunk], len(counts))
             products += part.T @ part
         self.means = sums / counts[:, None]
         self.within = (products - sums.T @ self.means) / len(rows)
@@ -101,7 +105,7 @@ class _ScatterOfRows:
     def __init__(self, ranged: Affine, rows: Floats, codes: _Numbers, counts: _Numbers) -> None:
         sums = np.zeros((len(counts), rows.shape[1]))
         for chunk, part in ranged.chunks(rows):
-            sums += _class_sums(part, codes[chunk], len(counts))
+            sums += class_sums(part, codes[chunk], len(counts))
         self.means, self.variances = sums / counts[:, None], np.zeros(rows.shape[1])
         self._offsets: Floats = np.empty(rows.shape, np.float32)
         for chunk, part in ranged.chunks(rows):
@@ -121,11 +125,11 @@ class _ScatterOfRows:
         return multiply
 
 
-def _class_sums(rows: Reals, codes: _Numbers, classes: int) -> Reals:
-    from scipy.sparse import csr_array
+def class_sums(rows: Floats, codes: _Numbers, classes: int) -> Floats:
+    from scipy.sparse import csc_array
 
-    members = csr_array((np.ones(len(rows)), (codes, np.arange(len(rows)))), (classes, len(rows)))
-    return np.asarray(members @ rows)
+    entries = np.ones(len(rows), rows.dtype), codes, np.arange(len(rows) + 1)
+    return np.asarray(csc_array(entries, (classes, len(rows))) @ rows)
 
 
 def _krylov(multiply: Callable[[Reals], Reals], start: Reals) -> tuple[Reals, Reals]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from harcore import _core
 from harcore.data.labels import require_one_family
+from harcore.data.runs import run_bounds
 
 Reals = NDArray[np.float64]
 
@@ -96,10 +97,9 @@ def runs_as_events(
     step: int,
 ) -> NDArray[np.int64]:
     """As the engine gives events: label, recording, first sample, end and confidence."""
-    first = np.flatnonzero(np.diff(codes, prepend=-1) | np.diff(recording, prepend=-1))
-    last = np.append(first[1:], len(codes))[: len(first)] - 1
+    first, end = run_bounds(codes, recording)
     offset = max(size - step, 0) // 2
-    times = starts[first] + offset, starts[last] + offset + step
+    times = starts[first] + offset, starts[end - 1] + offset + step
     return np.column_stack([codes[first], recording[first], *times, np.zeros_like(first)])
 
 

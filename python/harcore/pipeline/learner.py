@@ -12,7 +12,7 @@ from harcore._base.arguments import thread_count, whole_number
 from harcore._base.locks import fork_safe_lock
 from harcore._core import Section
 from harcore.data.arrays import Floats, as_floats, as_rows, contiguous, require_same_columns
-from harcore.data.labels import Codes, LabelTable, as_labels, label_array
+from harcore.data.labels import Codes, LabelTable, as_labels, label_array, one_label
 from harcore.pipeline.description import description
 from harcore.pipeline.image import ModelFileError, unpack, version_of
 from harcore.pipeline.knn_settings import KnnSettings, settings_of
@@ -311,9 +311,7 @@ class Learner:
         require_same_columns(given, self.feature_names)
 
     def _code_of(self, label: Any) -> int:
-        if np.ndim(label) != 0:
-            raise ValueError(f"Give one label, not an array of shape {np.shape(label)}.")
-        return int(self._encode(label_array(label).reshape(1))[0])
+        return int(self._encode(one_label(label))[0])
 
     def _encode(self, labels: NDArray[Any], classes: Any = None) -> Codes:
         """Numbers the labels, adding any that are new. Call it after every other check."""

@@ -227,14 +227,6 @@ class Model(Teachable):
         labels, _, nothing = self._outputs
         return nothing if codes is False and labels is self._labels else self._outputs_of(codes)
 
-    def _require_teachable(self, label: Any) -> None:
-        if self._decides and label not in self._labels.codes and label == self.unknown:
-            # Confirming what the screen shows after a set would rename the activity itself.
-            raise ValueError(
-                f"{label!r} is what the model says of motion that it rejects, so it cannot be "
-                "confirmed. Give the activity's label, such as that of the last event."
-            )
-
     def pop_events(self) -> Events:
         """Takes the events of the pushed stream that have ended since the last call.
 
@@ -261,7 +253,7 @@ class Model(Teachable):
     def _events(self, rows: NDArray[np.int64], time_of: Callable[[Any, Any], Reals]) -> Events:
         """`time_of` takes recordings' numbers, and a sample's in each."""
         # A wearer may teach a class under the very name of unknown.
-        rows = rows[rows[:, 0] != self._labels.codes.get(self.unknown, -1)]
+        rows = rows[self._labels.array[rows[:, 0]] != self.unknown]
         codes, recording, start, end, confidence = rows.T
         times = time_of(recording, start), time_of(recording, end)
         unit = 1 / ONE if self._decides else np.nan

@@ -38,17 +38,19 @@ def renamed(
         raise ValueError("That would leave one class, and two are needed.")
     labels, numbers = labels.renaming(kept, new), np.arange(len(labels))
     if gone != kept and gone >= trained:
-        # No stage but the wearer's store has an entry for it, so the stream can carry on.
-        numbers[gone], labels = kept, labels.retiring([gone])
+        # No stage but the wearer's store has an entry for it, so the stream can carry on. Its
+        # unread events may still have this number, which therefore takes the new name too.
+        numbers[gone], labels = kept, labels.retiring([gone]).renaming(gone, new)
         spec = spec.with_(spec[WearerState].renumbered(numbers))
     elif gone != kept:
         numbers -= numbers > gone
         numbers[gone], trained = kept, trained - 1
         labels = LabelTable(np.delete(labels.array, gone), numbers[labels.retired])
         spec = _merged(spec, numbers, kept, gone)
-    if factory := spec.get(FactorySpec):
-        rows = factory.knn, factory.rows, factory.codes
-        spec = spec.with_(FactorySpec.of(*rows, labels.items[:trained], factory.history))
+    if factory is not None:
+        rows = factory.knn, factory.rows, numbers[factory.codes]
+        named = FactorySpec.of(*rows, labels.items[:trained], factory.history)
+        spec = spec.with_(named.succeeding(factory, numbers[: factory.classes].tolist()))
     if decision := spec.get(DecisionSpec):
         code = labels.codes.get(unknown, UNKNOWN)
         spec = spec.with_(replace(decision, unknown=code if code < decision.classes else UNKNOWN))
@@ -61,9 +63,8 @@ def _merged(spec: ModelSpec, numbers: Array, kept: int, gone: int) -> ModelSpec:
     if store := spec.get(KnnState):
         # Its states have no names, so the earlier ones no longer fit.
         spec = spec.without(IdentitySpec).with_(replace(store, codes=numbers[store.codes]))
-    if factory := spec.get(FactorySpec):
-        wearer = spec[WearerState].renumbered(numbers)
-        spec = spec.with_(replace(factory, codes=numbers[factory.codes]), wearer)
+    if wearer := spec.get(WearerState):
+        spec = spec.with_(wearer.renumbered(numbers))
 
     def joined(table: Array, row: Any = None) -> Array:
         """By default the lesser entry stands: the commoner, briefer or stiller class's."""

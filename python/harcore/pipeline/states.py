@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from harcore import _core
-from harcore._core import Section
+from harcore._core import NO_LABEL, Section
 from harcore.data.labels import LabelTable
 from harcore.pipeline.image import checksum_of, unpack, without_slack
 from harcore.pipeline.model_spec import ModelSpec
@@ -31,15 +31,15 @@ def with_identity(spec: ModelSpec) -> ModelSpec:
     return spec.with_(IdentitySpec(checksum_of(spec.without(WindowState).image())))
 
 
-def names_of(labels: LabelTable) -> ClassNames:
-    named = enumerate(labels.items)
-    return ClassNames.of([b"" if c in labels.retired else name_of(label) for c, label in named])
+def names_of(labels: LabelTable, factory: FactorySpec) -> ClassNames:
+    names = [b"" if c in labels.retired else name_of(label) for c, label in enumerate(labels.items)]
+    return ClassNames.of(names, factory.renames)
 
 
 def saved(engine: _core.Model, spec: ModelSpec, labels: LabelTable) -> bytes:
     if IdentitySpec not in spec:
         raise ValueError("This model has no state, as it neither learns nor has a placement.")
-    named = spec.with_(names_of(labels)) if FactorySpec in spec else spec
+    named = spec.with_(names_of(labels, spec[FactorySpec])) if FactorySpec in spec else spec
     return engine.pack_state(named[IdentitySpec].word, _learned(named).sections)
 
 
@@ -66,7 +66,7 @@ def opened(state: bytes, model: ModelSpec, labels: LabelTable) -> tuple[ModelSpe
             "it was saved by another model. Train with base= for a model that accepts its base's"
         )
     if WearerState in spec and FactorySpec in model:
-        return _matched_by_name(spec, labels, model[FactorySpec].classes)
+        return _matched_by_name(spec, labels, model[FactorySpec])
     if KnnState in spec and KnnState in model:
         missing = range(len(labels), int(spec[KnnState].codes.max(initial=0)) + 1)
         _require_room(missing.stop, model[KnnSpec])
@@ -101,18 +101,17 @@ def _require_room(classes: int, knn: KnnSpec) -> None:
 
 
 def _matched_by_name(
-    spec: ModelSpec, labels: LabelTable, factory: int
+    spec: ModelSpec, labels: LabelTable, factory: FactorySpec
 ) -> tuple[ModelSpec, LabelTable]:
     """As on a device, the classes that the factory lacks follow its own, in their order."""
-    wearer = spec[WearerState]
-    names = spec[ClassNames].names if ClassNames in spec else []
-    names += [b""] * (int(wearer.codes.max(initial=0)) + 1 - len(names))
-    own = {name_of(label): code for code, label in enumerate(labels.items[:factory])}
-    added = [code for code, name in enumerate(names) if name not in own]
-    _require_room(factory + len(added), wearer.knn)
-    numbers = np.array([own.get(name, 0) for name in names])
-    numbers[added] = factory + np.arange(len(added))
-    table = _extended(LabelTable(labels.array[:factory]), [(c, names[c]) for c in added])
+    wearer, listed = spec[WearerState], spec.get(ClassNames) or ClassNames.of([], 0)
+    unnamed = int(wearer.codes.max(initial=0)) + 1 - len(listed.names)
+    names, first = listed.names + [b""] * unnamed, factory.classes
+    numbers = np.array(factory.classes_of(listed) + [NO_LABEL] * unnamed)
+    added = np.flatnonzero(numbers >= first).tolist()
+    _require_room(first + len(added), wearer.knn)
+    numbers[added] = first + np.arange(len(added))
+    table = _extended(LabelTable(labels.array[:first]), [(c, names[c]) for c in added])
     unused = [numbers[c] for c in added if not names[c] and c not in wearer.codes]
     # The stream may still refer to a class that the state lacks, so its number stays.
     table = table.followed_by(labels.items[len(table) :], retired=True).retiring(unused)

@@ -7,18 +7,19 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harcore._core import NO_LABEL, Section
 from harcore.data.arrays import Floats
 from harcore.data.channels import Layout
-from harcore.data.labels import LabelTable, label_array
+from harcore.data.labels import Codes, LabelTable, label_array, one_label, respelled
 from harcore.data.window_stack import WindowStack
 from harcore.pipeline import states
 from harcore.pipeline.image import ModelFileError
 from harcore.pipeline.learner import ADDING_LABELS, Learner
 from harcore.pipeline.model_spec import ModelSpec
 from harcore.pipeline.renaming import renamed
-from harcore.pipeline.stages.decision import DecisionState
+from harcore.pipeline.stages.decision import DecisionSpec, DecisionState
 from harcore.pipeline.stages.front_end import WindowSpec, WindowState
 from harcore.pipeline.stages.guarded import ClassNames, FactorySpec
 from harcore.pipeline.stages.placement import PlacementSpec
@@ -39,6 +40,10 @@ class Taught:
     learned: int = 0
     held: int = 0
     dropped: int = 0
+
+
+def _spelled(label: Any, known: list[Any]) -> Any:
+    return respelled(one_label(label), known).tolist()[0]
 
 
 class Teachable(Learner):
@@ -71,13 +76,14 @@ class Teachable(Learner):
         """Labels what has just been pushed, as one bout. `last_taught` says what became of it.
 
         Args:
-            label: What the wearer did. It may be a new class.
+            label: What the wearer did. It may be a new class, or a known one in another case.
             seconds: The windows that lie within this time are taught, or else the last window.
                 By default it is the whole `history`. It stops at the last `reset`.
 
         Raises:
             ValueError: The scheme is not "guarded", `seconds` is more than `history`, no window
-                has ended since the last `reset`, or the label is an `unknown` that is no class.
+                has ended since the last `reset`, or the label is blank or an `unknown` that is no
+                class.
 
         Examples:
             >>> import numpy as np, harcore
@@ -107,11 +113,15 @@ class Teachable(Learner):
             )
         if Section.HISTORY_STATE not in self._engine.state():
             raise ValueError("No window has ended since the last reset. Push the samples first.")
-        self._require_teachable(label)
+        label = _spelled(label, self._spellings)
+        is_unknown = label == self.unknown and label not in self._labels.codes
+        if is_unknown and DecisionSpec in self._constants:
+            # Confirming what the screen shows after a set would rename the activity itself.
+            raise ValueError(
+                f"{label!r} is what the model says of motion that it rejects, so it cannot be "
+                "confirmed. Give the activity's label, such as that of the last event."
+            )
         self._engine.learn_last(self._code_of(label), samples)
-
-    def _require_teachable(self, label: Any) -> None:
-        """Raises if `learn_last` must not take this label."""
 
     @property
     def last_taught(self) -> Taught:
@@ -123,6 +133,8 @@ class Teachable(Learner):
 
     def undo(self) -> bool:
         """Takes back the latest bout, and any class that only it brought. There is one level.
+
+        After `restore`, that is the latest bout of the state.
 
         Returns:
             Whether there was a bout to take back.
@@ -164,6 +176,8 @@ class Teachable(Learner):
                 two classes, and the model is not a kNN or has no others.
         """
         code = self._known_code(old)
+        old = self._labels.items[code]
+        new = _spelled(new, [label for label in self._spellings if label != old])
         unknown = new if self.unknown == old else self.unknown
         spec, labels = renamed(self._spec(), self._labels, code, new, unknown)
         metadata = self._metadata() | {"labels": labels.to_json()}
@@ -188,7 +202,8 @@ class Teachable(Learner):
         """Sets `placement` to the one under which some activity looks most familiar.
 
         It keeps the present one if no other is clearly better, or if none makes the activity
-        familiar. It acts as `reset`, and learns nothing.
+        familiar. A single activity must show it more clearly than several. It acts as `reset`, and
+        learns nothing.
 
         Args:
             samples: About a minute of the model's activities, the more varied the better, as
@@ -232,8 +247,9 @@ class Teachable(Learner):
     def restore(self, state: bytes) -> None:
         """Replaces what has been learned with a saved state. The stream carries on.
 
-        Classes are matched by name. One that a device added with no name is called "class 7", or
-        among numbers 7, after its number there.
+        Classes are matched by name, and those from training are followed through any `rename`. The
+        wearer's own have the names that the state gives them. One that a device added with no name
+        is called "class 7", or among numbers 7, after its number there.
 
         Args:
             state: What `state` or a device's `save` gave, for this model or for its `base`.
@@ -257,7 +273,7 @@ class Teachable(Learner):
         factory = spec.get(FactorySpec)
         if factory is None or len(self._labels.codes) == factory.classes:
             return spec
-        return spec.with_(states.names_of(self._labels))
+        return spec.with_(states.names_of(self._labels, factory))
 
     def _without_forgotten(self) -> Self:
         """At the start of a stream, with no numbers past that of the last class."""
@@ -269,10 +285,26 @@ class Teachable(Learner):
         spec = self._spec().without(WindowState, DecisionState)
         return self._described(spec, self._metadata() | {"labels": kept.to_json()})
 
+    @property
+    def _spellings(self) -> list[Any]:
+        return [*self._labels.codes, self.unknown]
+
+    def _encode(self, labels: NDArray[Any], classes: Any = None) -> Codes:
+        """A wearer types labels, so a class's name in another case is that class."""
+        self._knn_settings()
+        if classes is None and (codes := self._labels.encode(labels)) is not None:
+            return codes
+        with ADDING_LABELS:
+            labels = respelled(labels, self._spellings)
+            if classes is not None:
+                known = [*self._spellings, *np.unique(labels).tolist()]
+                classes = respelled(label_array(classes).ravel(), known)
+            return super()._encode(labels, classes)
+
     def _known_code(self, label: Any) -> int:
         try:
-            return self._labels.codes[label]
-        except (KeyError, TypeError):
+            return self._labels.codes[_spelled(label, self._spellings)]
+        except (KeyError, ValueError):
             known = self.classes_.tolist()
             raise ValueError(f"There is no class {label!r}. The classes are {known}.") from None
 

@@ -77,7 +77,7 @@ class Fitted:
 
     def float_reference(self) -> Model:
         """The same classifier in float32, for float rows: what `agreement` is measured against."""
-        return self._model(self.converter.in_floats())
+        return self._model(self.converter.for_trial())
 
     @one_thread()
     def _quantised(self, precision: Precision) -> ModelSpec:

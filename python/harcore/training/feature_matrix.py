@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,13 +20,14 @@ from harcore.features.front_end import FrontEnd, feature_set
 from harcore.pipeline.extraction import Stack, extract, extractor_for
 from harcore.pipeline.model import Model
 from harcore.training.front_end import in_counts, peaks_of
-from harcore.training.turning import turned_features
+from harcore.training.turning import Turnable, turned_features
 from harcore.training.windows import bout_lengths, choose_window, labelled_windows, warn_of_absent
 
 #: What float32's rounding alone can make a feature range over, as a share of its size.
 _FLOAT_ROUNDING = 2.0**-21
-#: An integer feature is of use if it is within this many deviations of the float one.
-_MOST_ERROR = 0.5
+#: An integer feature is of use if it is within this many deviations of the float one, and as good
+#: as that within the second.
+_MOST_ERROR, _SLIGHT_ERROR = 0.5, 0.05
 #: More turned copies than this are not kept, as memory then matters more than their time.
 _MOST_BYTES_KEPT = 32 << 20
 
@@ -88,7 +89,7 @@ class FeatureMatrix:
         )
         if front.sensor_units is not None:
             peaks = [np.abs(r.samples).max(axis=0, initial=0) for r in data]
-            require_in_range(np.max(peaks, axis=0), front.sensor_units)
+            require_in_range(np.max(peaks, axis=0), front.sensor_units, data.channels, data.units)
         extractor = extractor_for(front.spec())
         windows = labelled_windows(data, *shape, extractor.reach, covered=covered)
         if windows.y is None or not len(data.classes):
@@ -138,22 +139,25 @@ class FeatureMatrix:
                 noisy |= errors > _MOST_ERROR**2 * exact[in_range].var(axis=0, dtype=float)
         return noisy
 
-    def turned(self, rows: Indices, seed: int) -> Floats | None:
-        """The features of a turned copy of each of these windows, if they can be turned."""
-        if (
-            self.front_end is None
-            or self.layout is None
-            or not isinstance(self.windows, WindowStack)
-        ):
-            return None
-        # The models of a comparison ask for the same ones in turn, so the last result is kept.
-        key, last = (rows.tobytes(), seed), self.__dict__.get("_turned")
-        if last is None or last[0] != key:
-            found = turned_features(self.front_end, self.layout, self.windows[rows], seed)
-            last = key, found
-            if found is None or found.nbytes <= _MOST_BYTES_KEPT:
-                self.__dict__["_turned"] = last
-        return cast(Floats | None, last[1])
+    def is_close_to(self, seen: "FeatureMatrix", rows: Indices) -> bool:
+        """Whether a fit to these rows of `seen`, its integer form, would differ only by chance."""
+        exact = self.X[rows]
+        errors = np.mean((seen.X[rows] - exact) ** 2, axis=0)
+        is_close = errors <= _SLIGHT_ERROR**2 * exact.var(axis=0, dtype=float)
+        return bool((is_close | self.rounding_noise(self, rows)).all())
+
+    def turned(self, rows: Indices, turnable: Turnable, seed: int) -> Floats:
+        """The features of a turned copy of each of these windows."""
+        assert self.front_end is not None
+        assert isinstance(self.windows, WindowStack)
+        # The models of a comparison ask for the same few in turn.
+        key, kept = (rows.tobytes(), repr(turnable), seed), self.__dict__.get("_turned", {})
+        found: Floats | None = kept.get(key)
+        if found is None:
+            found = turned_features(self.front_end, turnable, self.windows[rows], seed)
+            has_room = sum(X.nbytes for X in (found, *kept.values())) <= _MOST_BYTES_KEPT
+            self.__dict__["_turned"] = kept | {key: found} if has_room else {}
+        return found
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, which would change the hash that a checkpoint knows it by."""

@@ -8,7 +8,7 @@ import numpy as np
 from harcore._core import INNER_LIMIT
 from harcore.data.arrays import Floats
 from harcore.features.affine import UNBOUNDED, Affine, Reals
-from harcore.features.counts import choose_units
+from harcore.features.counts import choose_units, require_in_range
 from harcore.features.front_end import FrontEnd
 from harcore.pipeline.extraction import Stack, extract, extractor_for
 from harcore.pipeline.model_spec import ModelSpec
@@ -33,6 +33,8 @@ def in_counts(front: FrontEnd, peaks: Floats | None) -> FrontEnd:
     if front.filtered or (peaks is None and front.sensor_units is None):
         return front
     peaks = np.zeros((1, len(front.channels))) if peaks is None else peaks
+    if front.sensor_units is not None:
+        require_in_range(peaks.max(axis=0), front.sensor_units, front.channels)
     return replace(front, own_units=choose_units(peaks, front.sensor_units, front.groups))
 
 

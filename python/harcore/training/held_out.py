@@ -10,6 +10,7 @@ from harcore import _core
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.knn.converter import KnnConverter
 from harcore.data.arrays import Floats
+from harcore.data.runs import begins_run
 from harcore.data.windows import Indices
 from harcore.features.affine import Reals
 from harcore.pipeline.model import Model
@@ -58,11 +59,9 @@ def fit_decision(
                 rows.searchsorted(held),
                 [labels.codes[c] for c in converter.labels.items],
             )
-            own, assessments[places] = _assess(
-                converter, class_spread(converter, part), matrix.X[held]
-            )
+            own, assessments[places] = _assess(converter, _spread(converter, part), matrix.X[held])
             costs[places[:, None], columns], is_assessed[places] = own, True
-    spread = class_spread(fitted.converter, training)
+    spread = _spread(fitted.converter, training)
     if not is_assessed.any():
         # With too few windows to hold any out, nothing can say what is unfamiliar.
         costs, assessments = _assess(fitted.converter, spread, matrix.X[rows])
@@ -87,7 +86,7 @@ def _fit_if_possible(
     fit: Callable[[TrainingRows], Converter], part: TrainingRows
 ) -> Converter | None:
     """Part of the rows may be too few for a classifier that all of them suit."""
-    if len(np.unique(part.y)) < 2:
+    if (part.y == part.y[:1]).all():
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -96,14 +95,14 @@ def _fit_if_possible(
         return None
 
 
-def class_spread(converter: Converter, training: TrainingRows) -> ClassSpread:
+def _spread(converter: Converter, training: TrainingRows) -> ClassSpread:
     codes, classes = converter.labels.encode(training.y), len(converter.labels)
     assert codes is not None
     return ClassSpread.of(training.X, codes.astype(np.int64), classes, converter.affine.columns)
 
 
 def _assess(converter: Converter, spread: ClassSpread, X: Floats) -> tuple[Fixed, Fixed]:
-    spec = converter.in_floats().with_(assessing_spec(spread))
+    spec = converter.for_trial().with_(assessing_spec(spread))
     return Model(spec, labels=converter.labels)._assess(X)
 
 
@@ -111,7 +110,7 @@ def _median_bouts(matrix: FeatureMatrix, rows: Indices, codes: Indices) -> Reals
     """For each class, in samples."""
     assert matrix.bouts is not None
     lengths, recordings = matrix.bouts[rows], matrix.index.recording[rows]
-    begins = np.diff([codes, lengths, recordings], prepend=-1).any(axis=0)
+    begins = begins_run(codes, lengths, recordings)
     return np.array(
         [np.median(lengths[begins & (codes == code)]) for code in range(codes.max() + 1)]
     )

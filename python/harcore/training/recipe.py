@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from harcore._base.arguments import one_of, seed_from
+from harcore._base.arguments import one_of, seed_from, thread_count
 from harcore._base.blas import one_openmp_thread
 from harcore.classifiers.converter import Converter
 from harcore.classifiers.family import FAMILIES, family
 from harcore.classifiers.knn.converter import GuardedConverter, fit_knn
 from harcore.classifiers.knn.store import KNN_OPTIONS, KnnRecipe
 from harcore.data.arrays import Floats
-from harcore.data.labels import rank_in_class
+from harcore.data.labels import distinct_labels, rank_in_class
 from harcore.data.window_index import WindowIndex
 from harcore.data.windows import Indices
 from harcore.pipeline.decisions import checked_unknown
@@ -27,11 +27,11 @@ from harcore.training.agreement import (
     remedies,
     require_agreement,
 )
-from harcore.training.calibration import Calibration, DecisionOptions
+from harcore.training.calibration import DecisionOptions
 from harcore.training.conversion import Fitted, converter_for
 from harcore.training.familiarity import fit_stillness
 from harcore.training.feature_matrix import FeatureMatrix
-from harcore.training.held_out import class_spread, fit_decision
+from harcore.training.held_out import fit_decision
 from harcore.training.rows import TrainingRows
 from harcore.training.turning import placement_spec
 
@@ -83,6 +83,7 @@ class Recipe:
         smoothing: float | str = DecisionOptions.smoothing,
         unknown: Any = None,
         augment: bool = True,
+        n_jobs: int | None = 1,
         **knn: Any,
     ) -> "Recipe":
         """Checks those of `train`'s arguments that are about the classifier."""
@@ -98,6 +99,9 @@ class Recipe:
                 classifier = KnnRecipe()
             else:
                 most_rows, classifier = family(classifier).most_rows, family(classifier).preset()
+                if hasattr(classifier, "n_jobs"):
+                    # Each of a forest's trees has its own seed, so threads change nothing.
+                    classifier.n_jobs = thread_count(n_jobs)
         given = {name: value for name, value in knn.items() if value is not None}
         if (given or recall is not None) and not isinstance(classifier, KnnRecipe):
             raise ValueError(
@@ -120,17 +124,8 @@ class Recipe:
             unknown,
         )
 
-    def fit(self, matrix: FeatureMatrix, rows: Indices) -> Model:
-        """Fits every stage to these rows alone."""
-        return self.fit_classifier(matrix, rows).model(self.precision)
-
-    def fit_classifier(
-        self, matrix: FeatureMatrix, rows: Indices, calibration: Calibration | None = None
-    ) -> Fitted:
-        """Fits to the features that the model will see: one fit serves both integer precisions.
-
-        The `calibration` of a like fit to the same rows spares the fits that would make another.
-        """
+    def fit_classifier(self, matrix: FeatureMatrix, rows: Indices) -> Fitted:
+        """Fits to the features that the model will see: one fit serves both integer precisions."""
         is_knn = isinstance(self.classifier, KnnRecipe)
         training = TrainingRows.of(
             matrix,
@@ -144,7 +139,9 @@ class Recipe:
         seen, unknown = training.matrix, None
         if seen.front_end is not None:
             rejects = self.decision is not None and self.decision.reject > 0
-            unknown = checked_unknown(self.unknown, np.unique(seen.y).tolist(), needed=rejects)
+            unknown = checked_unknown(
+                self.unknown, distinct_labels(seen.y).tolist(), needed=rejects
+            )
         converter = self._fit_rows(training)
         fitted = Fitted(
             converter, training.X, seen.feature_names, seen.front_end, seen.layout, unknown=unknown
@@ -156,14 +153,10 @@ class Recipe:
             assert codes is not None
             known = seen.X[rows], codes.astype(np.int64), len(converter.labels)
             fitted = replace(fitted, stillness=fit_stillness(seen.front_end, *known))
-        if (is_knn or self.decision is not None) and seen.layout and seen.windows is not None:
-            some = seen.windows[rows]
-            fitted = replace(fitted, placement=placement_spec(seen.front_end, seen.layout, some))
+        if is_knn or self.decision is not None:
+            fitted = replace(fitted, placement=placement_spec(seen.front_end, training.turnable))
         if self.decision is None:
             return fitted
-        if calibration is not None:
-            spread = class_spread(converter, training)
-            return replace(fitted, calibration=replace(calibration, spread=spread))
         return fit_decision(fitted, self.decision, training, rows, self._fit_rows)
 
     def _fit_rows(self, training: TrainingRows) -> Converter:
@@ -178,7 +171,7 @@ class Recipe:
     def fit_and_verify(self, matrix: FeatureMatrix) -> Model:
         """Fits to every row. What integers cost is measured on rows that a trial fit never saw."""
         agreement = None if self.precision is FLOAT32 else self._verify(matrix)
-        model = self.fit(matrix, np.arange(len(matrix.y)))
+        model = self.fit_classifier(matrix, np.arange(len(matrix.y))).model(self.precision)
         if agreement is not None:
             record_agreement(model, agreement)
         return model

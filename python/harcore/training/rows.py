@@ -1,6 +1,7 @@
 """The rows that one fit is given: thinned, free of rounding noise, and with turned copies."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from harcore.data.arrays import Floats
 from harcore.data.windows import Indices
 from harcore.training.feature_matrix import FeatureMatrix
+from harcore.training.turning import Turnable, turnable_devices
 from harcore.training.windows import thinned
 
 #: Beyond this many windows, a slow classifier's turned copies replace some of them.
@@ -22,11 +24,13 @@ class TrainingRows:
     Attributes:
         matrix: What they came from, in the model's numbers.
         sources: The window of `matrix` that each is, or is a turned copy of.
+        turnable: The devices that can be turned, whether or not they were.
     """
 
     matrix: FeatureMatrix
     X: Floats
     sources: Indices
+    turnable: Turnable
 
     @classmethod
     def of(
@@ -41,13 +45,14 @@ class TrainingRows:
         seed: int,
     ) -> Self:
         """`is_cheap` says that the classifier is quick to fit, however many rows it gets."""
-        if matrix.front_end is None:
-            return cls(matrix, matrix.X[rows], rows)
+        if matrix.layout is None or matrix.windows is None:
+            return cls(matrix, matrix.X[rows], rows, [])
         rows = thinned(rows, matrix.index.classes[rows], most)
         seen = matrix.in_integers(rows) if in_integers else matrix
         X, sources = seen.X[rows], rows
-        turned = seen.turned(rows, seed) if augment else None
-        if turned is not None:
+        turnable = turnable_devices(matrix.layout, matrix.windows[rows])
+        if augment and turnable:
+            turned = seen.turned(rows, turnable, seed)
             if is_cheap or len(rows) <= _PLENTY:
                 X, sources = np.concatenate([X, turned]), np.tile(rows, 2)
             else:
@@ -55,9 +60,9 @@ class TrainingRows:
                 X[1::2] = turned[1::2]
         noisy = matrix.rounding_noise(seen, rows)
         X[:, noisy] = np.median(matrix.X[rows][:, noisy], axis=0)
-        return cls(seen, X, sources)
+        return cls(seen, X, sources, turnable)
 
-    @property
+    @cached_property
     def y(self) -> NDArray[Any]:
         return self.matrix.y[self.sources]
 

@@ -84,7 +84,7 @@ def train(
             what one of their 16-bit counts is worth in the data's units: one
             number, or one for each channel. With it the model also takes raw counts.
         random_state: Seeds the classifier: by default its own seed, or else 0.
-        n_jobs: Threads for feature extraction; -1 is every core.
+        n_jobs: Threads for feature extraction, and for the trees of "forest"; -1 is every core.
 
     Returns:
         The model, fitted to all of the data.
@@ -125,6 +125,6 @@ def train(
     if base is not None:
         recipe = Recipe.of(classifier, **inherited(base, classifier, options))
         return train_on_base(base, recipe, data, window, step, features, n_jobs, unit_per_count)
-    recipe = Recipe.of(classifier, **options)
+    recipe = Recipe.of(classifier, n_jobs=n_jobs, **options)
     matrix = FeatureMatrix.of(data, window, step, features, n_jobs, unit_per_count)
     return recipe.fit_and_verify(matrix)

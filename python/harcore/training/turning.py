@@ -1,8 +1,6 @@
 """Turned copies of the training windows, so that a strap that has slipped costs little, and the
 stage for one that is worn another way round."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -22,18 +20,35 @@ _WINDOWS_TO_JUDGE = 500
 _ENOUGH_WINDOW_LENGTHS = 15
 
 
-def turned_features(
-    front: FrontEnd, layout: Layout, windows: WindowStack, seed: int
-) -> Floats | None:
-    """The features of each window with each device turned about a random axis, or None if nothing
-    can be turned."""
-    turnable = _turnable(layout, windows)
-    if not turnable:
-        return None
+#: The vector sensors of each device that can be turned.
+Turnable = list[list[VectorSensor]]
+
+
+def turnable_devices(layout: Layout, windows: Stack) -> Turnable:
+    """Those with no sensor whose zero is not at zero, as with a converter's unsigned counts."""
+    if not (found := devices(layout)):
+        return []
+    some = np.asarray(windows[:: len(windows) // _WINDOWS_TO_JUDGE + 1])
+    channels = np.ascontiguousarray(some.reshape(-1, some.shape[2]).T)
+
+    def has_offset(sensor: VectorSensor) -> bool:
+        values = channels[list(sensor.axes)]
+        if sensor.kind == "gyro":
+            return bool(np.square(values.mean(axis=1)).sum() > values.var(axis=1).sum())
+        is_calibrated = quantity_of(layout.units[sensor.axes[0]]) not in (None, "counts", "voltage")
+        return not is_calibrated and bool(values.min() >= 0)
+
+    return [device for device in found if not any(map(has_offset, device))]
+
+
+def turned_features(front: FrontEnd, turnable: Turnable, windows: WindowStack, seed: int) -> Floats:
+    """The features of each window with each device turned about a random axis."""
     random, extractor = np.random.default_rng(seed), extractor_for(front.spec())
     if front.filtered:
         # A filter runs along a whole recording, so all of one is turned alike.
-        signals = tuple(_turned(signal[None], turnable, random)[0] for signal in windows.signals)
+        signals = tuple(
+            _turned(signal[None].copy(), turnable, random)[0] for signal in windows.signals
+        )
         return extract(
             extractor, WindowStack(signals, windows.sources, windows.starts, front.size), 1
         )
@@ -46,9 +61,9 @@ def turned_features(
     return features
 
 
-def placement_spec(front: FrontEnd, layout: Layout, windows: Stack) -> PlacementSpec | None:
+def placement_spec(front: FrontEnd, turnable: Turnable) -> PlacementSpec | None:
     """The stage that undoes half turns and mirrors, or None if nothing can be turned."""
-    turnable, rules = _turnable(layout, windows), np.zeros((len(layout.channels), 2))
+    rules = np.zeros((len(front.channels), 2))
     for number, device in enumerate(turnable):
         for sensor in device:
             # A gyroscope's or magnetometer's sign is also multiplied by the product of all three.
@@ -58,31 +73,19 @@ def placement_spec(front: FrontEnd, layout: Layout, windows: Stack) -> Placement
     return PlacementSpec(len(rules), len(turnable), enough, rules) if turnable else None
 
 
-def _turnable(layout: Layout, windows: Stack) -> list[list[VectorSensor]]:
-    some = np.asarray(windows[:: len(windows) // _WINDOWS_TO_JUDGE + 1])
-    return [d for d in devices(layout) if not any(_has_offset(s, layout, some) for s in d)]
-
-
-def _has_offset(sensor: VectorSensor, layout: Layout, windows: NDArray[np.float32]) -> bool:
-    """Whether its zero is not at zero, as with a converter's unsigned counts."""
-    values = windows[:, :, list(sensor.axes)].reshape(-1, 3)
-    if sensor.kind == "gyro":
-        return bool(np.square(values.mean(axis=0)).sum() > values.var(axis=0).sum())
-    is_calibrated = quantity_of(layout.units[sensor.axes[0]]) not in (None, "counts", "voltage")
-    return not is_calibrated and bool(values.min() >= 0)
-
-
 def _turned(
-    windows: NDArray[np.float32],
-    turnable: Sequence[Sequence[VectorSensor]],
-    random: np.random.Generator,
+    windows: NDArray[np.float32], turnable: Turnable, random: np.random.Generator
 ) -> NDArray[np.float32]:
-    turned = windows.copy()
+    """Writes over `windows`."""
     for device in turnable:
-        matrices = _random_turns(len(windows), random)
-        for axes in (list(sensor.axes) for sensor in device):
-            turned[:, :, axes] = windows[:, :, axes] @ matrices
-    return turned
+        # One product turns all of a device's sensors.
+        axes = [axis for sensor in device for axis in sensor.axes]
+        blocks = np.zeros((len(windows), len(device), 3, len(device), 3), np.float32)
+        blocks[:, range(len(device)), :, range(len(device))] = _random_turns(len(windows), random)
+        # A slice spares two slow copies.
+        own = slice(axes[0], axes[-1] + 1) if (np.diff(axes) == 1).all() else axes
+        windows[:, :, own] = windows[:, :, own] @ blocks.reshape(-1, len(axes), len(axes))
+    return windows
 
 
 def _random_turns(count: int, random: np.random.Generator) -> NDArray[np.float32]:

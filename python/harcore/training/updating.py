@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from harcore._base.arguments import window_shape
-from harcore._core import INNER_LIMIT
+from harcore._core import INNER_LIMIT, NO_LABEL
 from harcore.classifiers.knn.store import Inheritance
 from harcore.data.labels import LabelTable, require_one_family
 from harcore.features.affine import Affine
@@ -95,9 +95,10 @@ def train_on_base(
     if search.in_integers:
         limit = (kept.get(FixedAffineSpec) or kept[AffineSpec]).limit
         rows = np.rint(rows).clip(-limit, limit)
+    numbers = [fitted.converter.labels.codes.get(label, NO_LABEL) for label in labels.items]
     spec = kept.stages("identity", "input", "features", "affine").with_(
         search,
-        replace(trial[FactorySpec], knn=search, rows=rows),
+        replace(trial[FactorySpec], knn=search, rows=rows).succeeding(kept[FactorySpec], numbers),
         WearerState.empty(search),
         fitted.decision(trial, front),
         fitted.stillness,
@@ -131,17 +132,19 @@ def _gives_the_same(base: Model, matrix: FeatureMatrix) -> bool:
 
 def _features_like(base: Model) -> Any:
     """A model keeps its features' names, but not their set's."""
-    from harcore.features.estimator import Features
-
     assert base.layout is not None
     wanted, window = base.feature_names or (), base._constants[WindowSpec]
     offered = {}
     for name in FEATURE_SETS:
         with suppress(ValueError):
             offered[name] = FrontEnd(name, window.size, window.step, base.layout.channels).names
-    whole = (name for name, names in offered.items() if names == wanted)
+    if whole := [name for name, names in offered.items() if names == wanted]:
+        return whole[0]
+    # Imported here because scikit-learn takes a second, and a whole set does without it.
+    from harcore.features.estimator import Features
+
     part = (Features(n, select=wanted) for n, names in offered.items() if {*wanted} <= {*names})
-    return next(whole, None) or next(part, DEFAULT_SET)
+    return next(part, DEFAULT_SET)
 
 
 def _affine_of(spec: ModelSpec, matrix: FeatureMatrix) -> Affine:
@@ -151,9 +154,8 @@ def _affine_of(spec: ModelSpec, matrix: FeatureMatrix) -> Affine:
         stage = spec.get(AffineSpec)
         return Affine.identity(spec[KnnSpec].features) if stage is None else Affine.of(stage)
     assert matrix.front_end is not None
-    columns = np.arange(fixed.inputs) if fixed.columns is None else fixed.columns.astype(np.intp)
-    units, (centre, gain) = matrix.front_end.feature_units[columns], _as_reals(fixed.scaling)
-    scaling = Affine(fixed.inputs, columns, centre * units, gain / units)
+    units, (centre, gain) = matrix.front_end.feature_units[fixed.kept], _as_reals(fixed.scaling)
+    scaling = Affine(fixed.inputs, fixed.kept, centre * units, gain / units)
     if fixed.matrix is None or fixed.finishing is None:
         return scaling
     centre, gain = _as_reals(fixed.finishing)

@@ -7,7 +7,7 @@ import numpy as np
 
 from harcore import _core
 from harcore._base.arguments import window_shape
-from harcore.data.labels import rank_in_class
+from harcore.data.labels import by_class, rank_in_class
 from harcore.data.recordings import Recordings
 from harcore.data.window_stack import WindowStack
 from harcore.data.windows import Indices, Windows, grid_starts
@@ -58,8 +58,7 @@ def _shortest_recording(recordings: Recordings) -> int:
 def _by_class(recordings: Recordings, values: Indices) -> list[Indices]:
     """Splits a value for each labelled stretch."""
     codes = recordings.classes.searchsorted(recordings.stretches.labels)
-    ends = np.cumsum(np.bincount(codes, minlength=len(recordings.classes)))
-    return np.split(values[np.argsort(codes, kind="stable")], ends)[:-1]
+    return by_class(values, codes, len(recordings.classes))
 
 
 def labelled_windows(
@@ -123,7 +122,7 @@ def thinned(rows: Indices, classes: Indices, most: int) -> Indices:
     if len(rows) <= most:
         return rows
     # The largest quota for which the classes below it, whole, and the rest, cut to it, still fit.
-    sizes = np.sort(np.unique(classes, return_counts=True)[1])
+    sizes = np.sort(np.bincount(classes))
     quotas = (most - np.cumsum(sizes) + sizes) // np.arange(len(sizes), 0, -1)
     quota = max(int(quotas.max()), 1)
     rank, total = rank_in_class(classes)

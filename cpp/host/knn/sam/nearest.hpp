@@ -29,19 +29,18 @@ class Nearest {
   bool offer(const float* distances, uint32_t begin, uint32_t end, uint32_t offset = 0,
              float limit = __builtin_inff()) {
     bool any = false;
-    // From the latest back, which on a drifting stream are the nearest. Each run is as long as all
-    // before it, so about k of its rows beat their bound.
-    for (uint32_t seen = size_ == 0 ? 0 : end - begin; end > begin;) {
-      const uint32_t run = std::min({std::max(seen, kFirstRun), kLongestRun, end - begin});
+    // From the latest back, which on a drifting stream are the nearest.
+    while (end > begin) {
+      const uint32_t run = std::min(kLongestRun, end - begin);
+      end -= run;
       const auto bound = std::min(static_cast<uint32_t>(keys_.back() >> 32), bits_of(limit));
       uint32_t listed[kLongestRun + simd::kMaxLanes];
-      const uint32_t count = kernels_->list_within(distances, end - run, end, bound, listed);
+      const uint32_t count = kernels_->list_least(distances + end, run, k(), bound, listed);
       insert(count, [&](uint32_t i) {
-        return (uint64_t{bits_of(distances[listed[i]])} << 32) | (listed[i] + offset);
+        const uint32_t index = end + listed[i];
+        return (uint64_t{bits_of(distances[index])} << 32) | (index + offset);
       });
       any = any || count > 0;
-      seen += 2 * run;
-      end -= run;
     }
     return any;
   }
@@ -61,7 +60,6 @@ class Nearest {
 
  private:
   static constexpr uint64_t kNone = UINT64_MAX;
-  static constexpr uint32_t kFirstRun = 8;
   static constexpr uint32_t kLongestRun = 1024;
 
   /// Distances are not negative, so their bits keep their order.

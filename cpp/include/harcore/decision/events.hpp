@@ -30,11 +30,14 @@ struct Event {
 /// Turns labels into events, and keeps the latest until they are read.
 ///
 /// A run of one label becomes an event once it has lasted its class's shortest. The event ends when
-/// another begins, or when its label has been absent for as long as it took to begin.
+/// another begins, or when its label has been absent for as long as it took to begin. A stream as
+/// brief as one take of a gesture may have no room for that, and then its longest run is its event.
 struct EventQueue {
   /// Where the stream stands. It is all words, so that it is saved as it is.
   struct Progress {
-    Event run;  ///< The latest windows that share a label, whether or not they make an event.
+    Event run;      ///< The latest windows that share a label, whether or not they make an event.
+    Event longest;  ///< Of the runs since the reset, until one makes an event.
+    uint32_t brief_until;  ///< It is the event of a stream that ends before this sample.
     uint32_t absent;
     uint32_t count;
     uint32_t newest_is_open;
@@ -62,6 +65,10 @@ struct EventQueue {
     run.extend(start + step, confidence);
     const uint32_t needed = shortest(label);
     const bool has_lasted = needed != 0 && run.windows >= needed;
+    if (run.windows >= now.longest.windows) {
+      now.longest = run;
+      now.brief_until = needed == 0 ? 0 : first + (2 * needed * step) + 1;
+    }
     if (now.newest_is_open != 0) {
       Event& open = at(now.count - 1);
       now.absent = open.label == label ? 0 : now.absent + 1;
@@ -74,14 +81,16 @@ struct EventQueue {
     now.absent = 0;
     now.newest_is_open = has_lasted ? 1 : 0;
     if (!has_lasted) return;
-    if (now.count == room) drop_oldest();
-    at(now.count++) = run;
+    now.longest.windows = UINT32_MAX;
+    now.brief_until = 0;
+    append(run);
   }
 
   /// Ends any event, and starts the clock again.
   void reset() {
+    if (now.run.end < now.brief_until) append(now.longest);
     now.run = {0, now.run.stream + (now.run.windows != 0 ? 1 : 0), 0, 0, 0, 0};
-    now.absent = now.newest_is_open = 0;
+    now.longest.windows = now.brief_until = now.absent = now.newest_is_open = 0;
   }
 
   /// Gives each event twice: once it has begun, and once it has `ended`. False if there is no news.
@@ -95,6 +104,11 @@ struct EventQueue {
   }
 
  private:
+  [[gnu::noinline]] void append(const Event& event) {
+    if (now.count == room) drop_oldest();
+    at(now.count++) = event;
+  }
+
   void drop_oldest() {
     oldest = oldest + 1 < room ? oldest + 1 : 0;
     --now.count;

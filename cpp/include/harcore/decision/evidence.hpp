@@ -20,7 +20,8 @@ inline constexpr Cost kLargestCost = 1 << 26;
 
 struct Evidence {
   Cost* costs;
-  /// The decision stage sets this to the room in `costs`, and the classifier to how many it wrote.
+  /// The decision stage sets this to the room in `costs`, and the classifier to how many it has not
+  /// ruled out.
   uint32_t classes;
   /// The classes that training knew. A later one that no neighbour has is ruled out.
   uint32_t trained;

@@ -25,18 +25,19 @@ struct ClassSpread {
   const int8_t* means;  ///< A row for each class, in twos of steps.
   const uint8_t* gains;
 
-  [[gnu::cold]] void read(Reader& reader, uint32_t classes, bool integers) {
+  template <class AnyReader>
+  [[gnu::cold]] void read(AnyReader& reader, uint32_t classes, bool integers) {
     if (integers) {
-      centres = reader.array<int32_t>(features);
-      const auto* shifts = reader.array<uint8_t>(features);
+      centres = reader.template array<int32_t>(features);
+      const auto* shifts = reader.template array<uint8_t>(features);
       for (uint32_t i = 0; !reader.failed() && i < features; ++i) reader.require(shifts[i] < 32);
       scales = shifts;
     } else {
-      centres = reader.bounded<float>(features);
-      scales = reader.bounded<float>(features);
+      centres = reader.template bounded<float>(features);
+      scales = reader.template bounded<float>(features);
     }
-    means = reader.array<int8_t>(uint64_t{classes} * features);
-    gains = reader.array<uint8_t>(uint64_t{classes} * features);
+    means = reader.template array<int8_t>(uint64_t{classes} * features);
+    gains = reader.template array<uint8_t>(uint64_t{classes} * features);
   }
 
   /// log2 of the sum of the squared distances, each of which is 64 for one deviation.

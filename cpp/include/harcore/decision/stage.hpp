@@ -65,16 +65,17 @@ class DecisionStage : public Stage {
 
   static bool is_in(const Sections& sections) { return sections.has(Section::kDecision); }
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
-    Reader reader(sections[Section::kDecision]);
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
+    auto reader = sections.reader(Section::kDecision);
     integers_ = shape.input.type == NumberType::kInt16;
     reader.require(reader.word() == (integers_ ? 1U : 0U) && shape.form == Shape::Form::kLabels);
     spread_.features = reader.word_in(shape.features, shape.features);
     room_ = shape.classes = smaller<uint32_t>(shape.classes, kUnknown);
     evidence_.trained = reader.word_in(shape.learns ? 1 : room_, room_);
-    rules_ = reader.array<DecisionRules>(1);
-    priors_ = reader.array<Cost>(evidence_.trained);
-    shortest_ = reader.array<uint16_t>(evidence_.trained + 1);
+    rules_ = reader.template array<DecisionRules>(1);
+    priors_ = reader.template array<Cost>(evidence_.trained);
+    shortest_ = reader.template array<uint16_t>(evidence_.trained + 1);
     spread_.read(reader, evidence_.trained, integers_);
     for (uint32_t c = 0; !reader.failed() && c < evidence_.trained; ++c) {
       reader.require(priors_[c] >= -kLargestCost && priors_[c] <= kLargestCost);
@@ -82,8 +83,8 @@ class DecisionStage : public Stage {
     // Each window stands for the step around its centre.
     step_ = shape.input.step;
     first_sample_ = (larger(shape.input.size, step_) - step_) / 2;
-    return reader.complete() && rules_->is_safe(evidence_.trained) &&
-           stillness_.read(sections, shape);
+    return reader.complete_and([&] { return rules_->is_safe(evidence_.trained); }) &&
+           evidence_.trained <= room_ && stillness_.read(sections, shape);
   }
 
   template <class Use>
@@ -191,6 +192,8 @@ class DecisionStage : public Stage {
     reader.require(
         now->newest_is_open <= smaller<uint32_t>(now->count, 1) &&
         now->run.windows <= Event::kMostWindows &&
+        (now->brief_until == 0 ||
+         (is_label(now->longest.label) && now->longest.windows <= Event::kMostWindows)) &&
         (is_label(latest->label) || latest->label == kUnknown || latest->label == kNoLabel) &&
         magnitude(int64_t{average->value}) <= DecisionRules::kLargestNovelty);
     for (uint32_t i = 0; !reader.failed() && i < now->count; ++i) {

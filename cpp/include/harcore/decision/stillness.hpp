@@ -13,16 +13,17 @@ struct Stillness {
   uint32_t column_count = 0;
   uint32_t classes = 0;
   const uint16_t* columns = nullptr;  ///< The features that are an accelerometer's deviations.
-  const int32_t* floors = nullptr;    ///< The least motion of each class.
+  const int32_t* floors = nullptr;    ///< The least motion of each class, and then of any other.
 
   /// With no section, nothing is too still.
-  [[gnu::cold]] bool read(const Sections& sections, const Shape& shape) {
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, const Shape& shape) {
     if (!sections.has(Section::kStillness)) return true;
-    Reader reader(sections[Section::kStillness]);
+    auto reader = sections.reader(Section::kStillness);
     column_count = reader.word_in(1, shape.features);
     classes = reader.word_in(1, kMaxClasses);
-    columns = reader.array<uint16_t>(column_count);
-    floors = reader.array<int32_t>(classes);
+    columns = reader.template array<uint16_t>(column_count);
+    floors = reader.template array<int32_t>(classes + 1);
     for (uint32_t i = 0; !reader.failed() && i < column_count; ++i) {
       reader.require(columns[i] < shape.features);
     }
@@ -35,9 +36,8 @@ struct Stillness {
     return log_sum<uint64_t>(features);
   }
 
-  /// False for a class that training did not know.
   [[nodiscard]] bool too_still(int32_t motion, Label label) const {
-    return label < classes && motion < floors[label];
+    return floors != nullptr && motion < floors[smaller<uint32_t>(label, classes)];
   }
 
  private:

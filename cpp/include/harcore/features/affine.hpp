@@ -5,6 +5,8 @@
 
 #include "harcore/numeric/dot.hpp"
 #include "harcore/numeric/floats.hpp"
+#include "harcore/numeric/isa/four_floats.hpp"
+#include "harcore/numeric/isa/four_values.hpp"
 #include "harcore/numeric/number_type.hpp"
 #include "harcore/numeric/scaled_difference.hpp"
 
@@ -106,22 +108,57 @@ struct Affine {
     return (input - centre[i] - (centre_low != nullptr ? centre_low[i] : 0)) * scale[i];
   }
 
+  /// With an output in each lane of two vectors, whose additions overlap.
+  template <class T>
+  void project_eight(const T* values, size_t first, T* out) const {
+    const T* const start = bias + first;
+    FourOf<T> sums[2] = {vector_at(start), vector_at(start + 4)};
+    const size_t stride = selected;
+    const T* const rows = matrix + (first * stride);
+    size_t i = 0;
+    for (; i + 4 <= stride; i += 4) {
+      HARCORE_EACH_OF(2, half, {
+        FourOf<T> terms[4];
+        HARCORE_EACH_OF(
+            4, k,
+            terms[k] = vector_at(values + i) * vector_at(rows + (((4 * half) + k) * stride) + i));
+        transpose(terms);
+        HARCORE_EACH_OF(4, k, sums[half] += terms[k]);
+      });
+    }
+    T found[8];
+    write_vector(sums[0], found);
+    write_vector(sums[1], found + 4);
+    for (size_t k = 0; k < 8; ++k)
+      out[first + k] = finish(dot(values + i, rows + (k * stride) + i, selected % 4, found[k]));
+  }
+
   /// Four outputs at a time share the loads of `values`. Past the end they repeat the last.
   template <class T>
   HARCORE_ONE_COPY void project(const float* values, T* out) const {
-    for (uint32_t first = 0; first < outputs; first += 4) {
+    uint32_t first = 0;
+    if constexpr (kFourInAVector<T>) {
+      for (; first + 8 <= outputs; first += 8) project_eight(values, first, out);
+    }
+    for (; first < outputs; first += 4) {
       const float* rows[4];
       float sums[4];
-#pragma GCC unroll 4
-      for (uint32_t k = 0; k < 4; ++k) {
-        const size_t output = smaller(first + k, outputs - 1);
+      HARCORE_EACH_OF(4, k, {
+        const auto output = smaller<size_t>(first + k, outputs - 1);
         rows[k] = matrix + (output * selected);
         sums[k] = bias[output];
+      });
+      const float* own = values;
+      for (const float* const whole = own + (selected & ~3U); own != whole;) {
+        auto&& four = take_four<0>(own);
+        HARCORE_EACH_OF(4, k, {
+          auto&& weights = take_four<k + 1>(rows[k]);
+          HARCORE_EACH_OF(4, i, sums[k] += four.of[i] * weights.of[i]);
+        });
       }
-      HARCORE_UNROLL
-      for (size_t i = 0; i < selected; ++i) {
-#pragma GCC unroll 4
-        for (uint32_t k = 0; k < 4; ++k) sums[k] += values[i] * rows[k][i];
+#pragma GCC unroll 1
+      for (size_t i = 0, rest = selected % 4; i < rest; ++i) {
+        HARCORE_EACH_OF(4, k, sums[k] += own[i] * rows[k][i]);
       }
       const float found[4] = {sums[0], sums[1], sums[2], sums[3]};
       for (uint32_t k = 0; k < 4 && first + k < outputs; ++k)

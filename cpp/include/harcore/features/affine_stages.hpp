@@ -24,7 +24,8 @@ struct AffineHeader {
 };
 
 /// Leaves `shape` as the stage's output.
-[[gnu::cold]] inline AffineHeader read_affine_header(Reader& reader, Shape& shape, bool fixed) {
+template <class AnyReader>
+[[gnu::cold]] AffineHeader read_affine_header(AnyReader& reader, Shape& shape, bool fixed) {
   AffineHeader header{};
   const NumberType type = reader.choice(NumberType::kInt8);
   header.inputs = reader.word_in(1, kMaxFeatures);
@@ -37,7 +38,7 @@ struct AffineHeader {
   shape.limit = reader.word_in(0, type == NumberType::kInt8 ? INT8_MAX : INT16_MAX);
   header.flags = reader.word_in(0, 7);
   if (header.selected < header.inputs) {
-    header.columns = reader.array<uint32_t>(header.selected);
+    header.columns = reader.template array<uint32_t>(header.selected);
     for (uint32_t i = 0; !reader.failed() && i < header.selected; ++i) {
       reader.require(header.columns[i] < header.inputs);
     }
@@ -46,11 +47,11 @@ struct AffineHeader {
   return header;
 }
 
-[[gnu::cold]] inline bool read_affine(Bytes bytes, Shape& shape, Affine& affine) {
-  Reader reader(bytes);
+template <class AnyReader>
+[[gnu::cold]] bool read_affine(AnyReader reader, Shape& shape, Affine& affine) {
   const AffineHeader header = read_affine_header(reader, shape, false);
   const auto optional = [&](uint32_t flag, uint64_t count) {
-    return (header.flags & flag) != 0 ? reader.bounded<float>(count) : nullptr;
+    return (header.flags & flag) != 0 ? reader.template bounded<float>(count) : nullptr;
   };
   affine.type = shape.type;
   affine.selected = header.selected;
@@ -58,8 +59,8 @@ struct AffineHeader {
   affine.limit =
       shape.type == NumberType::kFloat32 ? kLargestFloat : static_cast<float>(shape.limit);
   affine.columns = header.columns;
-  affine.centre = reader.bounded<float>(affine.selected);
-  affine.scale = reader.bounded<float>(affine.selected);
+  affine.centre = reader.template bounded<float>(affine.selected);
+  affine.scale = reader.template bounded<float>(affine.selected);
   affine.centre_low = optional(AffineHeader::kHasCentreLow, affine.selected);
   affine.fill = optional(AffineHeader::kHasFill, affine.selected);
   affine.matrix = optional(AffineHeader::kHasMatrix, uint64_t{affine.outputs} * affine.selected);
@@ -70,8 +71,8 @@ struct AffineHeader {
   return reader.complete();
 }
 
-[[gnu::cold]] inline bool read_affine(Bytes bytes, Shape& shape, FixedAffine& affine) {
-  Reader reader(bytes);
+template <class AnyReader>
+[[gnu::cold]] bool read_affine(AnyReader reader, Shape& shape, FixedAffine& affine) {
   const AffineHeader header = read_affine_header(reader, shape, true);
   affine.selected = header.selected;
   affine.outputs = shape.width;
@@ -82,7 +83,7 @@ struct AffineHeader {
   if ((header.flags & AffineHeader::kHasMatrix) != 0) {
     const uint32_t stride = padded<int16_t>(affine.selected);
     affine.finishing = read_rescales(reader, affine.outputs);
-    affine.matrix = reader.array<int16_t>(uint64_t{affine.outputs} * stride);
+    affine.matrix = reader.template array<int16_t>(uint64_t{affine.outputs} * stride);
     for (size_t i = 0; !reader.failed() && i < affine.outputs; ++i) {
       reader.require(
           dot_fits(affine.matrix + (i * stride), affine.selected, FixedAffine::kInnerLimit, 0));
@@ -91,23 +92,24 @@ struct AffineHeader {
   return reader.complete();
 }
 
-/// Takes features to a row of T through `Map`, whose working memory is of `Inner`.
-template <class T, Section Own, class Map, class Feature, class Inner>
+/// Takes features to a row of T through `Map`.
+template <class T, Section Own, class Map, class Feature>
 struct AffineStageOf : Stage {
   static constexpr Role kRole = Role::kAffine;
   static constexpr SectionSet kConstants = set_of(Own);
 
   Map affine;
-  Inner* scratch;
+  Feature* scratch;
   T* row;
 
   static bool is_in(const Sections& sections) { return sections.holds<T>(Own); }
-  bool read(const Sections& sections, Shape& shape) {
-    return read_affine(sections[Own], shape, affine);
+  template <class Image>
+  bool read(const Image& sections, Shape& shape) {
+    return read_affine(sections.reader(Own), shape, affine);
   }
 
   void attach(Arena& arena) {
-    scratch = arena.take_scratch<Inner>(affine.scratch_size());
+    scratch = arena.take_scratch<Feature>(affine.scratch_size());
     // Integer kernels read a row in whole words.
     row = reinterpret_cast<T*>(arena.take<uint32_t>(padded<T>(affine.outputs) * sizeof(T) / 4));
   }
@@ -129,10 +131,10 @@ struct AffineStageOf : Stage {
 
 /// From float features to a row of any type.
 template <class T>
-using AffineStage = AffineStageOf<T, Section::kAffine, Affine, float, float>;
+using AffineStage = AffineStageOf<T, Section::kAffine, Affine, float>;
 
 /// From integer features to a row of integers, with no floating point.
 template <class T>
-using FixedAffineStage = AffineStageOf<T, Section::kFixedAffine, FixedAffine, int32_t, uint32_t>;
+using FixedAffineStage = AffineStageOf<T, Section::kFixedAffine, FixedAffine, int32_t>;
 
 }  // namespace harcore

@@ -33,48 +33,43 @@ struct FixedAffine {
 
   /// The words of working memory that `apply` needs.
   [[nodiscard]] uint32_t scratch_size() const {
-    return matrix == nullptr ? 0 : outputs + (padded<int16_t>(selected) / 2);
+    return matrix == nullptr ? selected
+                             : larger(selected, outputs) + (padded<int16_t>(selected) / 2);
   }
 
   template <class T>
-  void apply(const int32_t* features, uint32_t* scratch, T* out) const {
-    apply_to([=](uint32_t column) { return features[column]; }, scratch, out);
+  void apply(const int32_t* features, int32_t* scratch, T* out) const {
+    for (uint32_t i = 0; columns != nullptr && i < selected; ++i) scratch[i] = features[columns[i]];
+    apply_to_selected(columns != nullptr ? scratch : features, scratch, out);
   }
 
   /// The same for finite features in their own units, as floats or doubles.
   template <class Real, class T>
-  void apply(const Real* row, uint32_t* scratch, T* out) const {
-    apply_to([row, unit = units](uint32_t column) { return in_steps(row[column], unit[column]); },
-             scratch, out);
+  void apply(const Real* row, int32_t* scratch, T* out) const {
+    for (uint32_t i = 0; i < selected; ++i) {
+      const uint32_t column = columns != nullptr ? columns[i] : i;
+      scratch[i] = in_steps(row[column], units[column]);
+    }
+    apply_to_selected(scratch, scratch, out);
   }
 
  private:
-  /// `feature(column)` gives an input.
-  template <class Feature, class T>
-  void apply_to(const Feature feature, uint32_t* scratch, T* out) const {
-    if (matrix == nullptr) {
-      scale(feature, limit, out);
-      return;
-    }
-    auto* const inner = reinterpret_cast<int16_t*>(scratch + outputs);
+  template <class T>
+  void apply_to_selected(const int32_t* values, int32_t* scratch, T* out) const {
+    if (matrix == nullptr) return rescale_each(scaling, values, selected, limit, out);
+    auto* const inner = reinterpret_cast<int16_t*>(scratch + larger(selected, outputs));
     inner[padded<int16_t>(selected) - 1] = 0;
-    scale(feature, kInnerLimit, inner);
-    dots(inner, matrix, selected, outputs, scratch);
-    const int32_t most = limit;
-    const Rescale* const end = finishing + outputs;
-    for (const Rescale* own = finishing; own != end; ++own)
-      *out++ = static_cast<T>((*own)(static_cast<int32_t>(*scratch++), most));
+    rescale_each(scaling, values, selected, kInnerLimit, inner);
+    dots(inner, matrix, selected, outputs, reinterpret_cast<uint32_t*>(scratch));
+    rescale_each(finishing, scratch, outputs, limit, out);
   }
 
-  template <class Feature, class T>
-  HARCORE_ONE_COPY void scale(const Feature feature, int32_t most, T* __restrict out) const {
-    const Rescale* own = scaling;
-    const uint32_t count = selected;
-    if (const uint32_t* const chosen = columns) {
-      for (uint32_t i = 0; i < count; ++i)
-        *out++ = static_cast<T>((*own++)(feature(chosen[i]), most));
-    } else {
-      for (uint32_t i = 0; i < count; ++i) *out++ = static_cast<T>((*own++)(feature(i), most));
+  template <class T>
+  HARCORE_ONE_COPY static void rescale_each(const Rescale* own, const int32_t* values,
+                                            uint32_t count, int32_t most, T* out) {
+    for (const T* const end = out + count; out != end;) {
+      isa::rescale_usual(own, values, most, out, end);
+      if (out != end) *out++ = static_cast<T>((*own++)(*values++, most));
     }
   }
 };

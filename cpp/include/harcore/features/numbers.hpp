@@ -5,6 +5,8 @@
 
 #include "harcore/numeric/dot.hpp"
 #include "harcore/numeric/floats.hpp"
+#include "harcore/numeric/isa/four_floats.hpp"
+#include "harcore/numeric/isa/four_values.hpp"
 #include "harcore/numeric/shifts.hpp"
 #include "harcore/numeric/sqrt.hpp"
 
@@ -20,55 +22,40 @@ struct Centre {
   Wide shift;
 };
 
-#define HARCORE_EACH_OF(count, index) \
-  _Pragma("GCC unroll 4") for (size_t index = 0; (index) < (count); ++(index))
-
-/// Writes `of(i)` to out[i] for i < count, four at a time while it can, as a compiler can
-/// vectorise.
-template <class V, class Of>
-void write_in_fours(V* out, size_t count, const Of of) {
-  size_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    const V four[4] = {of(i), of(i + 1), of(i + 2), of(i + 3)};
-    HARCORE_EACH_OF(4, k) out[i + k] = four[k];
+/// Several sums of reals. Terms take turns among four partial sums of each, which fixes the
+/// rounding and lets the additions overlap. Those after the last whole four go to the first.
+template <class V, size_t Sums>
+class PartialSums {
+ public:
+  [[gnu::always_inline]] PartialSums() {  // NOLINT(*-member-init): in a way that stays in registers
+    HARCORE_EACH_OF(Sums, sum, HARCORE_EACH_OF(4, turn, partial_[sum][turn] = V{}));
   }
-#pragma GCC unroll 1
-  for (; i < count; ++i) out[i] = of(i);
-}
 
-template <class V, size_t Count>
-struct Several {
-  V of[Count];
+  template <size_t Turn>
+  [[gnu::always_inline]] void add(Several<V, Sums> terms) {
+    HARCORE_EACH_OF(Sums, sum, partial_[sum][Turn] += terms.of[sum]);
+  }
+
+  /// Goes on from sums that were taken with a turn in each lane.
+  [[gnu::always_inline]] void resume(const Several<FourFloats, Sums>& sums) {
+    HARCORE_EACH_OF(Sums, sum, HARCORE_EACH_OF(4, turn, partial_[sum][turn] = sums.of[sum][turn]));
+  }
+
+  [[nodiscard, gnu::always_inline]] Several<V, Sums> totals() const {
+    Several<V, Sums> sums;  // NOLINT(*-member-init): filled next
+    HARCORE_EACH_OF(Sums, sum, {
+      sums.of[sum] = (partial_[sum][0] + partial_[sum][1]) + (partial_[sum][2] + partial_[sum][3]);
+    });
+    return sums;
+  }
+
+ private:
+  V partial_[Sums][4];
 };
-
-/// Takes several sums of reals in one pass: `terms(i)` gives a term of each, for i < count. Terms
-/// take turns among four partial sums, which fixes the rounding and lets the additions overlap.
-template <class V, size_t Sums, class Terms>
-Several<V, Sums> sum_each(size_t count, const Terms terms) {
-  V partial[Sums][4];
-  HARCORE_EACH_OF(Sums, sum) HARCORE_EACH_OF(4, turn) partial[sum][turn] = V{};
-  size_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    HARCORE_EACH_OF(4, turn) {
-      const Several<V, Sums> next = terms(i + turn);
-      HARCORE_EACH_OF(Sums, sum) partial[sum][turn] += next.of[sum];
-    }
-  }
-#pragma GCC unroll 1
-  for (; i < count; ++i) {
-    const Several<V, Sums> next = terms(i);
-    HARCORE_EACH_OF(Sums, sum) partial[sum][0] += next.of[sum];
-  }
-  Several<V, Sums> sums;  // NOLINT(*-member-init): filled next
-  HARCORE_EACH_OF(Sums, sum) {
-    sums.of[sum] = (partial[sum][0] + partial[sum][1]) + (partial[sum][2] + partial[sum][3]);
-  }
-  return sums;
-}
 
 /// Adds `term(i)` for i < count.
 template <class N, class Term>
-auto sum_over(uint32_t count, const Term& term) {
+auto sum_over(uint32_t count, const Term term) {
   using Sum = decltype(term(0));
   if constexpr (N::kIntegers) {
     Sum sum = 0;
@@ -76,7 +63,14 @@ auto sum_over(uint32_t count, const Term& term) {
     for (uint32_t i = 0; i < count; ++i) sum += term(i);
     return sum;
   } else {
-    return sum_each<Sum, 1>(count, [term](size_t i) { return Several<Sum, 1>{{term(i)}}; }).of[0];
+    PartialSums<Sum, 1> partial;
+    size_t i = 0;
+    for (; i + 4 <= count; i += 4) {
+      HARCORE_EACH_OF(4, turn, partial.template add<turn>({{term(i + turn)}}));
+    }
+#pragma GCC unroll 1
+    for (; i < count; ++i) partial.template add<0>({{term(i)}});
+    return partial.totals().of[0];
   }
 }
 
@@ -106,13 +100,18 @@ Extremes<V> extremes_of(const V* values, size_t count) {
   if constexpr (cpu::kBranchesAreCheap && sizeof(V) <= sizeof(double)) {
     return extremes_by_pairs(values, count);
   }
-  V lowest[4] = {values[0], values[0], values[0], values[0]};
-  V highest[4] = {values[0], values[0], values[0], values[0]};
+  FourOf<V> lowest = {values[0], values[0], values[0], values[0]};
+  FourOf<V> highest = {values[0], values[0], values[0], values[0]};
   size_t i = 0;
   for (; i + 4 <= count; i += 4) {
-    HARCORE_EACH_OF(4, turn) {
-      lowest[turn] = smaller(lowest[turn], values[i + turn]);
-      highest[turn] = larger(highest[turn], values[i + turn]);
+    if constexpr (kFourInAVector<V>) {
+      lowest = smaller(lowest, vector_at(values + i));
+      highest = larger(highest, vector_at(values + i));
+    } else {
+      HARCORE_EACH_OF(4, turn, {
+        lowest[turn] = smaller(lowest[turn], values[i + turn]);
+        highest[turn] = larger(highest[turn], values[i + turn]);
+      });
     }
   }
   for (; i < count; ++i) {

@@ -39,10 +39,22 @@ namespace harcore {
   return float64 || !signature_of(step.op).float64_only;
 }
 
-[[gnu::cold]] inline bool read_program(Bytes bytes, const Input& input, Program& program) {
-  Reader reader(bytes);
+[[gnu::cold]] inline bool is_valid(const Program& program, const Input& input) {
+  if (input.type == NumberType::kInt16 && (program.scale == nullptr || program.offset != nullptr))
+    return false;
+  for (uint32_t i = 0; i < program.step_count; ++i) {
+    if (!is_valid(program.steps[i], program, input.windows(), input.filter != nullptr))
+      return false;
+  }
+  if (input.filter != nullptr) return program.step_count > 0 && program.fft_size >= kShortestFft;
+  return program.step_count > 0 ||
+         (program.scale == nullptr && program.offset == nullptr && input.channels % kAxes == 0 &&
+          program.features == BasicFeatures::count(input.channels));
+}
+
+template <class AnyReader>
+[[gnu::cold]] bool read_program(AnyReader reader, const Input& input, Program& program) {
   const WindowConfig window = input.windows();
-  const bool integers = input.type == NumberType::kInt16;
   program.features = reader.word_in(1, kMaxFeatures);
   program.registers = reader.word_in(program.features, UINT16_MAX);
   program.slots = reader.word_in(0, kMaxSlots);
@@ -51,23 +63,16 @@ namespace harcore {
   const uint32_t flags = reader.word_in(0, 7);
   program.fft_size = fft_bits == 0 ? 0 : 1U << fft_bits;
   program.slot_length = padded<int16_t>(larger(window.size, program.fft_size));
-  program.twiddles = reader.array<double>(program.fft_size);
-  program.steps = reader.array<Step>(program.step_count);
-  program.scale =
-      (flags & Program::kHasScale) != 0 ? reader.bounded<float>(program.features) : nullptr;
-  program.offset =
-      (flags & Program::kHasOffset) != 0 ? reader.bounded<float>(program.features) : nullptr;
+  program.twiddles = reader.template array<double>(program.fft_size);
+  program.steps = reader.template array<Step>(program.step_count);
+  program.scale = (flags & Program::kHasScale) != 0
+                      ? reader.template bounded<float>(program.features)
+                      : nullptr;
+  program.offset = (flags & Program::kHasOffset) != 0
+                       ? reader.template bounded<float>(program.features)
+                       : nullptr;
   program.flat_floor = (flags & Program::kHasFlatFloor) != 0 ? reader.word_in(0, UINT16_MAX) : 0;
-  if (!reader.complete() || (integers && (program.scale == nullptr || program.offset != nullptr)))
-    return false;
-
-  for (uint32_t i = 0; i < program.step_count; ++i) {
-    if (!is_valid(program.steps[i], program, window, input.filter != nullptr)) return false;
-  }
-  if (input.filter != nullptr) return program.step_count > 0 && program.fft_size >= kShortestFft;
-  return program.step_count > 0 ||
-         (program.scale == nullptr && program.offset == nullptr && input.channels % kAxes == 0 &&
-          program.features == BasicFeatures::count(input.channels));
+  return reader.complete_and([&] { return is_valid(program, input); });
 }
 
 /// What both stages of features share.
@@ -81,8 +86,9 @@ struct ProgramStage : Stage {
     return sections.has_word(Section::kFeatures, 3, 0);
   }
 
-  bool read(const Sections& sections, Shape& shape) {
-    if (!read_program(sections[Section::kFeatures], shape.input, program)) return false;
+  template <class Image>
+  bool read(const Image& sections, Shape& shape) {
+    if (!read_program(sections.reader(Section::kFeatures), shape.input, program)) return false;
     shape.take_features(program.features, program.scale);
     return true;
   }

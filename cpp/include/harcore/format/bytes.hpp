@@ -61,6 +61,11 @@ class Reader {
   [[nodiscard]] bool failed() const { return failed_; }
   /// True if every read succeeded and nothing is left over.
   [[nodiscard]] bool complete() const { return !failed_ && rest_.size == 0; }
+  /// The same, and then `holds()` too, which may use all that was read.
+  template <class Holds>
+  [[nodiscard]] bool complete_and(const Holds& holds) const {
+    return complete() && holds();
+  }
 
  private:
   [[gnu::noinline]] const uint8_t* take(uint32_t count, uint32_t each) {
@@ -80,6 +85,46 @@ class Reader {
 
   Bytes rest_;
   bool failed_ = false;
+};
+
+/// Has Reader's calls, for bytes that a Reader has already passed. It checks nothing, so a compiler
+/// drops the checks of whatever uses it.
+class TrustingReader {
+ public:
+  explicit TrustingReader(Bytes bytes) : next_(reinterpret_cast<const Word*>(bytes.data)) {}
+
+  template <class T>
+  const T* array(uint64_t count) {
+    const Word* const first = next_;
+    next_ += ((static_cast<size_t>(count) * sizeof(T)) + 3) / 4;
+    return reinterpret_cast<const T*>(first);
+  }
+
+  template <class T>
+  const T* bounded(uint64_t count, float /*bound*/ = 0) {
+    return array<T>(count);
+  }
+
+  uint32_t word() { return *next_++; }
+  uint32_t word_in(uint32_t /*lowest*/, uint32_t /*highest*/) { return word(); }
+
+  template <class Enum>
+  Enum choice(Enum /*last*/) {
+    return static_cast<Enum>(word());
+  }
+
+  static void require(bool /*condition*/) {}
+  static constexpr bool failed() { return false; }
+  static constexpr bool complete() { return true; }
+  template <class Holds>
+  static constexpr bool complete_and(const Holds& /*holds*/) {
+    return true;
+  }
+
+ private:
+  using Word [[gnu::may_alias]] = uint32_t;
+
+  const Word* next_;
 };
 
 /// Writes values to the caller's memory, or hands them to a function. With neither it only counts.

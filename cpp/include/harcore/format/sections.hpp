@@ -68,17 +68,20 @@ void each_section(SectionSet set, const Use& use) {
 
 /// Where each section of an image lies. One that is absent has null data.
 struct Sections {
+  static constexpr bool kIsTrusted = false;
+
   Bytes bytes[kSectionKinds];
 
   Bytes& operator[](Section section) { return bytes[static_cast<size_t>(section)]; }
   Bytes operator[](Section section) const { return bytes[static_cast<size_t>(section)]; }
   [[nodiscard]] bool has(Section section) const { return (*this)[section].data != nullptr; }
 
+  [[nodiscard]] Reader reader(Section section) const { return Reader((*this)[section]); }
+
   /// Whether the section is present and its word `index` is `value`.
   [[nodiscard, gnu::noinline]] bool has_word(Section section, uint32_t index,
                                              uint32_t value) const {
-    Reader reader((*this)[section]);
-    const auto* words = reader.array<uint32_t>(index + 1);
+    const auto* words = reader(section).array<uint32_t>(index + 1);
     return words != nullptr && words[index] == value;
   }
 
@@ -86,6 +89,15 @@ struct Sections {
   template <class T>
   [[nodiscard]] bool holds(Section section) const {
     return has_word(section, 0, static_cast<uint32_t>(kNumberTypeOf<T>));
+  }
+};
+
+/// Those of an image that has already been checked, as an export's own was on the host.
+struct TrustedSections : Sections {
+  static constexpr bool kIsTrusted = true;
+
+  [[nodiscard]] TrustingReader reader(Section section) const {
+    return TrustingReader((*this)[section]);
   }
 };
 

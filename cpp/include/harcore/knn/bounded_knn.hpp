@@ -31,6 +31,7 @@ class BoundedKnn {
     store_.attach(config.capacity, config.features, arena);
     evictor_.attach(config.eviction, config.capacity, arena);
     neighbours_.attach(config.k, config.metric, arena);
+    search_.attach(config.capacity, arena);
     vote_.attach(config, arena);
     adwin_ = uses_adwin() ? arena.take<Adwin>(1) : nullptr;
     if (adwin_ != nullptr) *adwin_ = {};

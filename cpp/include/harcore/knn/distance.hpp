@@ -5,6 +5,7 @@
 #include "harcore/knn/config.hpp"
 #include "harcore/numeric/floats.hpp"
 #include "harcore/numeric/isa/chosen.hpp"
+#include "harcore/numeric/isa/four_values.hpp"
 #include "harcore/numeric/sqrt.hpp"
 
 namespace harcore {
@@ -24,7 +25,8 @@ struct Arithmetic {
   using Weight = uint32_t;
 
   static constexpr Estimate kFarthest = INT64_MAX;
-  static constexpr Weight kFullWeight = 1U << 12;
+  static constexpr uint32_t kWeightBits = 12;
+  static constexpr Weight kFullWeight = 1U << kWeightBits;
 
   static constexpr Estimate ceiling(Estimate estimate, uint32_t /*features*/) { return estimate; }
 
@@ -77,6 +79,21 @@ Sum distance_term(T a, T b) {
   }
 }
 
+/// Adds the terms of isa::kGroup features, and moves past them.
+template <Metric M, bool Aligned, class Sum, class T>
+HARCORE_PRIMITIVE Sum add_group(const T*& a, const T*& b, Sum sum) {
+  if constexpr (M == Metric::kEuclidean && !kIsFloat<T>) {
+    return isa::add_squared_differences<Aligned>(a, b, sum);
+  } else {
+    HARCORE_EACH_OF(isa::kGroup / 4, four, {
+      auto&& own = take_four<0>(a);
+      auto&& other = take_four<1>(b);
+      HARCORE_EACH_OF(4, i, sum += distance_term<M, Sum>(own.of[i], other.of[i]));
+    });
+    return sum;
+  }
+}
+
 /// A distance that is the same on every machine, as the order of its additions is fixed. With
 /// Arithmetic's Precise it defines the ranking.
 template <Metric M, class Precise, class T>
@@ -84,9 +101,10 @@ HARCORE_ONE_COPY Precise ordered_distance(const T* a, const T* b, uint32_t featu
   Precise total = 0;
   if constexpr (kIsFloat<T>) {
     Precise sums[4] = {0, 0, 0, 0};
-    for (; features >= 4; features -= 4, a += 4, b += 4) {
-#pragma GCC unroll 4
-      for (uint32_t i = 0; i < 4; ++i) sums[i] += distance_term<M, Precise>(a[i], b[i]);
+    for (; features >= 4; features -= 4) {
+      auto&& own = take_four<0>(a);
+      auto&& other = take_four<1>(b);
+      HARCORE_EACH_OF(4, i, sums[i] += distance_term<M, Precise>(own.of[i], other.of[i]));
     }
     total = (sums[0] + sums[2]) + (sums[1] + sums[3]);
   } else if constexpr (M == Metric::kEuclidean) {

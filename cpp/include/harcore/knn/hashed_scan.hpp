@@ -21,20 +21,21 @@ class HashedScan {
 
   void attach(uint32_t capacity, Arena& arena) {
     tables_.attach(hashing_.tables, capacity, arena);
+    exact_.attach(capacity, arena);
     keys_ = arena.take<uint32_t>(hashing_.tables);
   }
 
   void find(const Store<T>& store, const T* query, Neighbours<T>& found) {
     hashing_.keys_of(query, keys_);
-    found.begin(store, query);
+    found.begin_in_order(store, query);
     if (tables_.steps_for(keys_) < store.size) {
-      tables_.each_candidate(keys_, [&](Slot slot) { Exact::visit(store, slot, slot + 1, found); });
+      tables_.each_candidate(keys_, [&](Slot slot) { exact_.visit(store, slot, slot + 1, found); });
     } else {
       // With buckets this full it is quicker to measure every row, and ask only of the nearest.
       found.admit_only(tables_, keys_);
-      Exact::visit(store, 0, store.size, found);
+      exact_.visit(store, 0, store.size, found);
     }
-    if (found.size() < found.k()) Exact::find(store, query, found);
+    if (found.size() < found.k()) exact_.find(store, query, found);
   }
 
   void row_changed(const Store<T>& store, Slot slot) {
@@ -52,6 +53,7 @@ class HashedScan {
  private:
   Hashing<T> hashing_{};
   HashTables tables_;
+  Exact exact_;
   uint32_t* keys_ = nullptr;
 };
 

@@ -30,10 +30,14 @@ class Neighbours {
     size_ = 0;
     bound_ = Arithmetic<T>::kFarthest;
     tables_ = nullptr;
+    in_order_ = false;
   }
 
-  /// Before any offer: k of the rows that will be offered have no greater estimate than this.
-  void bound_by(Estimate estimate) { bound_ = Arithmetic<T>::ceiling(estimate, store_->features); }
+  /// The same, for a search whose every estimate will be an ordered_distance.
+  void begin_in_order(const Rows& store, const T* query) {
+    begin(store, query);
+    in_order_ = true;
+  }
 
   /// Until the next `begin`, turns away rows that are not candidates for these keys.
   void admit_only(const HashTables& tables, const uint32_t* keys) {
@@ -44,7 +48,7 @@ class Neighbours {
   [[nodiscard]] bool admits_all() const { return tables_ == nullptr; }
 
   /// Considers a row, which must not be offered twice.
-  void offer(Slot slot, Estimate estimate) {
+  HARCORE_ONE_COPY void offer(Slot slot, Estimate estimate) {
     if (estimate > bound_ || !store_->votes(slot)) return;
     if (tables_ != nullptr && !tables_->is_candidate(slot, keys_)) return;
     if constexpr (kIsFloat<T>) {
@@ -72,6 +76,7 @@ class Neighbours {
 
   /// For rows of floats: the distance in float32, which is also the same on every machine.
   [[nodiscard]] float float_distance(uint32_t rank) const {
+    if (in_order_) return entries_[rank].estimate;
     const T* row = store_->row(slot(rank));
     return metric_ == Metric::kEuclidean
                ? ordered_distance<Metric::kEuclidean, float>(query_, row, store_->features)
@@ -178,6 +183,7 @@ class Neighbours {
   uint32_t k_ = 0;
   uint32_t size_ = 0;
   Metric metric_ = Metric::kEuclidean;
+  bool in_order_ = false;
 };
 
 }  // namespace harcore

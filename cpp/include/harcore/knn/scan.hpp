@@ -2,39 +2,38 @@
 
 #include <stdint.h>
 
+#include "harcore/arena.hpp"
 #include "harcore/knn/config.hpp"
 #include "harcore/knn/distance.hpp"
 #include "harcore/knn/neighbours.hpp"
 #include "harcore/knn/store.hpp"
 #include "harcore/numeric/dot.hpp"
+#include "harcore/numeric/isa/four_floats.hpp"
 
 namespace harcore {
 
 /// A device's search: visits every row, and leaves each as soon as its partial
 /// distance rules it out. It keeps no index, so a change to the store needs no work.
 template <bool WithManhattan>
-struct ScanBy {
+class ScanBy {
+ public:
+  void attach(uint32_t capacity, Arena& arena) {
+    offered_ = arena.take<bool>(capacity);
+    if (offered_ != nullptr) __builtin_memset(offered_, 0, capacity);
+  }
+
   template <class T, class Rows>
-  static void find(const Rows& store, const T* query, Neighbours<T, Rows>& found) {
-    // A stream's next neighbours tend to lie near its last, so those give a bound to start from.
-    using Estimate = typename Arithmetic<T>::Estimate;
-    uint32_t known = found.size();
-    found.begin(store, query);
-    Estimate farthest = 0;
-    for (uint32_t rank = 0; known == found.k() && rank < known; ++rank) {
+  void find(const Rows& store, const T* query, Neighbours<T, Rows>& found) const {
+    // A stream's next neighbours tend to be its last, in much the same order, so those go first.
+    // Offering one disturbs no later rank.
+    const uint32_t known = found.size();
+    found.begin_in_order(store, query);
+    for (uint32_t rank = 0; rank < known; ++rank) {
       const Slot slot = found.slot(rank);
-      if (slot < store.slots() && store.votes(slot)) {
-        const T* row = store.row(slot);
-        farthest = larger(
-            farthest,
-            !WithManhattan || found.metric() == Metric::kEuclidean
-                ? ordered_distance<Metric::kEuclidean, Estimate>(query, row, store.features)
-                : ordered_distance<Metric::kManhattan, Estimate>(query, row, store.features));
-      } else {
-        known = 0;
-      }
+      if (slot >= store.slots()) continue;
+      offered_[slot] = true;
+      found.offer(slot, distance(found, store.row(slot), 0, store.features));
     }
-    if (known == found.k()) found.bound_by(farthest);
     for (Slot slot = 0; slot < store.slots(); slot = store.end_of_run(slot)) {
       visit(store, slot, store.end_of_run(slot), found);
     }
@@ -42,12 +41,22 @@ struct ScanBy {
 
   /// Offers these slots, which lie together in memory, to a search that has begun.
   template <class T, class Rows>
-  [[gnu::noinline]] static void visit(const Rows& store, Slot begin, Slot end,
-                                      Neighbours<T, Rows>& found) {
-    if (!WithManhattan || found.metric() == Metric::kEuclidean) {
-      visit_squares(store, begin, end, found);
-    } else {
-      visit_by<Metric::kManhattan, false>(store, begin, end, found);
+  [[gnu::noinline]] void visit(const Rows& store, Slot begin, Slot end,
+                               Neighbours<T, Rows>& found) const {
+    const uint32_t features = store.features;
+    const uint32_t grouped = features - (features % isa::kGroup);
+    const T* const query = found.query();
+    Cursor<T> at{
+        offered_ + begin, offered_ + end, store.row(begin), query, query + features, features, 0};
+    for (const auto next = filter_for(found, at); (at.sum = found.bound(), next(at));) {
+      // A sum of floats is taken again, in the fixed order.
+      if constexpr (kIsFloat<T>) {
+        at.sum = distance(found, at.row, 0, features);
+      } else if (grouped != features) {
+        at.sum += distance(found, at.row, grouped, features);
+      }
+      found.offer(static_cast<Slot>(at.offered - 1 - offered_), at.sum);
+      at.row += features;
     }
   }
 
@@ -56,67 +65,117 @@ struct ScanBy {
   static void store_changed(const SlotTable& /*store*/) {}
 
  private:
+  template <class T>
+  struct Cursor {
+    bool* offered;
+    const bool* end;
+    const T* row;
+    const T* query;
+    const T* query_end;
+    uint32_t features;
+    typename Arithmetic<T>::Estimate sum;
+
+    /// While `next_within` runs.
+    [[nodiscard]] bool admits(decltype(sum) own) const {
+      return kIsFloat<T> ? own <= sum : own < 0;
+    }
+  };
+
+  /// Over the features from `first` on.
+  template <class T, class Rows, class Estimate = typename Arithmetic<T>::Estimate>
+  static Estimate distance(const Neighbours<T, Rows>& found, const T* row, uint32_t first,
+                           uint32_t features) {
+    const T* const query = found.query() + first;
+    return !WithManhattan || found.metric() == Metric::kEuclidean
+               ? ordered_distance<Metric::kEuclidean, Estimate>(query, row + first,
+                                                                features - first)
+               : ordered_distance<Metric::kManhattan, Estimate>(query, row + first,
+                                                                features - first);
+  }
+
   template <class T, class Rows>
-  static void visit_squares(const Rows& store, Slot begin, Slot end, Neighbours<T, Rows>& found) {
-    if constexpr (!kIsFloat<T>) {
-      if (padded<T>(store.features) == store.features &&
-          reinterpret_cast<uintptr_t>(found.query()) % 4 == 0) {
-        return visit_by<Metric::kEuclidean, true>(store, begin, end, found);
-      }
+  static auto filter_for(const Neighbours<T, Rows>& found, const Cursor<T>& at) {
+    if (WithManhattan && found.metric() != Metric::kEuclidean)
+      return next_within<Metric::kManhattan, false, T>;
+    if (!kIsFloat<T> && at.features >= isa::kGroup && padded<T>(at.features) == at.features &&
+        reinterpret_cast<uintptr_t>(at.query) % 4 == 0) {
+      return next_within<Metric::kEuclidean, !kIsFloat<T>, T>;
     }
-    visit_by<Metric::kEuclidean, false>(store, begin, end, found);
+    return next_within<Metric::kEuclidean, false, T>;
   }
 
-  /// Finds the first row whose distance, over whole groups of features, is at most `distance`, and
-  /// sets `distance` to that; or gives `end`. Integer sums start at -1 - distance, so a sum that is
-  /// no longer negative rules its row out.
-  template <Metric M, bool Aligned, class T, class Estimate>
-  [[gnu::noinline]] static const T* next_within(const T* query, const T* rows, const T* end,
-                                                uint32_t features, Estimate& distance) {
-    const Estimate bound = distance;
-    const T* const whole = query + (features - (features % isa::kGroup));
-    distance = 0;
-    if (query == whole) return rows;
-    for (; rows != end; rows += features) {
-      const T* own = query;
-      const T* row = rows;
-      if constexpr (M == Metric::kEuclidean && !kIsFloat<T>) {
-        Estimate sum = -1 - bound;
-        do {
-          sum = isa::add_squared_differences<Aligned>(own, row, sum);
-        } while (__builtin_expect(sum < 0 && own != whole, 1) != 0);
-        if (sum >= 0) continue;
-        distance = sum + bound + 1;
+  /// Moves to the first row whose distance, over whole groups of features, is at most `sum`, and
+  /// in integers sets `sum` to that; or gives false. It passes the rows that were offered first,
+  /// and unmarks them. Integer sums start at -1 - bound, so one that is no longer negative rules
+  /// its row out.
+  template <Metric M, bool Aligned, class T>
+  static bool next_within(Cursor<T>& at) {
+    const T* const whole = at.query + (at.features - (at.features % isa::kGroup));
+    if constexpr (!kIsFloat<T>) at.sum = -1 - at.sum;
+    // A Cortex-M has no register to spare, so the next row is found from where this one was left.
+    for (const T* row = at.row; at.offered != at.end;) {
+      if constexpr (M == Metric::kEuclidean && kFourInAVector<T>) row = past_far_rows(at, row);
+      const T* own = at.query;
+      if (__builtin_expect(*at.offered++, 0) != 0) {
+        at.offered[-1] = false;
       } else {
-        Estimate sum = 0;
-        while (own != whole && sum <= bound) {
-#pragma GCC unroll 8
-          for (size_t i = 0; i < isa::kGroup; ++i)
-            sum += distance_term<M, Estimate>(*own++, *row++);
+        auto sum = kIsFloat<T> ? 0 : at.sum;
+        if (Aligned || own != whole) {
+          do {
+            sum = add_group<M, Aligned>(own, row, sum);
+          } while (__builtin_expect(at.admits(sum) && own != whole, 1) != 0);
         }
-        if (sum > bound) continue;
-        distance = sum;
+        if (at.admits(sum)) {
+          at.sum = sum - at.sum;
+          at.row = row - (own - at.query);
+          return true;
+        }
       }
-      break;
+      row += at.query_end - own;
     }
-    return rows;
+    return false;
   }
 
-  template <Metric M, bool Aligned, class T, class Rows>
-  static void visit_by(const Rows& store, Slot begin, Slot end, Neighbours<T, Rows>& found) {
-    const uint32_t features = store.features;
-    const T* const first = store.row(begin);
-    const T* const last = first + (size_t{end - begin} * features);
-    for (const T* row = first; row != last; row += features) {
-      auto sum = found.bound();
-      row = next_within<M, Aligned>(found.query(), row, last, features, sum);
-      if (row == last) return;
-      for (uint32_t i = features - (features % isa::kGroup); i < features; ++i) {
-        sum += distance_term<M, decltype(sum)>(found.query()[i], row[i]);
+  /// Moves past rows that are too far, taking four at a time on vectors, but never past the last. A
+  /// mispredicted branch costs as much as 100 features here, so rows are left less often.
+  template <class T>
+  static const T* past_far_rows(Cursor<T>& at, const T* first) {
+    constexpr size_t kBetweenTests = 32;
+    const size_t features = at.features;
+    const size_t whole = features - (features % 4);
+    const T* const query = at.query;
+    const float bound = at.sum;
+    const T* row = first;
+    size_t passed = 0;
+    for (const auto rows = static_cast<size_t>(at.end - at.offered); passed + 4 < rows;) {
+      FourOf<T> sums{};
+      bool any_near = true;
+      for (size_t i = 0; i < whole && any_near;) {
+        FourOf<T> each[4] = {};
+#pragma GCC unroll 2
+        for (const size_t end = smaller(i + kBetweenTests, whole); i < end; i += 4) {
+          HARCORE_EACH_OF(4, k, {
+            const auto gap = vector_at(row + (k * features) + i) - vector_at(query + i);
+            each[k] += gap * gap;
+          });
+        }
+        sums += add_pairs(add_pairs(each[0], each[1]), add_pairs(each[2], each[3]));
+        any_near = any_at_most(sums, bound);
       }
-      found.offer(begin + static_cast<Slot>(static_cast<size_t>(row - first) / features), sum);
+      if (any_near) {
+        const size_t far[3] = {sums[0] > bound, sums[1] > bound, sums[2] > bound};
+        passed += far[0] * (1 + (far[1] * (1 + far[2])));
+        break;
+      }
+      passed += 4;
+      row += 4 * features;
     }
+    __builtin_memset(at.offered, 0, passed);
+    at.offered += passed;
+    return first + (passed * features);
   }
+
+  bool* offered_ = nullptr;  ///< For each slot; all false between searches.
 };
 
 using Scan = ScanBy<true>;

@@ -10,29 +10,36 @@
 
 namespace harcore {
 
-template <class T>
-[[gnu::cold]] bool read_hashing(Bytes bytes, const KnnConfig& config, Hashing<T>& hashing) {
-  Reader reader(bytes);
+template <class AnyReader, class T>
+[[gnu::cold]] bool read_hashing(AnyReader reader, const KnnConfig& config, Hashing<T>& hashing) {
   hashing.features = config.features;
   hashing.tables = reader.word_in(1, smaller(kMaxTables, kMaxStoredValues / 4 / config.capacity));
   hashing.projections = reader.word_in(1, kMaxProjections);
   hashing.shift = reader.word_in(0, 31);
   reader.word();  // The width, which is only for people.
   const uint32_t rows = hashing.tables * hashing.projections;
-  hashing.offsets = reader.bounded<typename Hashing<T>::Sum>(rows);
-  hashing.weights = reader.bounded<typename Hashing<T>::Weight>(uint64_t{rows} * config.features);
+  hashing.offsets = reader.template bounded<typename Hashing<T>::Sum>(rows);
+  hashing.weights =
+      reader.template bounded<typename Hashing<T>::Weight>(uint64_t{rows} * config.features);
   return reader.complete();
 }
 
 /// The kNN's optional code.
-enum KnnOption : uint8_t { kManhattanOption, kPawOption, kAdwinOption, kFloatFeaturesOption };
+enum KnnOption : uint8_t {
+  kManhattanOption,
+  kPawOption,
+  kAdwinOption,
+  kFloatFeaturesOption,
+  kAnyWeightsOption
+};
 
 /// What the kNN's stages share.
 template <class T>
 class KnnStageBase : public ClassifierStage<T, Section::kKnn> {
  protected:
-  [[gnu::cold]] static bool read_config(const Sections& sections, Shape& shape, KnnConfig& config) {
-    Reader reader(sections[Section::kKnn]);
+  template <class Image>
+  [[gnu::cold]] static bool read_config(const Image& sections, Shape& shape, KnnConfig& config) {
+    auto reader = sections.reader(Section::kKnn);
     config.type = kNumberTypeOf<T>;
     config.features = KnnStageBase::read_features(reader, shape);
     config.capacity = reader.word_in(1, smaller(kMaxCapacity, kMaxStoredValues / config.features));
@@ -48,7 +55,8 @@ class KnnStageBase : public ClassifierStage<T, Section::kKnn> {
     if (shape.host_only) shape.learned |= set_of(Section::kSamState);
     shape.learns = true;
     shape.classes = smaller(shape.classes, config.capacity);
-    return reader.complete() && shape.limit <= kMaxStoredInteger;
+    reader.require(shape.limit <= kMaxStoredInteger);
+    return reader.complete();
   }
 };
 
@@ -65,11 +73,12 @@ class KnnStage : public KnnStageBase<T> {
            !sections.has(Section::kFactory);
   }
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
     if (!this->read_config(sections, shape, knn_.config())) return false;
     knn_.use_class_table(nullptr, shape.classes);
     if constexpr (Hashed) {
-      return read_hashing(sections[Section::kLsh], config(), knn_.search().hashing());
+      return read_hashing(sections.reader(Section::kLsh), config(), knn_.search().hashing());
     }
     return true;
   }
@@ -83,7 +92,6 @@ class KnnStage : public KnnStageBase<T> {
 
   void attach(Arena& arena) {
     knn_.attach(config(), arena);
-    if constexpr (Hashed) knn_.search().attach(config().capacity, arena);
     knn_.use_class_table(arena.take<ClassEntry>(knn_.class_count()), knn_.class_count());
   }
 

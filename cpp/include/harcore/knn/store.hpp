@@ -26,8 +26,8 @@ struct SlotTable {
 /// Moves `mean` by part / whole of the way to `values`, where part < whole < 128. A host may hold
 /// integer rows as floats.
 template <class T>
-void move_towards(T* mean, const T* values, uint32_t features, uint32_t part, uint32_t whole,
-                  NumberType type) {
+HARCORE_ONE_COPY void move_towards(T* mean, const T* values, uint32_t features, uint32_t part,
+                                   uint32_t whole, NumberType type) {
   if constexpr (kIsFloat<T>) {
     if (type == NumberType::kFloat32) {
       const float share = static_cast<float>(part) / static_cast<float>(whole);

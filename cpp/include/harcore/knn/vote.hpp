@@ -11,8 +11,8 @@
 
 namespace harcore {
 
-/// Counts the neighbours' votes.
-template <class T>
+/// Counts the neighbours' votes. Without `AnyWeights` it has only the code for steep ones.
+template <class T, bool AnyWeights = true>
 class Vote {
  public:
   using Weight = typename Arithmetic<T>::Weight;
@@ -38,11 +38,12 @@ class Vote {
   template <class Found, class Halve>
   Label count(Found& neighbours, const Halve& halvings) {
     size_ = 0;
+    const bool steep = weights() == Weights::kSteep && neighbours.size() > 0;
     if constexpr (kIsFloat<T>) {
-      const bool steep = holds_floats() && weights_ == Weights::kSteep && neighbours.size() > 0;
-      const float nearest = steep ? neighbours.float_distance(0) : 0;
+      const float nearest = steep && holds_floats() ? neighbours.float_distance(0) : 0;
       float_nearest_ = nearest > 0x1p-80F && nearest < 0x1p60F ? nearest : 0;
     }
+    if (steep && !holds_floats()) log_nearest_ = log_of_nearest(neighbours);
     for (uint32_t rank = 0; rank < neighbours.size(); ++rank) {
       tally_of(neighbours.label(rank)).weight += weight_of(neighbours, rank, halvings(rank));
     }
@@ -75,10 +76,13 @@ class Vote {
     for (uint32_t c = 0; c < evidence.classes; ++c) {
       evidence.costs[c] = c < evidence.trained ? absent : kLargestCost;
     }
+    uint32_t open = smaller(evidence.trained, evidence.classes);
     for (const Tally& tally : *this) {
       if (tally.label >= evidence.classes) continue;
+      open = larger<uint32_t>(open, tally.label + 1U);
       evidence.costs[tally.label] = -log2_fixed(in_fixed(tally.weight) + rest);
     }
+    evidence.classes = open;
     const int32_t log = log_of_nearest(neighbours);
     evidence.log_distance = neighbours.metric() == Metric::kEuclidean ? log / 2 : log;
     evidence.is_wearers = neighbours.is_wearers(0);
@@ -92,12 +96,13 @@ class Vote {
   static constexpr uint32_t kUniformWeight = 32;
   static constexpr double kFarthestFloat = 0x1p63;
 
+  [[nodiscard]] Weights weights() const { return AnyWeights ? weights_ : Weights::kSteep; }
   [[nodiscard]] bool holds_floats() const { return kIsFloat<T> && type_ == NumberType::kFloat32; }
 
   /// With 16 fraction bits, which 4096 neighbours cannot overflow.
   [[nodiscard]] uint32_t in_fixed(Weight weight) const {
     const uint32_t full = holds_floats() ? 1 : Arithmetic<int16_t>::kFullWeight;
-    const uint32_t scale = (1U << 16) / (weights_ == Weights::kUniform ? kUniformWeight : full);
+    const uint32_t scale = (1U << 16) / (weights() == Weights::kUniform ? kUniformWeight : full);
     return static_cast<uint32_t>(weight * static_cast<Weight>(scale));
   }
 
@@ -123,18 +128,25 @@ class Vote {
   /// As in scikit-learn, rows at distance zero leave no weight to any other.
   template <class Found>
   Weight weight_of(Found& neighbours, uint32_t rank, uint32_t halvings) const {
-    if (weights_ == Weights::kUniform) return static_cast<Weight>(kUniformWeight >> halvings);
+    if (weights() == Weights::kUniform) return static_cast<Weight>(kUniformWeight >> halvings);
     if constexpr (kIsFloat<T>) {
       if (float_nearest_ > 0) {
         float ratio = smaller(float_nearest_ / neighbours.float_distance(rank), 1.0F);
         if (neighbours.metric() != Metric::kEuclidean) ratio *= ratio;
         return (ratio * ratio) * (ratio * ratio) / static_cast<float>(1U << halvings);
       }
-      // A host holds an integer model's rows as floats, and must weigh them as a device does.
-      if (type_ != NumberType::kFloat32)
-        return weight_in<Arithmetic<int16_t>>(neighbours, rank, halvings);
+      if (holds_floats()) return weight_in<Arithmetic<float>>(neighbours, rank, halvings);
     }
-    return weight_in<Arithmetic<T>>(neighbours, rank, halvings);
+    // A host holds an integer model's rows as floats, and must weigh them as a device does.
+    if (weights() != Weights::kSteep)
+      return weight_in<Arithmetic<int16_t>>(neighbours, rank, halvings);
+    // The power is a product of logarithms, which needs no division.
+    const int32_t farther =
+        log2_fixed(static_cast<uint64_t>(neighbours.distance(rank))) - log_nearest_;
+    const int32_t power = neighbours.metric() == Metric::kEuclidean ? 4 : 8;
+    const auto full =
+        static_cast<int32_t>((Arithmetic<int16_t>::kWeightBits - halvings) << kLog2Bits);
+    return static_cast<Weight>(Logarithm{full - (power * farther)}.rounded());
   }
 
   template <class Numbers, class Found>
@@ -143,9 +155,9 @@ class Vote {
     const auto own = static_cast<typename Numbers::Precise>(neighbours.distance(rank));
     auto weight =
         own == nearest ? Numbers::kFullWeight : Numbers::weight(neighbours.metric(), nearest, own);
-    if (weights_ != Weights::kDistance) {
+    if (weights() != Weights::kDistance) {
       for (int twice = 0; twice < 2; ++twice) weight = weight * weight / Numbers::kFullWeight;
-      if (weights_ == Weights::kSteep) {
+      if (weights() == Weights::kSteep) {
         weight = weight * weight / Numbers::kFullWeight;
       } else if (!neighbours.is_wearers(rank)) {
         weight /= 4;
@@ -161,6 +173,7 @@ class Vote {
   /// Steep weights need no float64, which most devices lack, while the nearest distance is this
   /// ordinary float. Otherwise it is zero.
   float float_nearest_ = 0;
+  int32_t log_nearest_ = 0;  ///< For steep weights in integers.
   NumberType type_ = NumberType::kFloat32;
   Weights weights_ = Weights::kUniform;
   TieRule tie_rule_ = TieRule::kNearestNeighbour;

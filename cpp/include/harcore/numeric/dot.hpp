@@ -21,6 +21,7 @@ constexpr uint32_t padded(uint32_t count) {
 template <bool Aligned = true, class Sum, class A, class B>
 HARCORE_PRIMITIVE Sum dot(const A* a, const B* b, uint32_t count, Sum start) {
   if constexpr (kIsFloat<A>) {
+    HARCORE_UNROLL
     for (uint32_t i = 0; i < count; ++i) start += a[i] * b[i];
     return start;
   } else {
@@ -59,6 +60,7 @@ template <class T>
 
 inline float squared_distance(const float* a, const float* b, uint32_t count) {
   float sum = 0;
+  HARCORE_UNROLL
   for (uint32_t i = 0; i < count; ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
   return sum;
 }

@@ -3,6 +3,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "harcore/numeric/isa/abilities.hpp"
+
 namespace harcore {
 
 inline constexpr float kLargestFloat = 0x1.fffffep127F;
@@ -42,13 +44,20 @@ constexpr T saturate(T value, T bound) {
 inline bool all_within(const float* values, size_t count, float bound) {
   uint32_t limit = 0;
   __builtin_memcpy(&limit, &bound, sizeof limit);
-  uint32_t highest = 0;
-  for (size_t i = 0; i < count; ++i) {
+  // A magnitude above the limit borrows into the sign bit.
+  const auto borrow = [=](size_t i) {
     uint32_t bits = 0;
     __builtin_memcpy(&bits, values + i, sizeof bits);
-    highest = larger<uint32_t>(highest, bits & 0x7FFFFFFFU);
+    return limit - (bits & 0x7FFFFFFFU);
+  };
+  uint32_t borrows = 0;
+  size_t i = 0;
+  // At -O2, GCC vectorises only a loop whose count it knows.
+  for (; cpu::kHasVectorDoubles && i + 64 <= count; i += 64) {
+    for (size_t k = 0; k < 64; ++k) borrows |= borrow(i + k);
   }
-  return highest <= limit;
+  for (; i < count; ++i) borrows |= borrow(i);
+  return borrows >> 31 == 0;
 }
 
 }  // namespace harcore

@@ -31,6 +31,12 @@ struct Pieces {
     const uint32_t word = words[x >> 26];
     return word + ((word & 0xFFFF) * ((x >> 10) & 0xFFFF));
   }
+
+  /// The same for the fraction of a number in Q16.
+  [[nodiscard]] constexpr uint32_t at_q16(uint32_t x) const {
+    const uint32_t word = words[(x >> 10) % 64];
+    return word + ((word & 0xFFFF) * (x % 1024) * 64);
+  }
 };
 
 inline constexpr double kLn2 = 0.6931471805599453;
@@ -85,7 +91,7 @@ struct Logarithm {
   [[nodiscard]] HARCORE_ONE_COPY int32_t rounded() const {
     const auto places = static_cast<uint32_t>(29 - shifted_down(bits, 16));
     if (places > 31) return 0;
-    const uint32_t q30 = (1U << 30) + (kExp2Pieces.at(static_cast<uint32_t>(bits) << 16) >> 2);
+    const uint32_t q30 = (1U << 30) + (kExp2Pieces.at_q16(static_cast<uint32_t>(bits)) >> 2);
     return static_cast<int32_t>(((q30 >> places) + 1) / 2);
   }
 

@@ -7,15 +7,33 @@
 
 namespace harcore {
 
+/// For a word with each number of leading zeros, a line that is within 0.8% of its root. From 1 to
+/// 2 that is 0.4173 x + 0.5902.
+struct RootLines {
+  uint32_t slopes[33]{};  ///< In Q32.
+  uint32_t starts[33]{};
+
+  constexpr RootLines() {
+    double root = 46340.95;  // Of 2^31.
+    for (uint32_t zeros = 0; zeros <= 32; ++zeros, root /= 1.41421356) {
+      slopes[zeros] = static_cast<uint32_t>(0.4173 * 0x1p32 / root);
+      starts[zeros] = static_cast<uint32_t>(0.5902 * root) + 1;
+    }
+  }
+};
+
+inline constexpr RootLines kRootLines;
+
 // Each of the next three gives the largest integer whose square is at most `value`.
 
 inline uint32_t sqrt_by_division(uint32_t value) {
-  if (value == 0) return 0;
-  // Newton's method stays above the root. It starts within 7%, so two steps end within one.
-  const uint32_t half = static_cast<uint32_t>(32 - __builtin_clz(value)) / 2;
-  uint32_t root = ((1U << half) + (value >> half)) / 2;
-  for (int step = 0; step < 2; ++step) root = (root + (value / root)) / 2;
-  return static_cast<int32_t>(value - (root * root)) < 0 ? root - 1 : root;
+  const int zeros = value == 0 ? 32 : __builtin_clz(value);
+  const uint32_t guess = static_cast<uint32_t>((uint64_t{value} * kRootLines.slopes[zeros]) >> 32) +
+                         kRootLines.starts[zeros];
+  // A step of Newton's method gives no less than the root, and from here at most two more.
+  uint32_t root = (guess + (value / guess)) / 2;
+  while (static_cast<int32_t>(value - (root * root)) < 0) --root;
+  return root;
 }
 
 /// For i from 64 to 256, the root of i * 2^24 less 2^15, in halves, rounded up and modulo 2^16.

@@ -50,7 +50,7 @@ class Pipeline : public Stages {
   /// a placement, and a decision stage or else a kNN, whose nearest distance then stands in.
   template <class Sample>
   [[gnu::cold]] void find_placement(const Sample* samples, size_t count) {
-    int64_t sum = 0;
+    Survey survey;  // NOLINT(*-member-init): cleared for each try
     const auto add_novelty = [&](Frame& frame) {
       run<Role::kFeatures>(frame);
       run<Role::kAffine>(frame);
@@ -60,17 +60,17 @@ class Pipeline : public Stages {
       judge(frame);
       int32_t novelty = frame.evidence->log_distance;
       this->template with<Role::kDecision>([&](auto& stage) { novelty = stage.novelty_of(frame); });
-      sum += novelty;
+      survey.add(novelty, frame.label);
     };
     int32_t most_familiar = INT32_MAX;
     this->template with<Role::kDecision>(
         [&](auto& stage) { most_familiar = stage.most_familiar(); });
     reset();
-    placement()->search(windows_in(count), most_familiar, [&] {
-      sum = 0;
+    placement()->search(windows_in(count), most_familiar, [&]() -> const Survey& {
+      survey = {};
       cut(Chunk<Sample>{samples, count, kNoLabel}, add_novelty);
       reset();
-      return sum;
+      return survey;
     });
   }
 

@@ -71,8 +71,8 @@ class Runtime {
   /// Lays a model out in `arena`, and calls `placed(stage, part)` as each stage has taken its
   /// memory. If the arena only counts, it checks all that it would otherwise. A classifier that
   /// learns gets room for `classes`.
-  template <class Placed>
-  [[gnu::cold, gnu::noinline]] static harcore_status lay_out(const Sections& sections,
+  template <class Image, class Placed>
+  [[gnu::cold, gnu::noinline]] static harcore_status lay_out(const Image& sections,
                                                              uint32_t classes, Arena& arena,
                                                              const Placed& placed) {
     Runtime spare;  // NOLINT(*-member-init): filled next
@@ -96,14 +96,16 @@ class Runtime {
   /// `memory` is aligned to Arena::kAlignment.
   [[gnu::cold]] static harcore_status load(void* memory, size_t room, Bytes image,
                                            uint32_t classes) {
-    Sections sections;  // NOLINT(*-member-init): filled next
-    const harcore_status status = open_model(image, sections);
+    TrustedSections sections;  // NOLINT(*-member-init): filled next
+    harcore_status status = open_model(image, sections);
+    Arena counter;
+    if (status == HARCORE_OK) status = lay_out<Sections>(sections, classes, counter, Ignore{});
     return status == HARCORE_OK ? start(memory, room, image, sections, classes) : status;
   }
 
-  /// The rest of `load`, once the image has been opened.
+  /// The rest of `load`, once the image has been checked.
   [[gnu::cold, gnu::noinline]] static harcore_status start(void* memory, size_t room, Bytes image,
-                                                           const Sections& sections,
+                                                           const TrustedSections& sections,
                                                            uint32_t classes) {
     uint32_t checksum = 0;
     __builtin_memcpy(&checksum, image.data + sizeof kMagic, sizeof checksum);
@@ -111,13 +113,12 @@ class Runtime {
       if (checksum != Build::kImageChecksum) return HARCORE_UNSUPPORTED;
     }
     // The first pass only counts, so that a refusal leaves the running model as it is.
-    const auto ignore = [](const auto& /*stage*/, uint32_t /*part*/) {};
     Arena arena;
-    harcore_status status = lay_out(sections, classes, arena, ignore);
+    harcore_status status = lay_out(sections, classes, arena, Ignore{});
     if (status != HARCORE_OK) return status;
     if (arena.used() > room) return HARCORE_NO_ROOM;
     arena = Arena(memory);
-    status = lay_out(sections, classes, arena, ignore);
+    status = lay_out(sections, classes, arena, Ignore{});
     auto& runtime = *static_cast<Runtime*>(memory);
     runtime.identity_ =
         sections.has(Section::kIdentity) ? Reader(sections[Section::kIdentity]).word() : checksum;
@@ -127,11 +128,11 @@ class Runtime {
   }
 
   /// As `load`, for the image in the export. That has no description, which so stays out of the
-  /// flash of an application that never asks for one. It was linked with the code, and so its
-  /// checksum is not checked.
+  /// flash of an application that never asks for one. The host checked it and it was linked
+  /// with the code, so the code that checks an image stays out too. `classes` must hold its own.
   [[gnu::cold]] static harcore_status init(void* memory, size_t room, Bytes image,
                                            uint32_t classes) {
-    Sections sections;  // NOLINT(*-member-init): filled next
+    TrustedSections sections;  // NOLINT(*-member-init): filled next
     if (!read_table(image, sections)) return HARCORE_CORRUPT;
     const harcore_status status = start(memory, room, image, sections, classes);
     if (status == HARCORE_OK) static_cast<Runtime*>(memory)->is_built_in_ = true;
@@ -371,6 +372,11 @@ class Runtime {
     return kLearned != 0 && model_.learned != 0 ? HARCORE_OK : HARCORE_UNSUPPORTED;
   }
 
+  struct Ignore {
+    template <class S>
+    void operator()(const S& /*stage*/, uint32_t /*part*/) const {}
+  };
+
   struct WriteSection {
     Runtime* runtime;
     void operator()(Section section, Writer& out) const {
@@ -383,8 +389,8 @@ class Runtime {
   }
 
   /// Moves a stage that was read into the arena, and checks its state in the image.
-  template <class S>
-  bool place(S& read, uint32_t part, const Sections& sections, const Shape& shape, Arena& arena) {
+  template <class S, class Image>
+  bool place(S& read, uint32_t part, const Image& sections, const Shape& shape, Arena& arena) {
     if (S::kRole == Role::kClassifier &&
         pipeline_.parts[static_cast<uint32_t>(Role::kAffine)] == 0) {
       row_copy_ = arena.take<float>(shape.features);
@@ -394,7 +400,8 @@ class Runtime {
     stage.attach(arena);
     pipeline_.stages[static_cast<uint32_t>(S::kRole)] = own;
     pipeline_.parts[static_cast<uint32_t>(S::kRole)] = static_cast<uint8_t>(part);
-    if constexpr (S::kLearned != 0) return stage.restore(sections, shape.classes, false);
+    if constexpr (S::kLearned != 0 && !Image::kIsTrusted)
+      return stage.restore(sections, shape.classes, false);
     return true;
   }
 

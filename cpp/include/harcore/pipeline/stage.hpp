@@ -111,7 +111,7 @@ struct Shape : Interface {
 ///     static constexpr Role kRole;
 ///     static constexpr SectionSet kConstants;  // Its sections that never change.
 ///     static bool is_in(const Sections&);      // Whether a model has this stage.
-///     bool read(const Sections&, Shape&);
+///     bool read(const Image&, Shape&);         // Sections, or TrustedSections.
 ///
 /// `read` points into the sections, which stay where they are. It returns false unless no input
 /// can make the stage overflow, loop or reach out of bounds.
@@ -166,7 +166,8 @@ struct ClassifierStage : Stage {
 
  protected:
   /// Reads those two words, checks them against the shape, and returns the second.
-  static uint32_t read_features(Reader& reader, Shape& shape) {
+  template <class AnyReader>
+  static uint32_t read_features(AnyReader& reader, Shape& shape) {
     reader.word();
     const uint32_t features = reader.word_in(1, kMaxFeatures);
     reader.require(shape.gives_rows(kNumberTypeOf<T>, features));

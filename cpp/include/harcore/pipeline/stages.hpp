@@ -66,10 +66,15 @@ struct Only : AnyModel {
   static constexpr bool has(uint32_t part) { return ((part == Parts) || ...); }
 };
 
+/// In a base, or GCC for Arm would print a note about its ABI wherever an Entry is passed.
+template <class S>
+struct TypeOfEntry {
+  using Type = S;
+};
+
 /// Stands for a stage's type, and gives its number as a part.
 template <class S, uint32_t Part>
-struct Entry {
-  using Type = S;
+struct Entry : TypeOfEntry<S> {
   static constexpr uint32_t kPart = Part;
 };
 
@@ -113,11 +118,24 @@ inline constexpr ListSummary kSummaryOf =
 template <class S>
 inline constexpr SectionSet kSectionsOf = S::kConstants | S::kStreamState | S::kLearned;
 
+/// Never inlined, so that only one stage at a time is on the stack.
+template <class Build, class S, class Image, class Start>
+[[gnu::cold, gnu::noinline]] harcore_status read_stage(const Image& sections, Shape& shape,
+                                                       uint32_t part, const Start& start) {
+  S stage{};
+  if (!stage.read(sections, shape)) return HARCORE_CORRUPT;
+  shape.learned |= S::kLearned;
+  bool supported = true;
+  stage.each_option(
+      [&](uint32_t option) { supported &= Build::has(option_part(S::kRole, option)); });
+  if (!supported) return HARCORE_UNSUPPORTED;
+  return start(stage, part) ? HARCORE_OK : HARCORE_CORRUPT;
+}
+
 /// Reads a model's stages in order, and calls `start(stage, part)` with each, which returns false
 /// to refuse it. `shape` begins as zeros, apart from its `classes`.
-template <class Build, class Start>
-[[gnu::cold]] harcore_status read_stages(const Sections& sections, Shape& shape,
-                                         const Start& start) {
+template <class Build, class Image, class Start>
+[[gnu::cold]] harcore_status read_stages(const Image& sections, Shape& shape, const Start& start) {
   SectionSet known = set_of(Section::kMetadata, Section::kDescription, Section::kIdentity);
   each_stage<Build>([&](auto entry) {
     using S = typename decltype(entry)::Type;
@@ -126,22 +144,17 @@ template <class Build, class Start>
   bool supported = true;
   each_section(~known, [&](Section section) { supported &= !sections.has(section); });
 
-  bool valid = true;
+  harcore_status status = supported ? HARCORE_OK : HARCORE_UNSUPPORTED;
   uint32_t free_role = 0;
   each_stage<Build>([&](auto entry) {
     using S = typename decltype(entry)::Type;
-    if (!supported || !valid || !S::is_in(sections)) return;
-    S stage{};
-    valid = static_cast<uint32_t>(S::kRole) >= free_role && stage.read(sections, shape);
-    if (!valid) return;
+    if (status != HARCORE_OK || !S::is_in(sections)) return;
+    status = static_cast<uint32_t>(S::kRole) < free_role
+                 ? HARCORE_CORRUPT
+                 : read_stage<Build, S>(sections, shape, decltype(entry)::kPart, start);
     free_role = static_cast<uint32_t>(S::kRole) + 1;
-    shape.learned |= S::kLearned;
-    stage.each_option(
-        [&](uint32_t option) { supported &= Build::has(option_part(S::kRole, option)); });
-    valid = supported && start(stage, decltype(entry)::kPart);
   });
-  if (!supported) return HARCORE_UNSUPPORTED;
-  return valid && shape.form == Shape::Form::kLabels ? HARCORE_OK : HARCORE_CORRUPT;
+  return status == HARCORE_OK && shape.form != Shape::Form::kLabels ? HARCORE_CORRUPT : status;
 }
 
 }  // namespace harcore

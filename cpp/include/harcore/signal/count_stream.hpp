@@ -25,18 +25,31 @@ struct ScalarSpread {
   void operator()(const Input& input, const Sample* samples, size_t count, int16_t* out,
                   size_t stride) const {
     const size_t channels = input.channels;
+    if constexpr (!kIsFloat<Sample>) {
+      if (input.rescale == nullptr) return copy(samples, channels, count, out, stride);
+    }
     for (uint32_t c = 0; c < channels; ++c, out += stride) {
       const Sample* sample = samples + c;
       if constexpr (kIsFloat<Sample>) {
         const float gain = input.counts_per_unit[c];
         for (size_t i = 0; i < count; ++i, sample += channels)
           out[i] = static_cast<int16_t>(rounded_counts(*sample * gain));
-      } else if (input.rescale != nullptr) {
+      } else {
         for (size_t i = 0; i < count; ++i, sample += channels)
           out[i] = static_cast<int16_t>(input.rescale[c](*sample, INT16_MAX));
-      } else {
-        SpanKernels::gather(sample, channels, count, out);
       }
+    }
+  }
+
+ private:
+  /// Two channels at a time. An odd one is copied with the one before it.
+  static void copy(const int16_t* samples, size_t channels, size_t count, int16_t* out,
+                   size_t stride) {
+    if (channels == 1) __builtin_memcpy(out, samples, count * sizeof *out);
+    for (size_t c = 0; channels > 1 && c < channels; c += 2) {
+      const size_t first = smaller(c, channels - 2);
+      int16_t* const to = out + (first * stride);
+      SpanKernels::gather_two(samples + first, channels, count, to, to + stride);
     }
   }
 };

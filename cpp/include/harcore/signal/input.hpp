@@ -31,10 +31,11 @@ struct Input {
 
   /// Converts floats or sensor counts to floats.
   template <class Sample>
-  void convert(const Sample* samples, size_t count, float* out) const {
-    for (; count > 0; --count) {
-      for (uint32_t c = 0; c < channels; ++c, ++samples)
-        *out++ = kIsFloat<Sample> ? *samples : *samples * unit_per_count[c];
+  HARCORE_ONE_COPY void convert(const Sample* samples, size_t count, float* out) const {
+    const float* const units = unit_per_count;
+    for (const uint32_t width = channels; count > 0; --count) {
+      for (uint32_t c = 0; c < width; ++c, ++samples)
+        *out++ = kIsFloat<Sample> ? *samples : *samples * units[c];
     }
   }
 };

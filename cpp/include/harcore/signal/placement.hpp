@@ -7,12 +7,30 @@
 
 namespace harcore {
 
+/// How some windows look under one placement.
+struct Survey {
+  /// Classes past these share a count, which can only make a search more wary.
+  static constexpr uint32_t kCounts = 16;
+
+  int64_t novelty;     ///< Their sum.
+  uint32_t commonest;  ///< How many have the commonest label.
+  uint32_t counts[kCounts];
+
+  void add(int32_t own_novelty, Label label) {
+    novelty += own_novelty;
+    commonest = larger(commonest, ++counts[label % kCounts]);
+  }
+};
+
 /// Which axes of each device are reversed from how it was worn in training.
 struct Placement {
   static constexpr uint32_t kAxes = 3;
   static constexpr uint32_t kWays = 1U << kAxes;
   /// Another placement must make the average window this much less novel: about 10%.
-  static constexpr int64_t kLeastGain = 9455;
+  static constexpr uint32_t kLeastGain = 9455;
+  /// One activity, turned, often looks a little more like itself or another than it did. So it must
+  /// gain this much, 1.5 times, and several as much of it as is the commonest one's share.
+  static constexpr uint32_t kGainOfOneActivity = 38336;
 
   uint8_t* reversed;  ///< A bit for each axis of each device.
   uint32_t devices;
@@ -36,14 +54,15 @@ struct Placement {
   }
 
   /// Reverses the axes under which some windows are least novel, unless they gain little or would
-  /// still be unfamiliar. `novelty()` is their sum under the placement as it then stands.
+  /// still be unfamiliar. `survey()` looks at them under the placement as it then stands.
   ///
   /// Trying every way for every device at once would take 8^devices runs. Instead each step tries
   /// each device alone, and changes the one that gains most.
-  template <class Novelty>
-  void search(size_t windows, int32_t most_familiar, const Novelty& novelty) const {
+  template <class Look>
+  void search(size_t windows, int32_t most_familiar, const Look& survey) const {
     const auto count = static_cast<int64_t>(windows);
-    int64_t present = novelty();
+    int64_t present = survey().novelty;
+    size_t commonest = 0;
     for (uint32_t step = 0; step + 1 < 2 * devices; ++step) {
       int64_t least = present;
       uint8_t* changed = nullptr;
@@ -52,9 +71,10 @@ struct Placement {
         const uint8_t kept = *own;
         for (uint32_t way = 1; way < kWays; ++way) {
           *own = static_cast<uint8_t>(kept ^ way);
-          const int64_t tried = novelty();
-          if (tried >= least) continue;
-          least = tried;
+          const Survey& tried = survey();
+          if (tried.novelty >= least) continue;
+          least = tried.novelty;
+          commonest = tried.commonest;
           changed = own;
           change = way;
         }
@@ -65,13 +85,15 @@ struct Placement {
       *changed = static_cast<uint8_t>(*changed ^ change ^ (change << kAxes));
       present = least;
     }
+    const auto share = static_cast<uint32_t>(256 * commonest / larger<size_t>(windows, 1));
+    const int64_t least_gain = larger(kLeastGain, kGainOfOneActivity * share / 256) *
+                               larger<int64_t>(count, enough_windows);
     // What one device's change gains shows only once the others are right.
-    const int64_t least_gain = kLeastGain * larger<int64_t>(count, enough_windows);
     for (uint8_t* own = reversed; own != reversed + devices; ++own) {
       const uint8_t found = *own;
       if (found < kWays) continue;
       *own = as_before(found);
-      const int64_t without = novelty();
+      const int64_t without = survey().novelty;
       if (without - present > least_gain) *own = found;
       if (*own != found) present = without;
     }
@@ -96,12 +118,13 @@ class PlacementStage : public Stage {
 
   static bool is_in(const Sections& sections) { return sections.has(Section::kPlacement); }
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
-    Reader reader(sections[Section::kPlacement]);
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
+    auto reader = sections.reader(Section::kPlacement);
     shape.channels = channels_ = reader.word_in(1, kMaxChannels);
     placement_.devices = reader.word_in(1, channels_);
     placement_.enough_windows = reader.word();
-    rules_ = reader.array<Rule>(channels_);
+    rules_ = reader.template array<Rule>(channels_);
     for (uint32_t c = 0; !reader.failed() && c < channels_; ++c) {
       reader.require(rules_[c].device < placement_.devices && rules_[c].axes < Placement::kWays);
     }

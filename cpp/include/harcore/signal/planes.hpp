@@ -10,7 +10,7 @@
 namespace harcore {
 
 /// A window of int16 for each of some signals, oldest sample first. Each plane begins on a word,
-/// and can be read from index -1: that is the sample which left last, or else any value.
+/// and can be read from index -2: those are the samples which left last, or else any values.
 class Planes {
  public:
   void attach(uint32_t size, uint32_t count, Arena& arena) {

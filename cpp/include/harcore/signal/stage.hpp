@@ -10,14 +10,16 @@
 
 namespace harcore {
 
-[[gnu::cold]] inline const Rescale* read_rescales(Reader& reader, uint32_t count) {
-  const auto* rescales = reader.array<Rescale>(count);
+template <class AnyReader>
+[[gnu::cold]] const Rescale* read_rescales(AnyReader& reader, uint32_t count) {
+  const auto* rescales = reader.template array<Rescale>(count);
   for (uint32_t i = 0; !reader.failed() && i < count; ++i) reader.require(rescales[i].is_safe());
   return rescales;
 }
 
-[[gnu::cold]] inline bool read_input(const Sections& sections, Input& input) {
-  Reader reader(sections[Section::kWindow]);
+template <class Image>
+[[gnu::cold]] bool read_input(const Image& sections, Input& input) {
+  auto reader = sections.reader(Section::kWindow);
   input = {};
   input.type = reader.choice(NumberType::kInt16);
   const bool integers = input.type == NumberType::kInt16;
@@ -25,14 +27,15 @@ namespace harcore {
   input.step = reader.word_in(1, kMaxStep);
   input.channels = reader.word_in(1, kMaxChannels);
   const uint32_t sensor_arrays = reader.word_in(0, integers ? 2 : 1);
-  if (integers) input.counts_per_unit = reader.bounded<float>(input.channels);
+  if (integers) input.counts_per_unit = reader.template bounded<float>(input.channels);
   if (sensor_arrays > 0) {
-    input.unit_per_count = reader.bounded<float>(input.channels, kMaxSampleMagnitude / 32768);
+    input.unit_per_count =
+        reader.template bounded<float>(input.channels, kMaxSampleMagnitude / 32768);
   }
   if (sensor_arrays > 1) input.rescale = read_rescales(reader, input.channels);
   if (sections.has(Section::kFilter)) {
-    Reader filter(sections[Section::kFilter]);
-    input.filter = filter.array<BodyFilter::Section>(BodyFilter::kSections);
+    auto filter = sections.reader(Section::kFilter);
+    input.filter = filter.template array<BodyFilter::Section>(BodyFilter::kSections);
     reader.require(filter.complete() && !integers && input.channels == BodyFilter::kInputs);
   }
   return reader.complete();
@@ -101,7 +104,8 @@ class WindowStage : public Stage {
            sections.has(Section::kFilter) == Own::kFiltered;
   }
 
-  bool read(const Sections& sections, Shape& shape) {
+  template <class Image>
+  bool read(const Image& sections, Shape& shape) {
     if (!read_input(sections, input_)) return false;
     const bool fits = shape.channels == 0 || shape.channels == input_.channels;
     shape.form = Shape::Form::kWindows;
@@ -136,7 +140,7 @@ class WindowStage : public Stage {
   }
 
  private:
-  static constexpr uint32_t kConvertedAtOnce = 4;
+  static constexpr uint32_t kConvertedAtOnce = 8;
 
   Input input_{};
   Own stream_;

@@ -60,12 +60,13 @@ struct Rbf {
 
   [[nodiscard]] uint32_t scores() const { return score_count(multiclass, classes); }
 
-  [[nodiscard]] Kernel kernel(Distance distance) const {
-    if constexpr (kIsFloat<T>) {
-      return negative_exp2(gamma * distance);
-    } else {
-      return negative_exp2_fixed(exponent(distance));
-    }
+  [[nodiscard]] float kernel(float distance) const { return negative_exp2(gamma * distance); }
+
+  /// In integers, the kernel is `negative_exp2_fixed` of this.
+  [[nodiscard]] uint32_t exponent(uint32_t distance) const {
+    if (shift >= 32) return isa::high_product(distance, multiplier) >> (shift - 32);
+    const uint64_t t = (uint64_t{distance} * multiplier) >> shift;
+    return static_cast<uint32_t>(smaller<uint64_t>(t, UINT32_MAX));
   }
 
   /// Asks for `kernel_of(vector)` once for each support vector, and passes that with each of the
@@ -172,12 +173,6 @@ struct Rbf {
       own.shift >= 32 ? to_exponents() : to_exponents();
       negative_exp2_in_place(words, count);
     }
-  }
-
-  [[nodiscard]] uint32_t exponent(uint32_t distance) const {
-    if (shift >= 32) return isa::high_product(distance, multiplier) >> (shift - 32);
-    const uint64_t t = (uint64_t{distance} * multiplier) >> shift;
-    return static_cast<uint32_t>(smaller<uint64_t>(t, UINT32_MAX));
   }
 };
 

@@ -98,8 +98,9 @@ struct BoostedStage : ClassifierStage<T, Section::kBoosted> {
 
   Boosted<T> boosted;
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
-    Reader reader(sections[Section::kBoosted]);
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
+    auto reader = sections.reader(Section::kBoosted);
     Trees<T>& trees = boosted.trees;
     trees.features = this->read_features(reader, shape);
     shape.classes = boosted.classes = reader.word_in(2, kMaxTrees);
@@ -109,15 +110,18 @@ struct BoostedStage : ClassifierStage<T, Section::kBoosted> {
     boosted.zero_is_second = reader.word_in(0, 1) == 1;
     boosted.rounds = trees.count / boosted.scores();
     trees.read_branches(reader);
-    trees.thresholds = reader.bounded<T>(trees.splits);
-    boosted.leaf_starts = reader.array<uint32_t>(trees.count + 1);
-    boosted.values = reader.bounded<typename Boosted<T>::Value>(leaves, Boosted<T>::kMaxFloat);
-    boosted.bias = reader.bounded<Sum>(boosted.scores(), Boosted<T>::kMaxFloat);
-    const auto* unit = reader.bounded<float>(1, kIsFloat<T> ? 1 : 0x1p96F);
+    trees.thresholds = reader.template bounded<T>(trees.splits);
+    boosted.leaf_starts = reader.template array<uint32_t>(trees.count + 1);
+    boosted.values =
+        reader.template bounded<typename Boosted<T>::Value>(leaves, Boosted<T>::kMaxFloat);
+    boosted.bias = reader.template bounded<Sum>(boosted.scores(), Boosted<T>::kMaxFloat);
+    const auto* unit = reader.template bounded<float>(1, kIsFloat<T> ? 1 : 0x1p96F);
     if (!reader.complete()) return false;
     boosted.unit = *unit;
-    return boosted.rounds * boosted.scores() == trees.count && boosted.leaf_starts[0] == 0 &&
-           boosted.leaf_starts[trees.count] == leaves && boosted.is_consistent();
+    return reader.complete_and([&] {
+      return boosted.rounds * boosted.scores() == trees.count && boosted.leaf_starts[0] == 0 &&
+             boosted.leaf_starts[trees.count] == leaves && boosted.is_consistent();
+    });
   }
 
   void run(Frame& frame) const {

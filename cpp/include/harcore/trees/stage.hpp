@@ -33,8 +33,9 @@ struct ForestStage : ClassifierStage<T, Section::kForest> {
   Forest<T> forest;
   uint32_t* tallies;
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
-    Reader reader(sections[Section::kForest]);
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
+    auto reader = sections.reader(Section::kForest);
     Trees<T>& trees = forest.trees;
     Leaves& leaves = forest.leaves;
     trees.features = this->read_features(reader, shape);
@@ -46,12 +47,14 @@ struct ForestStage : ClassifierStage<T, Section::kForest> {
     leaves.lead = reader.word_in(1, trees.count);
     leaves.unit = UINT32_MAX / trees.count;
     trees.read_branches(reader);
-    leaves.starts = reader.array<uint32_t>(uint64_t{leaves.mixtures} + 1);
-    leaves.weights = reader.array<uint32_t>(entries);
-    leaves.labels = reader.array<Label>(entries);
-    trees.thresholds = reader.bounded<T>(trees.splits);
-    return reader.complete() && are_consistent(leaves, entries) &&
-           are_consistent(trees, leaves.classes + leaves.mixtures);
+    leaves.starts = reader.template array<uint32_t>(uint64_t{leaves.mixtures} + 1);
+    leaves.weights = reader.template array<uint32_t>(entries);
+    leaves.labels = reader.template array<Label>(entries);
+    trees.thresholds = reader.template bounded<T>(trees.splits);
+    return reader.complete_and([&] {
+      return are_consistent(leaves, entries) &&
+             are_consistent(trees, leaves.classes + leaves.mixtures);
+    });
   }
 
   void attach(Arena& arena) { tallies = arena.take_scratch<uint32_t>(forest.leaves.classes); }

@@ -33,20 +33,23 @@ struct Trees {
     Branch right;
   };
 
-  [[gnu::cold]] void read_counts(Reader& reader) {
+  template <class AnyReader>
+  [[gnu::cold]] void read_counts(AnyReader& reader) {
     count = reader.word_in(1, kMaxTrees);
     splits = reader.word_in(0, kMaxSplits);
   }
 
-  [[gnu::cold]] void read_link_shape(Reader& reader) {
+  template <class AnyReader>
+  [[gnu::cold]] void read_link_shape(AnyReader& reader) {
     feature_bits = reader.word_in(0, 14);
     left_bits = reader.word_in(1, 25);
     link_words = reader.word_in(feature_bits + left_bits < 31 ? 1 : 2, 2);
   }
 
-  [[gnu::cold]] void read_branches(Reader& reader) {
-    roots = reader.array<Branch>(count);
-    links = reader.array<uint32_t>(uint64_t{splits} * link_words);
+  template <class AnyReader>
+  [[gnu::cold]] void read_branches(AnyReader& reader) {
+    roots = reader.template array<Branch>(count);
+    links = reader.template array<uint32_t>(uint64_t{splits} * link_words);
   }
 
   /// Whether the splits from `begin` to `end` lead only forwards among themselves, and to leaves

@@ -12,7 +12,7 @@ from harcore.classifiers.knn import lsh
 from harcore.classifiers.knn.store import KnnRecipe, filled
 from harcore.classifiers.ranges import Ranges
 from harcore.data.arrays import Floats
-from harcore.data.labels import LabelTable
+from harcore.data.labels import LabelTable, distinct_labels
 from harcore.features.affine import Affine, fit_min_max
 from harcore.features.projection import fit_projection
 from harcore.pipeline.knn_settings import GUARDED, knn_spec
@@ -89,7 +89,8 @@ def fit_knn(
 
     `history` is the windows that a guarded kNN would keep, and None for rows that are no stream's.
     """
-    classes = len(np.unique(y))
+    labels = distinct_labels(y)
+    classes = len(labels)
     settings = recipe.settings(guard=history is not None and recipe.capacity > classes)
     if settings.scheme == GUARDED and settings.capacity <= classes:
         raise ValueError(
@@ -102,14 +103,16 @@ def fit_knn(
     if recipe.inheritance:
         affine, room = recipe.inheritance.affine, max(room, recipe.inheritance.room)
     elif recipe.projection:
-        affine = fit_projection(X, y, recipe.projection, impute=impute, bounded=True)
+        codes = labels.searchsorted(y)
+        affine = fit_projection(X, codes, recipe.projection, impute=impute, bounded=True)
     else:
         affine = fit_min_max(X, impute=impute)
+    rows = affine.apply(X, np.float32)
     if settings.scheme != GUARDED:
-        return KnnConverter(store_of(recipe, affine.apply(X), y, seed), affine)
+        return KnnConverter(store_of(recipe, rows, y, seed), affine)
     knn_spec(settings, affine.outputs)  # Checks the whole capacity.
     half = replace(settings, capacity=settings.capacity - room, scheme="adaptive")
-    factory = store_of(replace(recipe, **vars(half)), affine.apply(X), y, seed)
+    factory = store_of(replace(recipe, **vars(half)), rows, y, seed)
     return GuardedConverter(factory, affine, settings.capacity, history or 0)
 
 

@@ -1,18 +1,17 @@
 """Chooses the rows that a store starts with. No choice depends on what the classes are called."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import NDArray
 
 from harcore import _core
 from harcore._base.blas import one_thread
 from harcore.data.arrays import Floats
-from harcore.data.labels import Codes, rank_in_class
+from harcore.data.labels import Codes, by_class, rank_in_class
 
 _ITERATIONS = 8
 #: More rows than this for each centre hardly move it.
 _ROWS_PER_CENTRE = 200
+_PAIRS_AT_ONCE = 1 << 18
 
 
 def sample_prototypes(codes: Codes, capacity: int, seed: int) -> NDArray[np.intp]:
@@ -33,32 +32,42 @@ def cluster_prototypes(
     rows: Floats, codes: Codes, capacity: int, seed: int
 ) -> tuple[Floats, Codes]:
     """k-means centres of each class. Classes get equal shares, as far as their rows allow."""
-    from scipy.cluster.vq import kmeans2
-
     shuffled = _shuffled(len(codes), seed)
     rank, _ = rank_in_class(codes[shuffled])
     seeds = shuffled[np.argsort(rank, kind="stable")[:capacity]]
     centres, owners = rows[seeds], codes[seeds]
-    for members, places in zip(
-        _by_class(shuffled, codes), _by_class(np.arange(capacity), owners), strict=True
-    ):
-        if len(places) == len(members):
-            continue
-        # In float64 and about their own mean, as scipy's distances come from dot products.
-        points = rows[members[: _ROWS_PER_CENTRE * len(places)]].astype(np.float64)
-        mean = points.mean(axis=0)
-        # A centre that loses all its rows stays where it was, which does no harm.
-        with warnings.catch_warnings(action="ignore", category=UserWarning):
-            found, _ = kmeans2(points - mean, centres[places] - mean, _ITERATIONS, minit="matrix")
-        centres[places] = found + mean
+    each = zip(
+        by_class(shuffled, codes[shuffled]), by_class(np.arange(capacity), owners), strict=True
+    )
+    for members, places in each:
+        if len(places) < len(members):
+            centres[places] = _k_means(rows[members[: _ROWS_PER_CENTRE * len(places)]], len(places))
     return centres, owners
+
+
+def _k_means(points: Floats, count: int) -> Floats:
+    """Lloyd's iterations from the first points, each as two matrix products."""
+    # About their own mean and within one, so that float32's dot products can tell distances apart.
+    mean = points.mean(axis=0, dtype=np.float64)
+    offsets = points - mean
+    radius = np.abs(offsets).max() or 1
+    # A last column of ones adds each centre's own term to its nearness, and counts its members.
+    padded = np.ones((len(points), points.shape[1] + 1), np.float32)
+    np.divide(offsets, radius, out=padded[:, :-1])
+    centres, columns = padded[:count].copy(), np.ascontiguousarray(padded.T)
+    stride = _PAIRS_AT_ONCE // count + 1
+    for _ in range(_ITERATIONS):
+        centres[:, -1] = -np.square(centres[:, :-1]).sum(axis=1) / 2
+        sums = np.zeros_like(centres)
+        for first in range(0, len(points), stride):
+            nearness = centres @ columns[:, first : first + stride]
+            is_nearest = np.equal(nearness, nearness.max(axis=0), out=nearness)
+            sums += is_nearest @ padded[first : first + stride]
+        # A centre that loses all its rows stays where it was, which does no harm.
+        np.divide(sums, sums[:, -1:], out=centres, where=sums[:, -1:] > 0)
+    return np.asarray(mean + centres[:, :-1] * radius)
 
 
 def _shuffled(count: int, seed: int) -> NDArray[np.intp]:
     # The complement keeps this stream apart from the one that the scheme draws from.
     return np.argsort(_core.random_words(seed ^ 0xFFFFFFFF, count), kind="stable")
-
-
-def _by_class(numbers: NDArray[np.intp], codes: Codes) -> list[NDArray[np.intp]]:
-    ordered = numbers[np.argsort(codes[numbers], kind="stable")]
-    return np.split(ordered, np.flatnonzero(np.diff(codes[ordered])) + 1)

@@ -57,11 +57,18 @@ class RbfConverter(Converter):
         self.affordable = len(support) ** 2 * (support.shape[1] + 100) < _MOST_WORK
 
     def in_floats(self) -> ModelSpec:
+        return self._in_floats(tight=self.affordable)
+
+    def for_trial(self) -> ModelSpec:
+        return self._in_floats(tight=False)
+
+    def _in_floats(self, *, tight: bool) -> ModelSpec:
+        """With `tight` bounds on rounding, fewer rows need their exact scores."""
         support = stored_as(self.support, "<f4")
         radius = float(np.linalg.norm(reals(support), axis=1).max())
         inverse_step = np.float32(np.clip(_VECTOR_RADIUS / max(radius, 1e-30), 1e-37, 1e30))
         rounded = reals(np.rint(support * inverse_step)) / float(inverse_step)
-        moved, norm = self._rounding_bounds(reals(support), rounded)
+        moved, norm = self._rounding_bounds(reals(support), rounded, tight)
         # |K(a, .) - K(b, .)| <= sqrt(2 gamma) |a - b| in the kernel's own space.
         per_step = norm * math.sqrt(2 * self.gamma) / float(inverse_step)
         spec = RbfSpec(
@@ -136,7 +143,7 @@ class RbfConverter(Converter):
             table[label] += np.bincount(self.own_class, crossing, len(self.counts))
         return np.sqrt(np.maximum((table + table.T)[self.pairs], 0))
 
-    def _rounding_bounds(self, exact: Reals, rounded: Reals) -> tuple[Reals, Reals]:
+    def _rounding_bounds(self, exact: Reals, rounded: Reals, tight: bool) -> tuple[Reals, Reals]:
         """The most that rounding the vectors can move each score, and the rounded weights' norm.
 
         The first is the norm, in the kernel's space, of the change in a pair's weight vector.
@@ -145,7 +152,7 @@ class RbfConverter(Converter):
         weight = self._by_pair(np.abs(self.against), np.add)
         shifts = np.linalg.norm(exact - rounded, axis=1) * math.sqrt(2 * self.gamma)
         separately = self._by_pair(np.abs(self.against) * shifts[:, None], np.add)
-        if not self.affordable:
+        if not tight:
             return separately, weight
         gram, cross = self._kernel(rounded, rounded), self._kernel(exact, rounded)
         change = self._kernel(exact, exact) - cross - cross.T + gram

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier
-from sklearn.utils.class_weight import compute_sample_weight
 
 from harcore.classifiers.family import Family, Size
 from harcore.classifiers.preprocessing import Preprocessing, refuse
+from harcore.classifiers.trees.binning import BINS, binned
 from harcore.classifiers.trees.ensemble import EnsembleConverter, Tree, require_few_enough
 from harcore.classifiers.trees.thresholds import (
     come_from_float64,
@@ -134,27 +134,15 @@ def _histogram_tree(nodes: Any) -> Tree:
     return Tree(right, features, nodes["num_threshold"], nodes["value"][right < 0])
 
 
-class _QuicklyBinned(HistGradientBoostingClassifier):
-    """Given class weights, scikit-learn sorts a column again for each bin, which takes seconds.
-
-    So each value is first moved to the nearest of `max_bins` quantiles. The thresholds then fall
-    halfway between those, and divide the true values in the same way.
-    """
+class _BinnedBoosting(HistGradientBoostingClassifier):
+    """Given class weights, scikit-learn sorts a column again for each bin, which takes seconds."""
 
     def fit(self, X: Any, y: Any) -> Any:
-        columns, weights = np.array(X, order="F"), compute_sample_weight(self.class_weight, y)
-        shares = (np.arange(self.max_bins) + 0.5) / self.max_bins
-        for column in columns.T:
-            if len(np.unique(column)) > self.max_bins:
-                kept = np.unique(
-                    np.quantile(column, shares, method="inverted_cdf", weights=weights)
-                )
-                column[:] = kept[np.searchsorted((kept[:-1] + kept[1:].astype(float)) / 2, column)]
-        return super().fit(columns, y)
+        return super().fit(binned(X, y, self.class_weight, self.max_bins), y)
 
 
 def _preset() -> HistGradientBoostingClassifier:
-    return _QuicklyBinned(
+    return _BinnedBoosting(
         max_iter=50,
         learning_rate=0.2,
         class_weight="balanced",
@@ -164,8 +152,7 @@ def _preset() -> HistGradientBoostingClassifier:
         l2_regularization=1.0,
         max_leaf_nodes=16,
         max_features=0.3,
-        # Few enough thresholds that int8 can tell a feature's apart.
-        max_bins=63,
+        max_bins=BINS,
         # It would hold out windows at random, and those overlap the rest.
         early_stopping=False,
     )
@@ -182,7 +169,7 @@ FAMILY = Family(
     _sizes,
     {
         HistGradientBoostingClassifier: HistogramConverter,
-        _QuicklyBinned: HistogramConverter,
+        _BinnedBoosting: HistogramConverter,
         GradientBoostingClassifier: GradientBoostingConverter,
     },
 )

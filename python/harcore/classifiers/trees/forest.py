@@ -10,11 +10,14 @@ from sklearn.tree import DecisionTreeClassifier
 
 from harcore.classifiers.family import Family, Size
 from harcore.classifiers.preprocessing import Preprocessing, refuse
+from harcore.classifiers.trees.binning import BINS, binned
 from harcore.classifiers.trees.ensemble import EnsembleConverter, Indices, Tree, require_few_enough
 from harcore.features.affine import Reals
 from harcore.pipeline.precision import Precision
 from harcore.pipeline.source_estimator import SourceEstimator
 from harcore.pipeline.stages.trees import ForestSpec
+
+_KINDS = (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
 
 
 class ForestConverter(EnsembleConverter):
@@ -26,7 +29,8 @@ class ForestConverter(EnsembleConverter):
         # The vote stops early and its sums are exact, so the quickest trees may as well go first.
         fitted.sort(key=lambda tree: tree.n_node_samples.sum() / tree.n_node_samples[0])
         nodes = sum(tree.node_count for tree in fitted)
-        self.source = SourceEstimator(type(model).__name__, nodes, probabilities="as they are")
+        kind = next(kind for kind in _KINDS if isinstance(model, kind))
+        self.source = SourceEstimator(kind.__name__, nodes, probabilities="as they are")
         self.classes, self.lead = len(model.classes_), len(fitted)
         trees = list(map(Tree.of, fitted))
         shares = np.concatenate([tree.leaves for tree in trees])
@@ -59,15 +63,21 @@ def _distinct_leaves(shares: Reals, unit: int) -> tuple[Indices, Any]:
     return numbers, csr_array(weights[first])
 
 
+class _BinnedForest(RandomForestClassifier):
+    """Most of growing a tree is sorting, which is quicker with few different values."""
+
+    def fit(self, X: Any, y: Any) -> Any:
+        return super().fit(binned(X, y, self.class_weight, BINS), y)
+
+
 def _sizes(rows: int, features: int) -> Iterator[Size]:
     for trees, leaves in ((9, 32), (27, 128), (81, 1024)):
         settings = {"n_estimators": trees, "max_leaf_nodes": leaves}
         yield Size(trees, f"{trees} trees of at most {leaves:,} leaves", settings)
 
 
-_KINDS = (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
 FAMILY = Family(
-    lambda: RandomForestClassifier(class_weight="balanced"),
+    lambda: _BinnedForest(class_weight="balanced"),
     _sizes,
-    dict.fromkeys(_KINDS, ForestConverter),
+    dict.fromkeys((*_KINDS, _BinnedForest), ForestConverter),
 )

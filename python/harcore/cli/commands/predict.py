@@ -57,7 +57,7 @@ def predict(
     offline: Annotated[
         bool, Option("--offline", help="Let the smoothing look ahead too, for fewer errors.")
     ] = False,
-    plot: Annotated[Path | None, Option(help="Draw the activities over the signal.")] = None,
+    plot: Annotated[Path | None, Option(help="Draw activities and events over the signal.")] = None,
     learn: Annotated[
         Path | None,
         Option(metavar="NEW_MODEL", help="Learn from the labelled rows, and save the model here."),
@@ -82,7 +82,6 @@ def predict(
     from harcore.cli.predictions.minutes import Minutes
     from harcore.cli.predictions.predictor import LogPredictor
     from harcore.cli.predictions.rows import Rows
-    from harcore.io.stream.state import ReadState
 
     destinations = to.Destinations(paths, overwrite, model=model_path, reading=reading)
     if output is not None or not summary:
@@ -90,14 +89,15 @@ def predict(
     destinations.check_plot(plot)
     if learn is not None:
         destinations.check(learn, to.MODEL, updates_model=True)
-    model, state = load(model_path), ReadState()
+    model, repairs = load(model_path), ReadReport()
     if placement not in (None, "auto"):
         model.placement = o.numbers("--placement", placement)
-    logs = _logs(paths, output, model.window or 0, state.report)
+    logs = _logs(paths, output, model.window or 0, repairs)
     live, known = any(log.live_rows for log in logs), model.classes_.tolist()
     predictor = LogPredictor(
         model, logs, reading, learn=learn is not None, check_units=not any_scale, live=live,
-        offline=offline, events=events, find_placement=placement == "auto", state=state,
+        offline=offline, events=events or (plot is not None and model._decides),
+        find_placement=placement == "auto", report=repairs,
     )  # fmt: skip
     minutes, log_scores = Minutes(predictor), LogScores(predictor)
     reports: list[Any] = [minutes]
@@ -125,7 +125,7 @@ def predict(
             notes.append(f"New to the model: {', '.join(map(repr, new))}.")
         if minutes.windows:
             scores = log_scores.scores()
-            print_notes(state.report, *notes, *_score_notes(scores, summary, learn is not None))
+            print_notes(repairs, *notes, *_score_notes(scores, summary, learn is not None))
             if summary:
                 _print_summary(minutes, predictor, scores, as_json)
 

@@ -10,6 +10,7 @@ from harcore.data.channels import Layout
 from harcore.data.recording import Recording, Stretches
 from harcore.data.recordings import Recordings
 from harcore.data.resampling import Times
+from harcore.data.runs import begins_run
 from harcore.data.windows import Indices
 from harcore.pipeline.decisions import Events, Reals
 from harcore.pipeline.model import Model
@@ -81,14 +82,13 @@ class LabelChanges:
     def add(self, first: int, labels: NDArray[Any], times: Times) -> None:
         windows = np.append(self._windows, first + np.arange(len(labels)))
         times, labels = np.append(self._times, times), np.append(self._labels, labels)
-        kept = np.ones(len(labels), dtype=bool)
-        kept[1:-1] = labels[1:-1] != labels[:-2]
+        kept = begins_run(labels)
+        kept[-1:] = True
         self._windows, self._times, self._labels = windows[kept], times[kept], labels[kept]
 
     def runs(self, is_over: bool) -> EndedEvents:
         """The runs of one label that have ended: the events of a model with no decision stage."""
-        begins = np.ones(len(self._labels), dtype=bool)
-        begins[1:] = self._labels[1:] != self._labels[:-1]
+        begins = begins_run(self._labels)
         edges = np.append(self._windows[begins], self._windows[-1:] + 1) * self._step + self._lead
         count = max(int(begins.sum()) - (not is_over), 0)
         unmeasured = np.full(count, np.nan)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
 from harcore.data.recording import Stretches
+from harcore.data.runs import run_bounds
 from harcore.evaluation.moments import LabelledStream, Runs
 from harcore.evaluation.scores import Scores
 from harcore.evaluation.scoring import stream_scores
@@ -24,8 +25,7 @@ class _Changes:
     def add(self, recording: int, first: int, codes: NDArray[Any]) -> None:
         if not len(codes):
             return
-        begin = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
-        end = np.append(begin[1:], len(codes))
+        begin, end = run_bounds(codes)
         runs = np.column_stack([0 * begin + recording, first + begin, first + end, codes[begin]])
         if self.runs and (self.runs[-4], self.runs[-1]) == (recording, codes[0]):
             self.runs[-2], runs = runs[0, 2], runs[1:]

@@ -13,6 +13,7 @@ from harcore.cli.predictions.placing import placed
 from harcore.data.resampling import Chunk, Times
 from harcore.data.unit_check import UnitCheck, UnitError
 from harcore.io.options import ReadOptions
+from harcore.io.read_report import ReadReport
 from harcore.io.sessions import find_sessions
 from harcore.io.stream.session import Run, Session
 from harcore.io.stream.state import ReadState
@@ -74,7 +75,7 @@ class LogPredictor:
         offline: bool = False,
         events: bool = False,
         find_placement: bool = False,
-        state: ReadState | None = None,
+        report: ReadReport | None = None,
     ) -> None:
         if model.layout is None or model.window is None or model.step is None:
             raise ValueError(
@@ -92,13 +93,12 @@ class LogPredictor:
         self._find_placement, self.placements = find_placement, dict[str, tuple[int, ...]]()
         self._learn, self._live, self._offline = learn, live, offline
         self.window, self.step = model.window, model.step
-        self.state = state or ReadState()
-        self.state.prepare(options, model.classes_.tolist())
+        self.state = ReadState(options, report or ReadReport(), model.classes_.tolist())
         # A compiled model may not know its rate, and then takes the first log's.
-        self.sessions = find_sessions(source, options, self.state, model.layout)
+        self.sessions = find_sessions(source, self.state, model.layout)
         self.has_labels = any(session.has_labels for session in self.sessions)
-        # Scores need events too. Taking them changes a model, which matters if it is to be saved.
-        self.finds_events = events or (self.has_labels and not learn)
+        # Scores need events too.
+        self.finds_events = events or self.has_labels
         self._learner = LogLearner(model, self.state.labels, self.finds_events)
         rate = model.layout.rate or options.rate or self.sessions[0].rate
         self.layout = replace(model.layout, rate=rate)
@@ -130,6 +130,7 @@ class LogPredictor:
         """The model as it is now, but at the start of a stream. This stream goes on as it was."""
         copy = Model.from_bytes(self.model.to_bytes())
         copy.reset()
+        copy.pop_events()  # Or whoever loads it would be told of this log's.
         # What has been saved is not taken back.
         self._trusted = None
         return copy.to_bytes()
@@ -153,6 +154,7 @@ class LogPredictor:
             raise ValueError(
                 f"{self.sessions[0].name} is too short: a window takes {self.window:,} samples at "
                 f"{self.layout.rate:g} Hz, and the longest recording has {self._longest:,}."
+                + "".join(f" {note}" for note in self.state.report.notes)
             )
         if self._learn and not self.learned:
             raise ValueError(
@@ -163,7 +165,7 @@ class LogPredictor:
         def find(samples: NDArray[np.float32]) -> None:
             self.placements[session.name] = self.model.find_placement(samples)
 
-        runs = session.runs(self.layout, self.state, self._live * self.window or None)
+        runs = session.runs(self.layout, self._live * self.window or None)
         return placed(runs, self.layout.rate, find) if self._find_placement else runs
 
     def _checked(self, chunks: Iterator[Chunk]) -> Iterator[Chunk]:

@@ -1,4 +1,4 @@
-"""Plots predicted and logged activities over the signal, in memory that does not grow with it."""
+"""Plots activities and events over the signal, in memory that does not grow with it."""
 
 from collections import defaultdict
 from typing import Any
@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from harcore._base.figures import COLOURS, new_figure, plain
+from harcore.cli.predictions.decided import EndedEvents
 from harcore.cli.predictions.log_scores import as_word
 from harcore.cli.predictions.minutes import unknown_name
 from harcore.cli.predictions.predictor import LogPredictor, PredictedChunk
@@ -18,6 +19,7 @@ from harcore.evaluation.moments import nearest_from
 from harcore.io.vocabulary import NO_CODE
 
 Shares = dict[str, NDArray[np.float64]]
+Bins = NDArray[np.bool_]
 
 #: The signal is kept as the range in each of this many bins, which double in width as it grows.
 _BINS = 1024
@@ -26,6 +28,8 @@ _MOST_SENSORS = 3
 _MOST_BREAK_LINES = 30
 #: The least height of a mark, as a share of its lane, so that a brief activity still shows.
 _LEAST_HEIGHT = 0.2
+#: How far above the middle of a lane its events are, in lanes: just clear of the marks.
+_EVENTS_ABOVE = 0.44
 _LOGGED_COLOUR, _UNKNOWN_COLOUR = "#333333", "#999999"
 _COLOURS = [colour for colour in COLOURS if colour != _UNKNOWN_COLOUR]
 _AXIS_COLOURS = ("#222222", "#0066aa", "#cc5500", "#777777")
@@ -50,12 +54,21 @@ class ActivityTimeline:
         self._votes: dict[Any, NDArray[np.float64]] = defaultdict(lambda: np.zeros(_BINS))
         #: The same for each code of a logged label.
         self._logged: dict[int, NDArray[np.float64]] = defaultdict(lambda: np.zeros(_BINS))
+        #: For each label, the events that begin in each bin, and those that reach into it.
+        self._begun: dict[Any, NDArray[np.float64]] = defaultdict(lambda: np.zeros(_BINS))
+        self._lasting: dict[Any, NDArray[np.float64]] = defaultdict(lambda: np.zeros(_BINS))
         self._breaks = np.zeros(_BINS, dtype=bool)
         self._width, self._count, self._origin, self._recording = 1, 0, 0, 0
 
     def add(self, part: PredictedChunk) -> None:
-        if not len(part.samples):
-            return
+        if len(part.samples):
+            self._add_samples(part)
+        if len(part.labels):
+            self._vote(part)
+        if part.events is not None and self._predictor.model._decides:
+            self._add_events(part.events)
+
+    def _add_samples(self, part: PredictedChunk) -> None:
         while self._count + len(part.samples) > _BINS * self._width:
             self._halve()
         if part.recording != self._recording:
@@ -70,8 +83,14 @@ class ActivityTimeline:
             for code in np.unique(part.codes[part.codes != NO_CODE]).tolist():
                 self._logged[code][bins] += np.add.reduceat(part.codes == code, edges, dtype=int)
         self._count = end
-        if len(part.labels):
-            self._vote(part)
+
+    def _add_events(self, events: EndedEvents) -> None:
+        ends = np.minimum(self._origin + np.array([events.begin, events.end - 1]), self._count - 1)
+        for label in np.unique(events.labels).tolist():
+            first, last = ends[:, events.labels == label] // self._width
+            begun, ended = (np.bincount(own, minlength=_BINS) for own in (first, last))
+            self._begun[label] += begun
+            self._lasting[label] += np.cumsum(begun - ended) + ended
 
     def draw(self) -> Figure:
         layout = self._predictor.layout
@@ -87,11 +106,17 @@ class ActivityTimeline:
         unknown = as_word(self._predictor.model.unknown)
         words = sorted({*said, *logged}, key=lambda w: (w == unknown, len(w) * w.isdecimal(), w))
 
-        lane = 0.42 if logged else 0.3
+        lane = 0.46 if logged else 0.34
         heights = [min(lane * len(words) + 0.2, 12), *[1.5] * len(self._sensors)]
         figure = new_figure(12, sum(heights) + 1)
         lanes, *signals = figure.subplots(len(heights), sharex=True, height_ratios=heights)
         _draw_lanes(lanes, words, said, logged, edges, unknown)
+        for label, begun in self._begun.items():
+            level = words.index(as_word(label)) - _EVENTS_ABOVE
+            _draw_events(lanes, level, begun[:used] > 0, self._lasting[label][:used] > 0, edges)
+        title = "Predicted activity" + " in colour, and the logged label in black" * bool(logged)
+        events = " A line from a dot is an event." * bool(self._begun)
+        lanes.set_title(f"{title}. Height is the share of the time.{events}", size="medium")
         for axes, columns in zip(signals, self._sensors, strict=True):
             self._draw_sensor(axes, columns, edges)
             if unknown in said:
@@ -144,7 +169,7 @@ class ActivityTimeline:
         self._low = merged(self._low, np.minimum, np.inf)
         self._high = merged(self._high, np.maximum, -np.inf)
         self._breaks = merged(self._breaks, np.logical_or, 0)
-        for counts in (self._votes, self._logged):
+        for counts in (self._votes, self._logged, self._begun, self._lasting):
             counts.update({label: merged(own, np.add, 0) for label, own in counts.items()})
         self._width *= 2
 
@@ -158,7 +183,7 @@ def _draw_lanes(
     unknown: str,
 ) -> None:
     """A lane for each activity: predictions rise from its line, and logged labels hang from it."""
-    up, down = (0.52, 0.3) if logged else (0.8, 0)
+    up, down = (0.44, 0.24) if logged else (0.68, 0)
     for place, word in enumerate(words):
         line = place + (up - down) / 2
         colour = _UNKNOWN_COLOUR if word == unknown else _COLOURS[place % len(_COLOURS)]
@@ -173,7 +198,12 @@ def _draw_lanes(
         names[-1] = f"{plain(unknown_name(unknown))} ({part:.0%})"
     axes.set_yticks(range(len(words)), names)
     axes.set(ylim=(len(words) - 0.4, -0.6), xlim=(0, edges[-1]))
-    title = "Predicted activity" + " in colour, and the logged label below it in black" * bool(
-        logged
-    )
-    axes.set_title(f"{title}. Height is the share of the time.", size="medium")
+
+
+def _draw_events(
+    axes: Axes, level: float, begun: Bins, lasting: Bins, edges: NDArray[np.float64]
+) -> None:
+    starts = edges[:-1][begun]
+    spans = edges[np.flatnonzero(np.diff(lasting, prepend=False, append=False))].reshape(-1, 2)
+    axes.hlines(np.full(len(spans), level), spans[:, 0], spans[:, 1], "black", lw=0.9)
+    axes.plot(starts, np.full(len(starts), level), "o", color="black", ms=3)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from harcore._core import AFFINE_CENTRE_LOW, AFFINE_FILL, AFFINE_MATRIX, Section
 from harcore.pipeline.stages.spec import Array, Field, TypedSpec
 
@@ -21,6 +23,11 @@ class _Selection(TypedSpec):
     def layout(self) -> Iterator[Field]:
         if self.selected < self.inputs:
             yield Field("columns", "<u4", (self.selected,))
+
+    @property
+    def kept(self) -> Array:
+        """The `columns`, which a stage that takes every input does not store."""
+        return np.arange(self.inputs) if self.columns is None else self.columns.astype(np.intp)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

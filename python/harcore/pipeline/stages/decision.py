@@ -62,4 +62,4 @@ class StillnessSpec(Spec):
 
     def layout(self) -> Iterator[Field]:
         yield Field("columns", "<u2", (self.column_count,))
-        yield Field("floors", "<i4", (self.classes,))
+        yield Field("floors", "<i4", (self.classes + 1,))

@@ -22,6 +22,10 @@ def _joined(names: Sequence[bytes]) -> dict[str, Any]:
     return {"name_bytes": len(text), "text": np.frombuffer(text, np.uint8)}
 
 
+def _split(text: Array) -> list[bytes]:
+    return text.tobytes().split(b"\0")[:-1]
+
+
 @dataclass(frozen=True, eq=False)
 class IdentitySpec(Spec):
     """What a saved state knows its model by."""
@@ -34,20 +38,24 @@ class IdentitySpec(Spec):
 @dataclass(frozen=True, eq=False)
 class FactorySpec(Spec):
     """The prototypes that training chose, the names of their classes, and the windows that
-    `learn_last` can reach back."""
+    `learn_last` can reach back. Before those names come any former ones, oldest first."""
 
     section = Section.FACTORY
 
     knn: KnnSpec
     size: int
     history: int
+    renames: int
     name_bytes: int
     text: Array
+    #: The class of each former name, or NO_LABEL if an update has dropped it.
+    renamed: Array
     codes: Array
     rows: Array
 
     def layout(self) -> Iterator[Field]:
         yield Field("text", "u1", (self.name_bytes,))
+        yield Field("renamed", "<u2", (self.renames,))
         yield Field("codes", "<u2", (self.size,))
         yield Field("rows", self.knn.precision.dtype, (self.size, self.knn.features))
 
@@ -56,11 +64,31 @@ class FactorySpec(Spec):
         cls, knn: KnnSpec, rows: Array, codes: Array, labels: Sequence[Any], history: int
     ) -> Self:
         names = _joined([name_of(label) for label in labels])
-        return cls(knn, len(rows), history, codes=codes, rows=rows, **names)
+        return cls(knn, len(rows), history, 0, renamed=codes[:0], codes=codes, rows=rows, **names)
+
+    def succeeding(self, earlier: "FactorySpec", numbers: Sequence[int]) -> Self:
+        """With the former names of a factory whose classes have these numbers here."""
+        old, own = _split(earlier.text), _split(self.text)
+        codes = [NO_LABEL if c == NO_LABEL else numbers[c] for c in earlier.renamed.tolist()]
+        former = old[: earlier.renames]
+        for name, code in zip(old[earlier.renames :], numbers, strict=True):
+            if code != NO_LABEL and name != own[code]:
+                former.append(name)
+                codes.append(code)
+        return replace(self, renames=len(codes), renamed=np.array(codes), **_joined(former + own))
+
+    def classes_of(self, saved: "ClassNames") -> list[int]:
+        """As on a device: the class that had each name, in any case, when the state was saved.
+        NO_LABEL if none did."""
+        codes = [*self.renamed.tolist(), *range(self.classes)]
+        since = list(zip(_split(self.text), codes, strict=True))[min(saved.renames, self.renames) :]
+        exact = dict(reversed(since))
+        alike = {name.lower(): code for name, code in reversed(since) if len(name) > 1}
+        return [exact.get(name, alike.get(name.lower(), NO_LABEL)) for name in saved.names]
 
     @property
     def classes(self) -> int:
-        return int(np.count_nonzero(self.text == 0))
+        return int(np.count_nonzero(self.text == 0)) - self.renames
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +97,8 @@ class ClassNames(Spec):
 
     section, is_state = Section.CLASS_NAMES, True
 
+    #: As in the factory of the model that saved it.
+    renames: int
     name_bytes: int
     text: Array
 
@@ -76,13 +106,13 @@ class ClassNames(Spec):
         yield Field("text", "u1", (self.name_bytes,))
 
     @classmethod
-    def of(cls, names: Sequence[bytes]) -> Self:
+    def of(cls, names: Sequence[bytes], renames: int) -> Self:
         """As on a device, the classes after the last with a name are left out."""
-        return cls(**_joined(b"\0".join(names).rstrip(b"\0").split(b"\0")))
+        return cls(renames, **_joined(b"\0".join(names).rstrip(b"\0").split(b"\0")))
 
     @property
     def names(self) -> list[bytes]:
-        return self.text.tobytes().split(b"\0")[:-1]
+        return _split(self.text)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,14 @@ struct Series {
 
 template <class Value, class Of>
 uint32_t write_series(Value* __restrict out, uint32_t length, const Of& of) {
+  size_t first = 0;  // NOLINT(*-const-correctness): it moves where there are vectors
+  if constexpr (kFourInAVector<Value>) {
+#pragma GCC unroll 2
+    for (; first + 4 <= length; first += 4)
+      write_vector(FourFloats{of(first), of(first + 1), of(first + 2), of(first + 3)}, out + first);
+  }
   HARCORE_UNROLL
-  for (size_t i = 0; i < length; ++i) out[i] = of(i);
+  for (size_t i = first; i < length; ++i) out[i] = of(i);
   return length;
 }
 

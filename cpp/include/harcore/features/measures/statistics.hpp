@@ -59,8 +59,8 @@ Wide mean_distance(Series<N> x, Centre<Wide> centre) {
   return N::average(sum_over<N>(x.length, distance), x.length);
 }
 
-template <class N, class Value = typename N::Value>
-Extremes<Value> extremes(Series<N> x) {
+template <class N>
+Extremes<typename N::Wide> extremes(Series<N> x) {
   if constexpr (N::kIntegers) {
     return SpanKernels::extremes(x.values, x.length);
   } else {

@@ -31,10 +31,37 @@ class ExactSums : public Counts {
 
   static constexpr double kCubeBits = 4;
 
+  /// A window's mean, which is pivot + rest / count, or nearly pivot + shift / 2^16.
+  struct Mean {
+    Wide total;
+    Wide pivot;
+    Wide rest;
+    Wide shift;
+
+    Mean(Wide sum, Wide count)
+        : total(sum),
+          pivot(sum / count),
+          rest(sum - (pivot * count)),
+          shift(rest * 65536 / count) {}
+
+    [[nodiscard]] Wide fine() const { return (pivot * kFine) + shifted_right(shift, 8); }
+
+    /// From the sums of x^2 and x^3.
+    [[nodiscard]] Sum cubes_about(Sum all_squares, Sum all_cubes) const {
+      // Both about the pivot, and then what the shift takes from the cubes, in Q16.
+      const Sum squares = all_squares - times(pivot, total + rest);
+      const Sum cubes =
+          all_cubes - (widen(pivot) * ((3 * squares) + times(pivot, total + (2 * rest))));
+      const Sum excess = (widen(3 * shift) * squares) - down(times(rest * shift, shift), 15);
+      return (cubes << 4) - down(excess, 12);
+    }
+  };
+
   static Sum whole(uint32_t number) { return number; }
   static Size size_of(Sum sum) { return Logarithm::of(sum); }
   static Size root(Size size) { return size.root(); }
   static Size inverse(Size size) { return size.inverse(); }
+  static Size if_positive(Wide test, Size size) { return test > 0 ? size : Size{}; }
   static Wide within_one(Wide ratio) {
     return saturate_to_bits<static_cast<uint32_t>(kMomentBits) + 1>(ratio);
   }
@@ -49,7 +76,7 @@ class ExactSums : public Counts {
     return product(sum, gain * Logarithm{HalfBits * Logarithm::kOne / 2});
   }
 
-  void attach(const Plan& plan, const WindowConfig& window, Arena& arena) {
+  [[gnu::cold]] void attach(const Plan& plan, const WindowConfig& window, Arena& arena) {
     plan_ = &plan;
     size_ = window.size;
     step_ = window.step;
@@ -58,7 +85,10 @@ class ExactSums : public Counts {
     for (uint32_t i = 0; i < plan.pair_count; ++i) width += width_of(plan.pairs[i]);
     overlap_.attach(window, width, arena);
     magnitudes_.attach(size_, plan.slots, arena);
-    edges_ = arena.take<Edges>(plan.signal_count);
+    series_ = arena.take<Series>(plan.signal_count);
+    kept_steps_ = step_ < kLeastStep || step_ > size_ ? 0 : (size_ / step_) - 1;
+    odd_samples_ = size_ % step_;
+    ranges_ = arena.take<Range>(size_t{plan.signal_count} * kept_steps_);
     // An octave's totals follow the sums.
     sums_ = arena.take_scratch<uint64_t>(width + (size_ / 4) + (cpu::kSpanSlack / 2));
     totals_ = sums_ != nullptr ? reinterpret_cast<int32_t*>(sums_ + width) : nullptr;
@@ -68,42 +98,37 @@ class ExactSums : public Counts {
     const uint32_t kept = window.follows ? size_ - step_ : 0;
     if (window.follows) magnitudes_.drop(step_);
     const Signal* const end = plan_->signals + plan_->signal_count;
-    for (const Signal* signal = plan_->signals; signal != end; ++signal) {
-      if (signal->has(Signal::kIsMagnitude)) write_magnitudes(window, *signal, kept);
+    Series* series = series_;
+    for (const Signal* signal = plan_->signals; signal != end; ++signal, ++series) {
+      series->x = signal->has(Signal::kIsMagnitude) ? magnitudes(window, *signal, kept)
+                                                    : window.plane(signal->channels[0]);
     }
     overlap_.advance(window.follows, sums_,
-                     [&](uint32_t from, uint32_t to) { sum_span(window, from, to - from); });
+                     [&](uint32_t from, uint32_t to) { sum_span(from, to - from); });
     next_signal_ = sums_;
-    next_edges_ = edges_;
+    next_series_ = series_;
   }
 
   void sum(const PlanarWindow& window, const Signal& signal, SignalSums<ExactSums>& out) {
-    const int16_t* const x = series_of(window, signal);
+    Series& series = *next_series_++;
+    const int16_t* const x = series.x;
     const Sum* const own = next_signal_;
     next_signal_ += width_of(signal);
     const auto total = static_cast<Wide>(own[0]);
-    const auto count = static_cast<Wide>(size_);
-    const Edges edges = *next_edges_++ = {total, x[-1], x[0], x[size_ - 1]};
-    // The mean is pivot + shift / 2^16.
-    const Wide pivot = total / count;
-    const Wide rest = total - (pivot * count);
-    const Wide shift = rest * 65536 / count;
-    out.mean = (pivot * kFine) + shifted_right(shift, 8);
+    series.total = total;
+    const Mean mean(total, static_cast<Wide>(size_));
+    out.mean = mean.fine();
     out.unit = Logarithm{0};
     out.squares = (own[1] * size_) - times(total, total);
     if (signal.has(Signal::kHasExtremes)) {
-      const Extremes<int16_t> range = Kernels::extremes(x, size_);
+      const Extremes<int32_t> range = extremes(x, window.follows);
       out.minimum = range.lowest * kFine;
       out.maximum = range.highest * kFine;
     }
     if (!signal.has(Signal::kHasShape)) return;
 
-    // The squares and cubes about the pivot, and then what the shift takes from the cubes, in Q16.
-    const Sum squares = own[1] - times(pivot, total + rest);
-    const Sum cubes = own[2] - (widen(pivot) * ((3 * squares) + times(pivot, total + (2 * rest))));
-    const Sum excess = (widen(3 * shift) * squares) - down(times(rest * shift, shift), 15);
-    out.cubes = (cubes << 4) - down(excess, 12);
-
+    out.cubes = mean.cubes_about(own[1], own[2]);
+    const Edges edges = edges_of(series);
     const Wide entry = edges.first - edges.before;
     const auto cube = [](Wide value) { return times(value * value, value); };
     out.octaves[0] = own[3] - times(entry, entry);
@@ -114,8 +139,8 @@ class ExactSums : public Counts {
   }
 
   void sum(const PlanarWindow& /*window*/, const Pair& pair, PairSums<ExactSums>& out) {
-    const Edges a = edges_[pair.a];
-    const Edges b = edges_[pair.b];
+    const Edges a = edges_of(series_[pair.a]);
+    const Edges b = edges_of(series_[pair.b]);
     const Sum* const own = next_pair_;
     next_pair_ += width_of(pair);
     out = {(own[0] * size_) - times(a.total, b.total), 0, 0};
@@ -137,6 +162,24 @@ class ExactSums : public Counts {
     int16_t last;
   };
 
+  struct Series {
+    const int16_t* x;
+    int32_t total;
+  };
+
+  [[nodiscard]] Edges edges_of(const Series& series) const {
+    return {series.total, series.x[-1], series.x[0], series.x[size_ - 1]};
+  }
+
+  using Range = Extremes<int16_t>;
+
+  static Range narrowed(Extremes<int32_t> range) {
+    return {static_cast<int16_t>(range.lowest), static_cast<int16_t>(range.highest)};
+  }
+
+  /// A shorter step is not worth keeping the extremes of.
+  static constexpr uint32_t kLeastStep = 12;
+
   /// How many sums each has in a row: see sum_span.
   static uint32_t width_of(const Signal& signal) { return signal.has(Signal::kHasShape) ? 5 : 2; }
   static uint32_t width_of(const Pair& pair) { return pair.has_slopes != 0 ? 3 : 1; }
@@ -152,12 +195,33 @@ class ExactSums : public Counts {
     return negative ? -size : size;
   }
 
-  [[nodiscard]] const int16_t* series_of(const PlanarWindow& window, const Signal& signal) const {
-    return signal.has(Signal::kIsMagnitude) ? magnitudes_.plane(signal.slot)
-                                            : window.plane(signal.channels[0]);
+  /// Keeps the extremes of the whole steps at the window's end, and so searches only the newest of
+  /// those and what is left at the start.
+  HARCORE_ONE_COPY Extremes<int32_t> extremes(const int16_t* x, bool follows) {
+    // Vectors are quicker to search it all again.
+    if (!cpu::kBranchesAreCheap || kept_steps_ == 0) return Kernels::extremes(x, size_);
+    Range* const end = ranges_ + ((next_series_ - series_) * kept_steps_);
+    Range* own = end - kept_steps_;
+    const int16_t* const last_step = x + size_ - step_;
+    for (size_t i = 0; !follows && i < kept_steps_; ++i)
+      own[i] = narrowed(Kernels::extremes(last_step - ((i + 1) * step_), step_));
+    Extremes<int32_t> newer = Kernels::extremes(last_step, step_);
+    Extremes<int32_t> all = newer;
+    const auto include = [&](Extremes<int32_t> range) {
+      all = {smaller(all.lowest, range.lowest), larger(all.highest, range.highest)};
+    };
+    do {
+      const Extremes<int32_t> older{own->lowest, own->highest};
+      include(older);
+      *own = narrowed(newer);
+      newer = older;
+    } while (++own != end);
+    if (odd_samples_ > 0) include(Kernels::extremes(x, odd_samples_));
+    return all;
   }
 
-  void write_magnitudes(const PlanarWindow& window, const Signal& signal, uint32_t from) {
+  /// Writes those from a sample on, and gives them all.
+  const int16_t* magnitudes(const PlanarWindow& window, const Signal& signal, uint32_t from) {
     const int16_t* x = window.plane(signal.channels[0]) + from;
     const int16_t* y = window.plane(signal.channels[1]) + from;
     const int16_t* z = window.plane(signal.channels[2]) + from;
@@ -166,27 +230,29 @@ class ExactSums : public Counts {
     const size_t count = size_ - from;
     if ((shifts[0] | shifts[1] | shifts[2]) == 0) {
       for (size_t i = 0; i < count; ++i) out[i] = norm(x[i], y[i], z[i]);
-      return;
+    } else {
+      for (size_t i = 0; i < count; ++i)
+        out[i] = norm(shrunk(x[i], shifts[0]), shrunk(y[i], shifts[1]), shrunk(z[i], shifts[2]));
     }
-    for (size_t i = 0; i < count; ++i)
-      out[i] = norm(shrunk(x[i], shifts[0]), shrunk(y[i], shifts[1]), shrunk(z[i], shifts[2]));
+    return magnitudes_.plane(signal.slot);
   }
 
   /// A row has each signal's sums and then each pair's.
-  HARCORE_ONE_COPY void sum_span(const PlanarWindow& window, uint32_t from, uint32_t count) {
+  HARCORE_ONE_COPY void sum_span(uint32_t from, uint32_t count) {
     const Plan& plan = *plan_;
-    const Signal* const signals = plan.signals;
+    const Series* const series = series_;
     Sum* out = sums_;
-    for (const Signal* signal = signals; signal != signals + plan.signal_count; ++signal) {
-      const int16_t* x = series_of(window, *signal) + from;
+    for (uint32_t i = 0; i < plan.signal_count; ++i) {
+      const int16_t* x = series[i].x + from;
       Kernels::totals(x, count, out);
-      if (signal->has(Signal::kHasShape)) Kernels::shape(x, count, out + 2);
-      out += width_of(*signal);
+      if (plan.signals[i].has(Signal::kHasShape)) Kernels::shape(x, count, out + 2);
+      out += width_of(plan.signals[i]);
     }
     next_pair_ = out;
-    for (const Pair* pair = plan.pairs; pair != plan.pairs + plan.pair_count; ++pair) {
-      const int16_t* a = window.plane(signals[pair->a].channels[0]) + from;
-      const int16_t* b = window.plane(signals[pair->b].channels[0]) + from;
+    const Pair* const end = plan.pairs + plan.pair_count;
+    for (const Pair* pair = plan.pairs; pair != end; ++pair) {
+      const int16_t* a = series[pair->a].x + from;
+      const int16_t* b = series[pair->b].x + from;
       pair->has_slopes != 0 ? Kernels::lagged_products(a, b, count, out)
                             : Kernels::products(a, b, count, out);
       out += width_of(*pair);
@@ -196,12 +262,15 @@ class ExactSums : public Counts {
   const Plan* plan_ = nullptr;
   Overlap overlap_;
   Planes magnitudes_;
-  Edges* edges_ = nullptr;
+  Series* series_ = nullptr;
   Sum* sums_ = nullptr;
   int32_t* totals_ = nullptr;
   const Sum* next_signal_ = nullptr;
   const Sum* next_pair_ = nullptr;
-  Edges* next_edges_ = nullptr;
+  Series* next_series_ = nullptr;
+  Range* ranges_ = nullptr;  ///< For each signal, the newest step first.
+  uint32_t kept_steps_ = 0;
+  uint32_t odd_samples_ = 0;  ///< Before the whole steps.
   uint32_t size_ = 0;
   uint32_t step_ = 0;
 };

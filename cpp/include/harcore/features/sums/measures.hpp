@@ -37,6 +37,7 @@ struct PairSums {
 ///
 ///     Wide, Sum, Size              // A feature; a sum; a number that is not negative.
 ///     size_of(sum), root(size), inverse(size), size * size  // The inverse of zero is zero.
+///     if_positive(wide, size)      // Or else zero.
 ///     scaled<HalfBits>(size)       // A Size as a feature, in integers with HalfBits / 2 of
 ///     fraction. begin(window), sum(signal, sums), sum(pair, sums)     // In the plan's order.
 template <class Summer>
@@ -105,7 +106,7 @@ class Measures {  // NOLINT(*.Padding): only a host's vectors are padded; the or
     const Size spread = N::root(N::size_of(sums.squares)) * per_sample_;
     const Wide deviation = N::unless_flat(
         N::template scaled<halves(kLevelBits)>(spread * sums.unit), sums.mean, plan_->flat_floor);
-    const auto unless_flat = [&](Size size) { return deviation > 0 ? size : Size{}; };
+    const auto unless_flat = [&](Size size) { return N::if_positive(deviation, size); };
     Gains gains{unless_flat(N::inverse(spread)), Size{}};
     out(kMean) = sums.mean;
     out(kDeviation) = deviation;

@@ -31,36 +31,43 @@ class Overlap {
   /// Writes the sums of a window to `sums`. It `follows` if the last call was for the window a step
   /// before. `sum_span(from, to)` writes there the sums of just those samples.
   template <class SumSpan>
-  void advance(bool follows, uint64_t* sums, const SumSpan& sum_span) const {
+  void advance(bool follows, uint64_t* sums, const SumSpan& sum_span) {
     const uint32_t shared = size_ - smaller(step_, size_);
     const bool subtracts = begun_ > kMostRows;
     const uint32_t rows = subtracts ? 1 : begun_;
     const uint32_t stride = subtracts ? shared : step_;
     // With no window before it, the rows are made as that one would have left them.
     for (uint32_t row = 0; !follows && row < rows; ++row) {
+      oldest_ = 0;
       sum_span(row * stride, smaller((row + 1) * stride, shared));
-      add_to_rows(sums, row);
+      add_to_rows(sums, row, row);
       __builtin_memcpy(rows_ + (size_t{row} * width_), sums, width_ * sizeof *sums);
     }
     const uint32_t newest = subtracts ? size_ : begun_ * step_;
     if (shared < newest) {
       sum_span(shared, newest);
-      add_to_rows(sums, rows);
+      add_to_rows(sums, rows, rows);
     }
     if (subtracts) {
       sum_span(0, step_);
       take_from_row(sums);
-    } else {
-      sum_span(newest, size_);
-      if (rows > 0) rotate_rows(sums);
+      return;
     }
+    sum_span(newest, size_);
+    if (rows == 0) return;
+    add_to_rows(sums, rows, oldest_);
+    replace_oldest(sums);
+    oldest_ = oldest_ + 1 < rows ? oldest_ + 1 : 0;
   }
 
  private:
-  HARCORE_ONE_COPY void add_to_rows(const uint64_t* __restrict sums, uint32_t rows) const {
+  /// To the first `rows`, but for one.
+  HARCORE_ONE_COPY void add_to_rows(const uint64_t* __restrict sums, uint32_t rows,
+                                    uint32_t skipped) const {
     const size_t width = width_;
-    for (uint64_t* row = rows_; rows > 0; --rows, row += width) {
-      for (size_t i = 0; i < width; ++i) row[i] += sums[i];
+    for (uint32_t index = 0; index < rows; ++index) {
+      uint64_t* const row = rows_ + (index * width);
+      for (size_t i = 0; index != skipped && i < width; ++i) row[i] += sums[i];
     }
   }
 
@@ -74,19 +81,18 @@ class Overlap {
     }
   }
 
-  /// `sums` becomes the newest row and is added to the others, of which the oldest takes its place.
-  void rotate_rows(uint64_t* __restrict sums) const {
-    const size_t width = width_;
-    uint64_t* const newest = rows_ + ((begun_ - 1) * width);
-    for (size_t i = 0; i < width; ++i) {
+  /// `sums` takes the place of the oldest row, and that row is added to it.
+  void replace_oldest(uint64_t* __restrict sums) const {
+    uint64_t* const row = rows_ + (size_t{oldest_} * width_);
+    for (size_t i = 0, width = width_; i < width; ++i) {
       const uint64_t latest = sums[i];
-      sums[i] = rows_[i] + latest;
-      for (uint64_t* row = rows_; row != newest; row += width) row[i] = row[width + i] + latest;
-      newest[i] = latest;
+      sums[i] = row[i] + latest;
+      row[i] = latest;
     }
   }
 
-  uint64_t* rows_ = nullptr;  ///< The oldest first.
+  uint64_t* rows_ = nullptr;  ///< A ring.
+  uint32_t oldest_ = 0;
   uint32_t size_ = 0;
   uint32_t step_ = 0;
   uint32_t width_ = 0;

@@ -18,23 +18,10 @@ namespace harcore::sums {
   return count == 0;
 }
 
-[[gnu::cold]] inline bool read_plan(Bytes bytes, const Input& input, Plan& plan) {
-  Reader reader(bytes);
+[[gnu::cold]] inline bool is_safe(const Plan& plan, const Input& input) {
   const bool integers = input.type == NumberType::kInt16;
   const uint32_t shifts = integers ? kMaxShift + 1 : 1;
-  plan.features = reader.word_in(1, kMaxFeatures);
-  plan.registers = reader.word_in(plan.features, UINT16_MAX);
-  plan.slots = reader.word_in(0, 2 * kMaxChannels);
-  plan.signal_count = reader.word_in(1, 2 * kMaxChannels);
-  plan.pair_count = reader.word_in(0, kMaxFeatures);
-  plan.total_count = reader.word_in(0, kMaxFeatures);
-  plan.flat_floor = reader.word_in(0, UINT16_MAX);
-  plan.signals = reader.array<Signal>(plan.signal_count);
-  plan.pairs = reader.array<Pair>(plan.pair_count);
-  plan.totals = reader.array<Total>(plan.total_count);
-  plan.units = integers ? reader.bounded<float>(plan.features) : nullptr;
-  bool valid = reader.complete() && input.filter == nullptr;
-
+  bool valid = input.filter == nullptr;
   uint32_t magnitudes = 0;
   for (uint32_t i = 0; valid && i < plan.signal_count; ++i) {
     const Signal& signal = plan.signals[i];
@@ -59,6 +46,23 @@ namespace harcore::sums {
   return valid && (!integers || magnitudes == plan.slots);
 }
 
+template <class AnyReader>
+[[gnu::cold]] bool read_plan(AnyReader reader, const Input& input, Plan& plan) {
+  const bool integers = input.type == NumberType::kInt16;
+  plan.features = reader.word_in(1, kMaxFeatures);
+  plan.registers = reader.word_in(plan.features, UINT16_MAX);
+  plan.slots = reader.word_in(0, 2 * kMaxChannels);
+  plan.signal_count = reader.word_in(1, 2 * kMaxChannels);
+  plan.pair_count = reader.word_in(0, kMaxFeatures);
+  plan.total_count = reader.word_in(0, kMaxFeatures);
+  plan.flat_floor = reader.word_in(0, UINT16_MAX);
+  plan.signals = reader.template array<Signal>(plan.signal_count);
+  plan.pairs = reader.template array<Pair>(plan.pair_count);
+  plan.totals = reader.template array<Total>(plan.total_count);
+  plan.units = integers ? reader.template bounded<float>(plan.features) : nullptr;
+  return reader.complete_and([&] { return is_safe(plan, input); });
+}
+
 }  // namespace harcore::sums
 
 namespace harcore {
@@ -76,8 +80,9 @@ class SumsStage : public Stage {
     return WindowStage<Value>::is_in(sections) && sections.has(Section::kSums);
   }
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
-    if (!sums::read_plan(sections[Section::kSums], shape.input, plan)) return false;
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
+    if (!sums::read_plan(sections.reader(Section::kSums), shape.input, plan)) return false;
     window_ = shape.input.windows();
     shape.take_features(plan.features, plan.units);
     return true;

@@ -14,14 +14,20 @@ namespace harcore {
 /// Distances as logarithms, in which the rules are the same for every number type and metric.
 template <class T>
 struct LogDistance {
+  using Sum = typename Arithmetic<T>::Estimate;
+
   uint32_t features;
   bool manhattan;
 
   /// log2 of the distance's square, as log2_fixed gives it.
-  [[gnu::noinline]] int32_t operator()(const T* a, const T* b) const {
-    using Sum = typename Arithmetic<T>::Estimate;
-    const Sum sum = manhattan ? ordered_distance<Metric::kManhattan, Sum>(a, b, features)
-                              : ordered_distance<Metric::kEuclidean, Sum>(a, b, features);
+  [[gnu::noinline]] int32_t operator()(const T* a, const T* b) const { return log_of(sum(a, b)); }
+
+  [[nodiscard]] Sum sum(const T* a, const T* b) const {
+    return manhattan ? ordered_distance<Metric::kManhattan, Sum>(a, b, features)
+                     : ordered_distance<Metric::kEuclidean, Sum>(a, b, features);
+  }
+
+  [[nodiscard]] int32_t log_of(Sum sum) const {
     return log2_fixed(static_cast<ByNumberType<T, float, uint64_t>>(sum)) * (manhattan ? 2 : 1);
   }
 };
@@ -45,7 +51,7 @@ class BoutMeans {
   void clear() { size_ = total_ = 0; }
 
   /// There must be fewer than kMostWindows.
-  void add(const T* values) {
+  HARCORE_ONE_COPY void add(const T* values) {
     put(size_++, values, 1);
     ++total_;
     if (size_ > kMost) join_closest();

@@ -14,15 +14,18 @@ struct NameList {
   const char* text;
   uint32_t count;
   uint32_t bytes;
+  uint32_t renames;  ///< How many of the factory's names had been changed when it was written.
 
-  static NameList read(Reader& reader) {
+  template <class AnyReader>
+  static NameList read(AnyReader& reader) {
+    const uint32_t renames = reader.word();
     const uint32_t bytes = reader.word();
-    const auto* text = reader.array<char>(bytes);
+    const auto* text = reader.template array<char>(bytes);
     if (reader.failed()) return {};
     reader.require(bytes == 0 || text[bytes - 1] == 0);
     uint32_t count = 0;
     for (uint32_t i = 0; i < bytes; ++i) count += text[i] == 0 ? 1 : 0;
-    return {text, count, bytes};
+    return {text, count, bytes, renames};
   }
 
   static const char* after(const char* name) {
@@ -38,30 +41,53 @@ struct NameList {
     return name;
   }
 
-  /// `count` if it is not there, or is empty.
-  [[nodiscard]] uint32_t find(const char* wanted) const {
-    const char* name = text;
-    for (uint32_t index = 0; *wanted != 0 && index < count; ++index, name = after(name)) {
+  /// The first from `index` on with this spelling, or else with this in another case, unless it is
+  /// one letter. `count` if there is none, or it is empty.
+  [[nodiscard, gnu::cold, gnu::noinline]] uint32_t find(const char* wanted, uint32_t index) const {
+    uint32_t found = count;
+    const char* name = at(index);
+    for (; *wanted != 0 && index < count; ++index, name = after(name)) {
       size_t i = 0;
-      while (name[i] == wanted[i] && name[i] != 0) ++i;
-      if (name[i] == wanted[i]) return index;
+      bool is_exact = true;
+      for (; name[i] != 0 && are_alike(name[i], wanted[i]); ++i) is_exact &= name[i] == wanted[i];
+      if (name[i] != wanted[i]) continue;
+      if (is_exact) return index;
+      if (i > 1) found = smaller(found, index);
     }
-    return count;
+    return found;
+  }
+
+  /// The same, or one ASCII letter in its two cases.
+  static bool are_alike(char a, char b) {
+    const uint32_t lower = static_cast<uint8_t>(a) | 0x20U;
+    return a == b || (lower == (static_cast<uint8_t>(b) | 0x20U) && lower - 'a' < 26);
   }
 };
 
 /// A device's names for its classes, by which a state finds them in a later model: the factory's
-/// in the image, and those that the wearer added in RAM.
+/// in the image, and those that the wearer added in RAM. The image lists the factory's former names
+/// first, one for each rename, so that a state which was saved before one still finds its class.
 class ClassNames {
  public:
   /// There is this much room for each class that may be added. They share it.
   static constexpr uint32_t kBytesEach = 24;
 
-  /// `known` is room for names that the image has beside the factory's.
-  void configure(const NameList& factory, uint32_t classes, size_t known) {
-    factory_ = factory;
+  /// Gives the factory's classes. `known` is room for names that the image has beside theirs.
+  template <class AnyReader>
+  uint32_t read(AnyReader& reader, uint32_t classes, size_t known) {
+    listed_ = NameList::read(reader);
+    renamed_ = reader.template array<Label>(listed_.renames);
+    reader.require(listed_.renames < listed_.count);
+    if (reader.failed()) return 0;
+    // A state could not tell a factory's class with no name from one of the wearer's.
+    for (uint32_t i = 0; i < listed_.bytes; ++i)
+      reader.require(listed_.text[i] != 0 || (i > 0 && listed_.text[i - 1] != 0));
+    const char* const text = listed_.at(listed_.renames);
+    const auto former = static_cast<uint32_t>(text - listed_.text);
+    factory_ = {text, listed_.count - listed_.renames, listed_.bytes - former, listed_.renames};
     classes_ = classes;
-    room_ = ((classes - factory.count) * kBytesEach) + static_cast<uint32_t>(known);
+    room_ = ((classes - factory_.count) * kBytesEach) + static_cast<uint32_t>(known);
+    return factory_.count;
   }
 
   void attach(Arena& arena) { added_.text = text_ = arena.take<char>(room_); }
@@ -78,9 +104,9 @@ class ClassNames {
   /// that `is_taught` is never given away.
   template <class IsTaught>
   Label add(const char* name, const IsTaught& is_taught) {
-    const uint32_t own = factory_.find(name);
+    const uint32_t own = factory_class(name, factory_);
     if (own < factory_.count) return static_cast<Label>(own);
-    uint32_t index = added_.find(name);
+    uint32_t index = added_.find(name, 0);
     const auto label = [&] { return static_cast<Label>(factory_.count + index); };
     if (index < added_.count) return label();
     for (index = 0; label() < classes_; ++index) {
@@ -97,12 +123,13 @@ class ClassNames {
   }
 
   void save(Writer& out) const {
+    out.word(factory_.renames);
     out.word(factory_.bytes + added_.bytes);
     out.array(factory_.text, factory_.bytes);
     out.padded_array<char>(added_.text, added_.bytes);
   }
 
-  [[nodiscard]] size_t most_saved() const { return (size_t{7} + factory_.bytes + room_) / 4 * 4; }
+  [[nodiscard]] size_t most_saved() const { return (size_t{11} + factory_.bytes + room_) / 4 * 4; }
 
   /// The number here of a saved state's class: the factory's of that name, or else the next after
   /// the factory's and those before it. It may be past the last class.
@@ -110,28 +137,35 @@ class ClassNames {
     uint32_t next = factory_.count;
     const char* name = saved.text;
     for (uint32_t index = 0; index < saved.count; ++index, name = NameList::after(name)) {
-      const uint32_t own = factory_.find(name);
+      const uint32_t own = factory_class(name, saved);
       if (index == label) return own < factory_.count ? own : next;
-      if (own == factory_.count) ++next;
+      if (own >= factory_.count) ++next;
     }
     return saved.count == 0 ? label : next + label - saved.count;
   }
 
   /// As Stage::restore: keeps the names that are not the factory's.
   bool restore(const NameList& saved, bool apply) {
-    NameList kept{text_, 0, 0};
+    NameList kept{text_, 0, 0, 0};
     const char* name = saved.text;
     for (uint32_t index = 0; index < saved.count; ++index, name = NameList::after(name)) {
-      if (factory_.find(name) < factory_.count) continue;
+      if (factory_class(name, saved) < factory_.count) continue;
       const auto bytes = static_cast<uint32_t>(NameList::after(name) - name);
       if (apply) __builtin_memcpy(text_ + kept.bytes, name, bytes);
-      kept = {text_, kept.count + 1, kept.bytes + bytes};
+      kept = {text_, kept.count + 1, kept.bytes + bytes, 0};
     }
     if (apply) added_ = kept;
     return kept.bytes <= room_ && factory_.count + kept.count <= classes_;
   }
 
  private:
+  /// The class that had this name when the list was written. Past the factory's if none did.
+  [[nodiscard, gnu::noinline]] uint32_t factory_class(const char* name,
+                                                      const NameList& then) const {
+    const uint32_t index = listed_.find(name, smaller(then.renames, listed_.renames));
+    return index < listed_.renames ? renamed_[index] : index - listed_.renames;
+  }
+
   /// Replaces a name, or adds one after as many empty ones as it takes. Empty ones at the end go.
   bool put(uint32_t index, const char* name) {
     const auto length = static_cast<size_t>(NameList::after(name) - name) - 1;
@@ -147,6 +181,8 @@ class ClassNames {
     return true;
   }
 
+  NameList listed_{};
+  const Label* renamed_ = nullptr;  ///< The class of each former name.
   NameList factory_{};
   NameList added_{};
   char* text_ = nullptr;

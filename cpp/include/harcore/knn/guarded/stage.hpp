@@ -26,25 +26,28 @@ class GuardedStage : public KnnStageBase<T> {
     return sections.holds<T>(Section::kKnn) && sections.has(Section::kFactory);
   }
 
-  [[gnu::cold]] bool read(const Sections& sections, Shape& shape) {
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, Shape& shape) {
     return this->read_config(sections, shape, config_) && teacher_.read(sections, config_, shape);
   }
 
   template <class Use>
   void each_option(const Use& use) const {
     if (config_.metric == Metric::kManhattan) use(kManhattanOption);
+    if (config_.weights != Weights::kSteep) use(kAnyWeightsOption);
     if (!teacher_.takes_integers()) use(kFloatFeaturesOption);
   }
 
   void attach(Arena& arena) {
     teacher_.attach(arena);
     neighbours_.attach(config_.k, config_.metric, arena);
+    scan_.attach(config_.capacity, arena);
     vote_.attach(config_, arena);
   }
 
   void run(Frame& frame) {
     teacher_.expect(frame);
-    ScanBy<kHas<kManhattanOption>>::find(teacher_.stores(), this->row_of(frame), neighbours_);
+    scan_.find(teacher_.stores(), this->row_of(frame), neighbours_);
     frame.label = guarded_vote(vote_, neighbours_, frame.evidence);
     teacher_.template take<kHas<kFloatFeaturesOption>>(frame, this->row_of(frame));
   }
@@ -79,7 +82,8 @@ class GuardedStage : public KnnStageBase<T> {
   KnnConfig config_{};
   Teacher<T> teacher_;
   Neighbours<T, TwoStores<T>> neighbours_;
-  Vote<T> vote_;
+  ScanBy<kHas<kManhattanOption>> scan_;
+  Vote<T, kHas<kAnyWeightsOption>> vote_;
 };
 
 }  // namespace harcore

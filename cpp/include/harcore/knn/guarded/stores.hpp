@@ -89,7 +89,7 @@ class WearerStore {
   [[nodiscard]] bool may_write(Slot slot) const { return can_copy() || !needs_copy(slot); }
 
   /// Makes a slot that `may_write`, or the next unused one, the latest bout's and the newest.
-  Tag& claim(Slot slot) {
+  [[gnu::cold, gnu::noinline]] Tag& claim(Slot slot) {
     if (slot == size_) tags_[size_++] = {};
     if (needs_copy(slot)) {
       copied_from_[copies_] = slot;
@@ -101,7 +101,7 @@ class WearerStore {
   }
 
   /// Makes the latest bout final, and wipes the rows that it deleted.
-  void settle() {
+  [[gnu::cold, gnu::noinline]] void settle() {
     const uint32_t used = size_;
     size_ = copies_ = 0;
     for (Slot slot = 0; slot < used; ++slot) {
@@ -115,9 +115,10 @@ class WearerStore {
       tag.latest = 0;
       size_ = slot + 1;
     }
+    if (size_ == 0) clock_ = 0;
   }
 
-  void undo() {
+  [[gnu::cold]] void undo() {
     for (uint32_t i = 0; i < copies_; ++i) copy(capacity_ + i, copied_from_[i]);
     for (Slot slot = 0; slot < size_; ++slot) tags_[slot].trust = tags_[slot].earlier_trust;
     settle();
@@ -129,7 +130,6 @@ class WearerStore {
       if (label == kNoLabel || tags_[slot].label == label) tags_[slot].trust = kFree;
     }
     settle();
-    if (size_ == 0) clock_ = 0;
   }
 
   void save(Writer& out) const {
@@ -151,7 +151,7 @@ class WearerStore {
 
   /// As Stage::restore. `renumber(label)` checks a saved label, and gives its number here.
   template <class Renumber>
-  void restore(Reader& reader, bool apply, const Renumber& renumber) {
+  [[gnu::cold]] void restore(Reader& reader, bool apply, const Renumber& renumber) {
     const uint32_t size = reader.word_in(0, capacity_);
     const uint32_t copies = reader.word_in(0, most_copies());
     const uint32_t clock = reader.word();
@@ -184,7 +184,7 @@ class WearerStore {
     return tags_[slot].earlier_trust != kFree && tags_[slot].latest == 0;
   }
 
-  void copy(Slot from, Slot to) {
+  [[gnu::cold, gnu::noinline]] void copy(Slot from, Slot to) {
     tags_[to] = tags_[from];
     __builtin_memcpy(row(to), row(from), features_ * sizeof(T));
   }

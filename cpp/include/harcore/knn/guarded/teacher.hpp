@@ -20,16 +20,16 @@ namespace harcore {
 template <class T>
 class Teacher {
  public:
-  [[gnu::cold]] bool read(const Sections& sections, const KnnConfig& config, Shape& shape) {
-    Reader reader(sections[Section::kFactory]);
+  template <class Image>
+  [[gnu::cold]] bool read(const Image& sections, const KnnConfig& config, Shape& shape) {
+    auto reader = sections.reader(Section::kFactory);
     FactoryStore<T>& factory = stores_.factory;
     factory.size = reader.word_in(1, config.capacity - 1);
     const uint32_t history =
         reader.word_in(0, smaller(kMaxHistory, kMaxStoredValues / config.features));
-    const NameList names = NameList::read(reader);
-    factory.classes = names.count;
-    factory.labels = reader.array<Label>(factory.size);
-    factory.rows = reader.bounded<T>(factory.size * config.features);
+    factory.classes = names_.read(reader, shape.classes, sections[Section::kClassNames].size);
+    factory.labels = reader.template array<Label>(factory.size);
+    factory.rows = reader.template bounded<T>(factory.size * config.features);
     for (Slot slot = 0; !reader.failed() && slot < factory.size; ++slot) {
       reader.require(factory.labels[slot] < factory.classes);
     }
@@ -41,7 +41,6 @@ class Teacher {
     stores_.wearer.configure(config.capacity - factory.size, config.features, classes_);
     means_.configure({config.features, config.metric == Metric::kManhattan});
     history_.configure(history, config.features);
-    names_.configure(names, classes_, sections[Section::kClassNames].size);
     takes_integers_ = shape.input.type == NumberType::kInt16;
     return stillness_.read(sections, shape);
   }
@@ -91,8 +90,9 @@ class Teacher {
   }
 
   /// Teaches, as one bout, the windows that lie within the last `samples`, or else the last one.
-  harcore_status learn_last(Label label, size_t samples) {
-    if (history_.capacity() == 0) return HARCORE_UNSUPPORTED;
+  [[gnu::cold]] harcore_status learn_last(Label label, size_t samples) {
+    // A model of rows has no step by which to count windows.
+    if (history_.capacity() == 0 || step_ == 0) return HARCORE_UNSUPPORTED;
     const size_t windows = samples < window_ ? 1 : 1 + ((samples - window_) / step_);
     if (windows > history_.capacity()) return HARCORE_BAD_INPUT;
     if (history_.size() == 0) return HARCORE_NOT_READY;
@@ -187,7 +187,7 @@ class Teacher {
   }
 
  private:
-  void begin_bout(Label label) {
+  HARCORE_ONE_COPY void begin_bout(Label label) {
     stores_.wearer.settle();
     ++bouts_;
     label_ = label;
@@ -195,7 +195,7 @@ class Teacher {
     learned_ = held_ = dropped_ = 0;
   }
 
-  void add_window(const T* row, int32_t motion) {
+  HARCORE_ONE_COPY void add_window(const T* row, int32_t motion) {
     if (stillness_.too_still(motion, label_)) {
       ++dropped_;
       return;

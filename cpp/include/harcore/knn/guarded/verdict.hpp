@@ -13,7 +13,8 @@ template <class T>
 class Verdict {
  public:
   /// Changes nothing. The trust will be at least `least`.
-  Verdict(const TwoStores<T>& stores, const BoutMeans<T>& means, Label label, Trust least)
+  [[gnu::cold]] Verdict(const TwoStores<T>& stores, const BoutMeans<T>& means, Label label,
+                        Trust least)
       : means_(&means), label_(label), trust_(least) {
     int32_t by_factory = 0;
     int32_t by_both = 0;
@@ -41,7 +42,7 @@ class Verdict {
 
   [[nodiscard]] bool holds() const { return trust_ == kHeld; }
 
-  void apply(TwoStores<T>& stores) const {
+  [[gnu::cold]] void apply(TwoStores<T>& stores) const {
     WearerStore<T>& wearer = stores.wearer;
     for (Slot slot = 0; !holds() && slot < wearer.size(); ++slot) {
       Tag& tag = wearer.tag(slot);
@@ -79,17 +80,23 @@ class Verdict {
   /// A bout cannot vouch for itself, so its own rows are left out.
   void measure(const TwoStores<T>& stores, uint32_t i, Slot begin, Slot end,
                Nearest& nearest) const {
+    const LogDistance<T> distance = means_->distance();
+    typename LogDistance<T>::Sum own = -1;
+    auto other = own;
     for (Slot slot = begin; slot < end; ++slot) {
       const bool is_own =
           slot >= stores.factory.size && stores.wearer.tag(slot - stores.factory.size).latest != 0;
       if (is_own || !stores.votes(slot)) continue;
-      int32_t& least = stores.label(slot) == label_ ? nearest.own : nearest.other;
-      least = smaller(least, means_->distance()(means_->row(i), stores.row(slot)));
+      const auto sum = distance.sum(means_->row(i), stores.row(slot));
+      auto& least = stores.label(slot) == label_ ? own : other;
+      if (least < 0 || sum < least) least = sum;
     }
+    if (own >= 0) nearest.own = smaller(nearest.own, distance.log_of(own));
+    if (other >= 0) nearest.other = smaller(nearest.other, distance.log_of(other));
   }
 
   /// Negative if the row is near any of the means.
-  [[nodiscard]] int32_t nearness(const T* row) const {
+  [[nodiscard, gnu::cold, gnu::noinline]] int32_t nearness(const T* row) const {
     int32_t least = kFar;
     for (uint32_t i = 0; i < means_->size(); ++i) {
       least = smaller(least, means_->distance()(means_->row(i), row) - radius_[i]);
@@ -115,7 +122,7 @@ class Verdict {
     return tag.trust != kFree && tag.label == label_ && (tag.trust == kHeld) == holds();
   }
 
-  void store(uint32_t i, WearerStore<T>& wearer) const {
+  [[gnu::cold]] void store(uint32_t i, WearerStore<T>& wearer) const {
     Slot target = wearer.size() < wearer.capacity() ? wearer.size() : kNoSlot;
     uint32_t peers = 0;
     for (Slot slot = wearer.size(); slot-- > 0;) {
@@ -138,7 +145,7 @@ class Verdict {
   }
 
   /// Into the nearest peer, if that is near.
-  bool merge(uint32_t i, WearerStore<T>& wearer) const {
+  [[gnu::cold]] bool merge(uint32_t i, WearerStore<T>& wearer) const {
     Slot nearest = kNoSlot;
     int32_t least = radius_[i];
     for (Slot slot = 0; slot < wearer.size(); ++slot) {

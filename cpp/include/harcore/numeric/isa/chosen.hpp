@@ -15,6 +15,11 @@ namespace isa = neon;
 namespace harcore {
 namespace isa = dsp;
 }
+#elif defined(__ARM_ARCH_6M__) && defined(__OPTIMIZE__)
+#include "harcore/numeric/isa/narrow.hpp"
+namespace harcore {
+namespace isa = narrow;
+}
 #else
 #include "harcore/numeric/isa/plain.hpp"
 namespace harcore {

@@ -15,6 +15,7 @@ namespace harcore::dsp {
 using plain::high_product;
 using plain::kGroup;
 using plain::long_product;
+using plain::rescale_usual;
 
 /// Four values, as two words of halves.
 struct Quad {
@@ -167,6 +168,21 @@ HARCORE_PRIMITIVE void dots_in_pairs(const T* row, const T*& rows, size_t stride
       out[1] = sums[1];
     }
   }
+}
+
+/// Rescale's usual case, until a value is not that. There must be at least one.
+HARCORE_PRIMITIVE void rescale_usual(const Rescale*& own, const int32_t*& values, int32_t limit,
+                                     int16_t*& out, const int16_t* end) {
+  // Adding `raised` both rounds and makes every result within the limit positive.
+  const int32_t raised = (2 * limit) + 1;
+  asm volatile(
+      "1:\nldmia %[own]!, {r2, r3, r4}\nldr r5, [%[values]], #4\nsubs r5, r5, r2\nbvs 2f\n"
+      "subs r4, #33\nbmi 2f\nsmmul r5, r5, r3\nasr r5, r5, r4\nadd r5, r5, %[raised]\n"
+      "cmp r5, %[raised], lsl #1\nbhs 2f\nrsb r5, %[limit], r5, lsr #1\nstrh r5, [%[out]], #2\n"
+      "cmp %[out], %[end]\nbne 1b\nb 3f\n2:\nsub %[own], #12\nsub %[values], #4\n3:\n"
+      : [own] "+&r"(own), [values] "+&r"(values), [out] "+&r"(out)
+      : [end] "r"(end), [limit] "r"(limit), [raised] "r"(raised)
+      : "r2", "r3", "r4", "r5", "cc", "memory");
 }
 
 }  // namespace harcore::dsp

@@ -38,6 +38,7 @@ struct SpanKernels : plain::SpanKernels {
     ptrdiff_t offset = start_of(count);
     a += count;
     b += count;
+    asm("" : "+r"(a), "+r"(b));
     do {
       sum.add(at(a, offset) * at(b, offset));
     } while (advance(offset));
@@ -50,7 +51,7 @@ struct SpanKernels : plain::SpanKernels {
     products(a, b - 1, count, out + 2);
   }
 
-  [[gnu::noinline]] static Extremes<int16_t> extremes(const int16_t* x, size_t count) {
+  [[gnu::noinline]] static Extremes<int32_t> extremes(const int16_t* x, size_t count) {
     int32_t lowest = *x;
     int32_t highest = *x;
     ptrdiff_t offset = start_of(count);
@@ -60,7 +61,7 @@ struct SpanKernels : plain::SpanKernels {
       lowest = smaller(value, lowest);
       highest = larger(value, highest);
     } while (advance(offset));
-    return {static_cast<int16_t>(lowest), static_cast<int16_t>(highest)};
+    return {lowest, highest};
   }
 
   static void octaves(const int16_t* x, size_t count, uint32_t levels, int32_t* work,
@@ -81,7 +82,7 @@ struct SpanKernels : plain::SpanKernels {
 
   /// The empty assembly stops a compiler from trading the offset for pointers.
   [[gnu::always_inline]] static bool advance(ptrdiff_t& offset) {
-    asm("" : "+r"(offset));
+    asm volatile("" : "+r"(offset));
     offset += 2;
     return offset != 0;
   }

@@ -13,6 +13,7 @@ namespace harcore::neon {
 using plain::dots_in_pairs;
 using plain::high_product;
 using plain::long_product;
+using plain::rescale_usual;
 
 inline constexpr uint32_t kGroup = 16;
 

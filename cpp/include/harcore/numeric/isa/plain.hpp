@@ -50,6 +50,11 @@ template <class T>
 HARCORE_PRIMITIVE void dots_in_pairs(const T* /*row*/, const T*& /*rows*/, size_t /*stride*/,
                                      uint32_t*& /*out*/, const uint32_t* /*end*/) {}
 
+/// May rescale the first values, and move `own`, `values` and `out` past those.
+template <class T>
+HARCORE_PRIMITIVE void rescale_usual(const Rescale*& /*own*/, const int32_t*& /*values*/,
+                                     int32_t /*limit*/, T*& /*out*/, const T* /*end*/) {}
+
 /// The exact product. `small` has at most 16 bits.
 HARCORE_PRIMITIVE int64_t long_product(int32_t large, int32_t small) {
   if constexpr (cpu::kMultipliesTo64Bits) return int64_t{large} * small;

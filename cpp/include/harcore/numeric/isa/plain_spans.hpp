@@ -25,7 +25,7 @@ struct SpanKernels {
     out[1] = squares;
   }
 
-  /// The sums of x^3, d^2 and x x' d.
+  /// The sums of x^3, d^2 and x x' d. `out` follows what `totals` wrote for this span.
   HARCORE_ONE_COPY static void shape(const int16_t* x, size_t count, uint64_t* out) {
     int64_t cubes = 0;
     int64_t slopes = 0;
@@ -57,13 +57,12 @@ struct SpanKernels {
     products(a, b - 1, count, out + 2);
   }
 
-  /// `x` begins on a word.
-  static Extremes<int16_t> extremes(const int16_t* x, size_t count) {
+  static Extremes<int32_t> extremes(const int16_t* x, size_t count) {
     Extremes<int16_t> found{*x, *x};
     HARCORE_UNROLL
     for (size_t i = 0; i < count; ++i)
       found = {smaller(found.lowest, x[i]), larger(found.highest, x[i])};
-    return found;
+    return {found.lowest, found.highest};
   }
 
   /// For 1 <= k < levels <= 6, out[k] is the sum of squared differences between the totals of
@@ -74,9 +73,13 @@ struct SpanKernels {
     for (uint32_t k = 2; k < levels; ++k) out[k] = next_octave(work, count >> k, work);
   }
 
-  /// Copies `count` values that lie `stride` apart.
-  static void gather(const int16_t* from, size_t stride, size_t count, int16_t* __restrict to) {
-    for (const int16_t* const end = to + count; to != end; from += stride) *to++ = *from;
+  /// Copies `count` values that lie `stride` apart, and those that follow each to `next_to`.
+  static void gather_two(const int16_t* from, size_t stride, size_t count, int16_t* __restrict to,
+                         int16_t* __restrict next_to) {
+    for (size_t i = 0; i < count; ++i, from += stride) {
+      to[i] = from[0];
+      next_to[i] = from[1];
+    }
   }
 
   /// Copies `count` values to `to` from `step` places later, and may copy one more. `to` begins on

@@ -3,20 +3,24 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.logs import plain_log
 
 READING = """
-import multiprocessing, harcore
+import multiprocessing, sys, polars
 from harcore import read
-def rate(path):
+def rate(path, first_uses_polars):
+    if first_uses_polars:
+        polars.read_csv(path)
     return read(path).rate
-for _ in range(2):
+for uses_polars in (sys.argv[1] == "polars", False):
     with multiprocessing.get_context("fork").Pool(1) as pool:
         try:
-            print(pool.apply_async(rate, ["log.csv"]).get(30))
+            print(pool.apply_async(rate, ["log.csv", uses_polars]).get(30))
         except RuntimeError as error:
             print(error)
-    read("log.csv")
+    (read if sys.argv[1] == "read" else polars.read_csv)("log.csv")
 """
 
 LEARNING = """
@@ -59,14 +63,15 @@ stop.set()
 """
 
 
-def output_of(program, folder):
-    command = [sys.executable, "-c", program]
+def output_of(program, folder, *arguments):
+    command = [sys.executable, "-c", program, *arguments]
     return subprocess.check_output(command, text=True, cwd=folder, timeout=240).splitlines()
 
 
-def test_a_forked_worker_reads_unless_its_parent_has(tmp_path):
+@pytest.mark.parametrize("parent", ["read", "polars"][: 1 + (sys.platform == "linux")])
+def test_a_forked_worker_reads_unless_its_parent_has_used_polars(tmp_path, parent):
     (tmp_path / "log.csv").write_text(plain_log())
-    before, after = output_of(READING, tmp_path)
+    before, after = output_of(READING, tmp_path, parent)
     assert before == "50.0"
     assert 'get_context("spawn")' in after
 

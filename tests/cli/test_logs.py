@@ -119,6 +119,7 @@ def test_learn_writes_the_model_that_push_would_make(run, model):
     for part, label in zip(np.split(day(), 3), ("marching", None, "stairs_up"), strict=True):
         model.push(part, label)
     model.reset()
+    assert len(model.pop_events()) > len(harcore.load("new").pop_events()) == 0
     assert (Path("new").read_bytes(), Path("model").read_bytes()) == (model.to_bytes(), before)
     assert [row["logged_label"] for row in rows] == ["marching"] * 9 + [""] * 11 + ["stairs_up"] * 9
     assert "Learned from 18 windows" in run.notes
@@ -248,6 +249,18 @@ def test_a_stated_unit_settles_the_scale(run, model):
         "predict", "model", "day.csv"
     )
     assert len(rows_of(run("predict", "model", "metres.csv", "--any-scale"))) == 29
+
+
+def test_counts_and_ticks_point_to_a_schema_that_settles_them(run, model):
+    Path("ticks.csv").write_text(text("ticks,ax,ay,az,gx,gy,gz", 2 * np.arange(500), day()[:500]))
+    assert re.search("too short.*ticks was guessed", run("predict", "model", "ticks.csv", status=2))
+    Path("counts.csv").write_text(text("t,ax,ay,az,gx,gy,gz", TIME, 4096 * day()))
+    assert "scale with --schema" in run("predict", "model", "counts.csv", status=2)
+    schema = run("inspect", "--schema", "counts.csv")
+    Path("counts.toml").write_text(schema.replace("axis =", "scale = 0.000244140625, axis ="))
+    logs = [("counts.csv", "--schema", "counts.toml"), ("day.csv",)]
+    found, expected = ([r["label"] for r in rows_of(run("predict", "model", *own))] for own in logs)
+    assert found == expected
 
 
 def test_the_guide_runs(run):

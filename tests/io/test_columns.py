@@ -242,7 +242,7 @@ def test_bad_options_are_explained(read, options, message):
 
 def test_columns_of_one_name_must_be_told_apart(read):
     content = text("t,x,y,z,x,y,z", TIME, SAMPLES)
-    with pytest.raises(ValueError, match=r"Several columns are called x.*channels="):
+    with pytest.raises(ValueError, match=r"Several columns are called x.*channels=.*{'acc_x': 2}"):
         read(content)
     chosen = dict(zip(CHANNELS, range(2, 8), strict=True))
     np.testing.assert_array_equal(read(content, channels=chosen)[0].samples, SAMPLES)

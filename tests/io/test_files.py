@@ -132,6 +132,19 @@ def test_files_are_brought_to_one_order_unit_and_rate(write):
     np.testing.assert_allclose(other.samples[10:-10], first.samples[10:-10], atol=0.002)
 
 
+def test_a_folder_has_the_unit_of_most_files_and_names_the_others(write):
+    samples = motion(FAST)[:, :3]
+    for number, (unit, size) in enumerate([(" (mg)", 1000), (" (g)", 1), (" (g)", 1), ("", 1)]):
+        write(f"{number}.csv", text(f"t,x,y,z{unit}", FAST, samples * size))
+    recordings = harcore.read(".")
+    assert recordings.units == ("g",) * 3
+    np.testing.assert_allclose([r.samples for r in recordings], [samples] * 4, atol=1e-6)
+    assert recordings.notes == (
+        "Converted from mg to the other logs' g: 0.csv.",
+        "With no unit stated, taken to be in the other logs' g: 3.csv.",
+    )
+
+
 @pytest.mark.parametrize(
     ("files", "source", "message"),
     [

@@ -49,6 +49,11 @@ JSON = {
     "lines with keys in any order": "\n".join(
         json.dumps(r, sort_keys=r["t"] % 40) for r in RECORDS
     ),
+    "lines with arrays": LINES.replace('"x":', '"tags": [NaN, NaN], "acc": [')
+    .replace('"y":', "")
+    .replace('"z":', "")
+    .replace(', "label"', '], "label"'),
+    "a key like a pattern": LINES.replace('"x"', '"^t.*$": {"^a$": [1]}, "^l.*$": [1], "x"'),
     "lines with an object": LINES.replace('"x"', '"acc": {"x"').replace(', "label"', '}, "label"'),
 }
 
@@ -67,18 +72,28 @@ def test_json_records_are_rows(write, form, name):
         (json.dumps({"samples": RECORDS}), "JSON in a layout that is not read.*JSON Lines"),
         (json.dumps(ACC.tolist()), "JSON in a layout"),
         (json.dumps([{"name": "wave", "takes": RECORDS}], indent=1), "JSON in a layout"),
-        ('{"t": 1, "acc": [1, 2, 3]}\n' * 9, "JSON in a layout"),
+        ('{"t": 1, "ax": [1, 2, 3]}\n' * 9, "JSON in a layout.*'ax' holds an array"),
+        ('{"t": 1, "p": 2, "rgb": [1, 2, 3]}\n' * 9, "'rgb' holds an array"),
+        ('{"t": 1, "ax": 2, "label": [0, 1]}\n' * 9, "'label' holds an array"),
         ("[]", "JSON in a layout"),
         (json.dumps(RECORDS)[:-9], "JSON that is damaged or cut short"),
         (LINES.replace('"t": 40,', '"t": 40'), "line 3: the row is not a JSON record"),
         (LINES.replace('"t": 40,', '"t": "soon",'), "line 3, column t: 'soon'"),
         (json.dumps(sample(values=[[1, 2]])), "not a whole Edge Impulse sample"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_other_json_is_refused_as_such(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content, rate=50)
+
+
+LATE = [{"t": 20 * n, "x": n % 7} | ({"label": "walk"} if n >= 5500 else {}) for n in range(6000)]
+
+
+@pytest.mark.parametrize("content", [json.dumps(LATE), "\n".join(map(json.dumps, LATE))], ids="al")
+def test_a_key_that_first_comes_late_is_read(read, content):
+    assert read(content)[0].labels.tolist() == [None] * 5500 + ["walk"] * 500
 
 
 def test_an_edge_impulse_sample_states_its_rate_and_units(write):

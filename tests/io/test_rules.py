@@ -56,6 +56,19 @@ CASES = {
     ),
     "messages with keys": (text("t,x,y,z", TIME, ACC) + "# bat=3 sd=1\n" * 3, "x y z"),
     "thousands beside points": (text("t;x;y;z;lux", TIME, ACC, "1,234", separator=";"), "x y z"),
+    "units that tell sensors apart": (
+        text("t,x_g,y_g,z_g,x_dps,y_dps,z_dps", TIME, SAMPLES),
+        "acc_x acc_y acc_z gyro_x gyro_y gyro_z",
+    ),
+    "a row of units that tells sensors apart": (
+        text("t,x,y,z,x,y,z\ns,dps,dps,dps,g,g,g", TIME, GYRO, ACC),
+        "acc_x acc_y acc_z gyro_x gyro_y gyro_z",
+    ),
+    "a class called y": (text("t,gx,gy,gz,y", TIME, GYRO, N // 100), "gx gy gz"),
+    "a second column for an axis": (text("t,ax,ay,az,acc_y", TIME, ACC, NOISE), "ax ay az"),
+    "a setting above one column": ("Sample rate: 50 Hz\n" + text("reading", NOISE), "reading"),
+    "settings and no heading": ("Gain: 2\nSample rate 50 Hz\n" + text("", NOISE), "ch0"),
+    "milliseconds as a fraction": (text("time (1/1000 s),x,y,z", 20 * N, ACC), "x y z"),
     "remarks that tell names apart": (
         text("t,emg (left),emg (right)", TIME, ACC[:, :2]),
         "emg_left emg_right",

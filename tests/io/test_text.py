@@ -65,6 +65,7 @@ FORMS = {
     "blank lines": "\n" + with_line(9, "\n  ") + "\n\n",
     "rows of separators": CLEAN + ",,,,,,\n,,,,,,\n",
     "messages": "Booting 1.2\n" + with_line(50, "# battery 80%\nSD card flushed") + "Done\n",
+    "a full row in a comment": with_line(50, "#" + BODY.splitlines()[0]),
     "repeated header": with_line(100, HEADER),
     "case and spaces": " Time , ACC X,Acc-Y ,acc_z,Gyro.X,GYRO_Y,gyro z\n" + BODY,
     "columns reversed": "\n".join(",".join(row.split(",")[::-1]) for row in CLEAN.splitlines()),
@@ -141,6 +142,8 @@ def test_one_column_is_a_log(read):
         (with_cell(9, 0, "soon"), "line 9, column time: 'soon'"),
         (with_cell(9, 3, "inf"), "line 9, column acc_z: 'inf' is too large"),
         (with_cell(9, 3, "1,2"), "line 9: the row has more cells"),
+        (with_cell(9, 6, "1,,2"), "line 9: the row has more cells"),
+        (with_line(9, "a,b,c,d,e,f,g"), "line 9, column time: 'a'"),
         (with_line(9, "0.14,1,2,3", replacing=1), "line 9: the row has fewer cells"),
         (HEADER + "\n" + BODY.replace(".", ","), "the header has 7 names, but the rows have 14"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-40], "damaged or cut short"),
@@ -175,5 +178,29 @@ def test_a_row_cut_off_by_power_loss_is_counted(read, ending):
     assert (len(recordings[0]), recordings.tally) == (400, {"bad_rows": 1})
 
 
+def test_a_label_may_begin_like_a_comment_and_hold_a_line_break(read):
+    rows = lines(np.repeat(["a", "#1", "a"], [20, 10, 370]), TIME, SAMPLES)
+    rows[50:50] = ["# 80,7", "# a,b,c,d,e,f,g,h"]
+    recordings = read("\n".join([f"label,{HEADER}", *rows, ""]))
+    assert (set(recordings[0].labels), recordings.tally) == ({"a", "#1"}, {"text_lines": 2})
+    labels = np.where(np.arange(400) == 9, '"a\nb"', "")
+    assert read(text(f"label,{HEADER}", labels, TIME, SAMPLES)).classes.tolist() == ["a b"]
+
+
+def test_a_stray_quote_is_a_bad_cell(read):
+    with pytest.raises(ValueError, match="line 9, column acc_y"):
+        read(with_cell(9, 2, '"0.1"5"x'))
+
+
 def test_lines_of_text_among_the_rows_are_counted(read):
     assert read(FORMS["messages"]).tally == {"text_lines": 3}
+
+
+@pytest.mark.parametrize("large", ["1,064", "1,064.5"])
+def test_values_with_a_mark_of_thousands_are_not_skipped_as_bad(read, large):
+    def log(cell):
+        return text("t\tp", np.arange(300) / 50, np.tile(["9.5", "875", cell], 100), separator="\t")
+
+    with pytest.raises(ValueError, match=r"line 4.*without thousands separators\.$"):
+        read(log(large), skip_bad_rows=True)
+    assert read(log("1.023.456"), skip_bad_rows=True)[0].samples.max() == 875

@@ -45,6 +45,7 @@ def dated(pattern):
         (dated("%d %b %Y %H:%M:%S.%f"), EPOCH),
         (dated("%H:%M:%S.%f"), 86397),
         (dated("%H:%M:%S:%f"), 86397),
+        ([f"{moment:%H:%M:%S}:{moment.microsecond // 1000}" for moment in MOMENTS], 86397),
         (dated("%M:%S.%f"), 3597),
         (
             [str(moment).rstrip("0") if moment.microsecond else str(moment) for moment in MOMENTS],
@@ -232,3 +233,24 @@ def test_the_size_of_the_blocks_changes_nothing(read, monkeypatch, rate):
     for own, expected in zip(pieces, whole, strict=True):
         np.testing.assert_array_equal(own.samples, expected.samples)
         np.testing.assert_array_equal(own.labels, expected.labels)
+
+
+@pytest.mark.parametrize("heading", ["time (cs)", "time [10ms]", "time (1/100 s)", "t (ms x10)"])
+def test_an_odd_unit_of_time_is_not_guessed(read, heading):
+    log = text(f"{heading},p", 2 * np.arange(300), np.arange(300) % 7)
+    with pytest.raises(ValueError, match=r"unit that is not known.*rate=.*scale"):
+        read(log)
+    assert read(log, rate=50)[0].samples[:, 0].tolist() == [n % 7 for n in range(300)]
+
+
+def test_a_heading_may_state_the_interval(read):
+    assert read(text("time (20 ms),p", 20 * np.arange(300), np.arange(300) % 7)).rate == 50
+
+
+def test_a_guess_at_ticks_is_noted_and_a_rate_finds_a_watch_crystal(read):
+    def log(step):
+        return text("ticks,p", (step * np.arange(3200)).astype(int), np.arange(3200) % 7)
+
+    assert "column ticks was guessed to be 1e-06 s" in read(log(655.36)).notes[0]
+    assert len(read(log(655.36), rate=50)[0]) == 3200
+    assert len(read(log(625), rate=50)[0]) == 100

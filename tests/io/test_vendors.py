@@ -50,7 +50,13 @@ def test_a_unit_within_a_name_is_no_part_of_its_meaning(read):
 
 @pytest.mark.parametrize(
     "heading",
-    ["deviceOrientation(Z)", "Gyroscope And Accelerometer (degC)", "acc (°C)", "acc_light"],
+    [
+        "deviceOrientation(Z)",
+        "UIDeviceOrientation",
+        "Gyroscope And Accelerometer (degC)",
+        "acc (°C)",
+        "acc_light",
+    ],
 )
 def test_surroundings_and_codes_are_channels_only_if_asked_for(read, heading):
     content = text("t,x,y,z," + heading, TIME, ACC, N % 4)
@@ -79,6 +85,19 @@ def test_each_label_may_have_a_column(read, header, yes, no):
     marks = np.where(np.column_stack([N < 100, N >= 100]), yes, no)
     recordings = read(text("t,x,y,z," + header, TIME, ACC, marks))
     assert recordings[0].labels.tolist() == ["walk"] * 100 + ["sit"] * 200
+
+
+def test_a_labels_column_may_be_marked_with_its_name(read):
+    marks = np.where(np.column_stack([N < 100, N >= 100]), ["Walk", "Sit"], "")
+    recordings = read(text("t,x,y,z,label_walk,label_sit", TIME, ACC, marks))
+    assert recordings[0].labels.tolist() == ["walk"] * 100 + ["sit"] * 200
+
+
+def test_a_light_meters_file_is_no_sensor_though_its_column_is_x(write):
+    write("Accelerometer.csv", text("t,x,y,z", TIME, ACC))
+    write("Light.csv", text("t,x", TIME, NOISE))
+    recordings = harcore.read(".")
+    assert (len(recordings.channels), recordings.notes) == (3, ("Files passed over: Light.csv.",))
 
 
 def test_marks_are_labels_only_if_they_are_plainly_so(read):
@@ -111,7 +130,7 @@ def test_a_row_for_each_sensors_event_is_read_at_the_sensors_rate(read, lag):
 
 
 @pytest.mark.parametrize(
-    ("label", "encoding"), [("走路", "gbk"), ("шли", "cp1251"), ("歩く", "cp932")]
+    ("label", "encoding"), [("走路", "gbk"), ("шли", "cp1251"), ("歩く", "cp932"), ("跑步", "big5")]
 )
 def test_labels_in_another_code_page_are_refused_until_it_is_named(read, label, encoding):
     content = text("t,x,y,z,label", TIME, ACC, label).encode(encoding)

@@ -3,120 +3,94 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, starmap
-from typing import Any
 
 import numpy as np
 
+from harcore.data.resampling import Times
 from harcore.io.archives import InputFile
 from harcore.io.formats.delimited import Delimited, Parser
-from harcore.io.formats.text import BLOCK_BYTES, Text, after_lines
+from harcore.io.formats.text import Text, after_lines
 from harcore.io.infer.timing import Timing, is_dated
 from harcore.io.log import Log
 from harcore.io.schema import EVERY_ROW
 
-#: In a longer file, inference takes little of the time.
-SMALL = 1 << 18
-#: Beyond this many bytes of cells, files are parsed again when they stream.
-_MOST_HELD = 1 << 26
+#: In a longer file, inference takes little of the time. So many files are parsed at once.
+_SMALL, _AT_ONCE = 1 << 18, 128
+#: Beyond this many bytes, files are parsed again when they stream.
+_MOST_HELD = 1 << 27
 #: How far a rate may be from the first file's, and be the same.
 _SAME_RATE = 3e-4
 
+Bodies = list[tuple[InputFile, bytes]]
 
-class Alike:
-    """`alone` opens a file by itself, and `kind_of` says what else its schema depends on."""
 
-    def __init__(
-        self,
-        alone: Callable[[InputFile], Log | None],
-        kind_of: Callable[[InputFile], object],
-        max_gap: float,
-    ) -> None:
-        self._alone, self._kind_of, self._max_gap, self._held = alone, kind_of, max_gap, 0
-        self._firsts: dict[object, tuple[Log, bytes]] = {}
+def open_alike(
+    files: Sequence[InputFile], alone: Callable[[InputFile], Log | None],
+    kind_of: Callable[[InputFile], object], max_gap: float,
+) -> Iterator[Log | None]:  # fmt: skip
+    """In no particular order.
 
-    def logs(self, files: Sequence[InputFile]) -> Iterator[Log | None]:
-        """In no particular order."""
-        waiting: dict[object, list[tuple[InputFile, bytes]]] = {}
-        size = 0
-        for file in files:
-            data = file.read(SMALL) if file.path is not None and len(files) > 1 else b""
-            if not 0 < len(data) < SMALL:
-                yield self._alone(file)
-                continue
-            key = (
-                self._kind_of(file),
-                re.sub(rb"[-+.\d]+", b"", data[: data.find(b"\n", 0, 999) + 1]),
-            )
-            if key in self._firsts and data.startswith(header := self._firsts[key][1]):
+    `alone` opens a file by itself, and `kind_of` says what else its schema depends on.
+    """
+    firsts: dict[object, tuple[Log, bytes]] = {}
+    size = 0
+    for start in range(0, len(files), _AT_ONCE):
+        waiting: dict[object, Bodies] = {}
+        for file in files[start : start + _AT_ONCE]:
+            data = file.read(_SMALL) if file.path is not None and len(files) > 1 else b""
+            key = kind_of(file), re.sub(rb"[-+.\d]+", b"", data[: data.find(b"\n", 0, 999) + 1])
+            is_small = 0 < len(data) < _SMALL
+            if is_small and key in firsts and data.startswith(header := firsts[key][1]):
                 waiting.setdefault(key, []).append((file, data[len(header) :].rstrip(b"\r\n")))
                 size += len(data)
-            else:
-                yield (log := self._alone(file))
-                if log is not None and (dialect := log.schema.dialect) and _can_lead(log):
-                    header = data[: len(data) - len(after_lines(data, dialect.header_lines))]
-                    self._firsts.setdefault(key, (log, header))
-            if size > BLOCK_BYTES:
-                yield from chain.from_iterable(starmap(self._together, waiting.items()))
-                waiting, size = {}, 0
-        yield from chain.from_iterable(starmap(self._together, waiting.items()))
-
-    def _together(self, key: object, bodies: list[tuple[InputFile, bytes]]) -> Iterator[Log | None]:
-        """A file with anything but whole rows, or with another kind of clock, is opened alone."""
-        first = self._firsts[key][0]
-        schema, usual = first.schema, first.timings[EVERY_ROW]
-        assert usual is not None
-        used = [column.number for column in schema.roles["channel"]]
-        parser = Parser(schema, used, False)
-        cells = parser.tidy(b"\n".join([*(body for _, body in bodies), b""]))[1]
-        edges = np.cumsum([0] + [body.count(b"\n") + 1 for _, body in bodies]).tolist()
-        if cells is None or len(cells) != edges[-1]:
-            yield from (self._alone(file) for file, _ in bodies)
-            return
-        time = schema.times_in(cells)[0]
-        whole = np.isfinite(time + sum(cells.to_series(n - 1).to_numpy() for n in used))
-        whole &= cells.to_series(parser.least - 1).is_not_null().to_numpy()
-        regular = np.abs(np.diff(time, prepend=0) * usual.sample_rate.hz - 1) <= (
-            usual.sample_rate.jitter or -1
-        )
-        regular[edges[:-1]] = usual.together is None
-        self._held += int(cells.estimated_size())
-        are_whole, are_regular = (
-            np.logical_and.reduceat(own, edges[:-1]) for own in (whole, regular)
-        )
-        for n, (file, body) in enumerate(bodies):
-            own, timing = time[edges[n] : edges[n + 1]], usual
-            fits = are_whole[n] and (body.isascii() or _is_utf8(body, parser.dialect.encoding))
-            if fits and schema.roles["time"]:
-                drift = abs((own[-1] - own[0]) * usual.sample_rate.hz - len(own) + 1)
-                if not (are_regular[n] and drift <= _SAME_RATE * len(own)):
-                    timing = Timing.of(own, self._max_gap) or usual
-                    fits = (
-                        timing is not usual
-                        and 0.2 < timing.sample_rate.hz / usual.sample_rate.hz < 5
-                    )
-                    fits &= timing.together == usual.together and (np.diff(own) < 0).mean() < 0.02
-                fits &= is_dated(own[0]) == is_dated(first.start)
-            if not fits:
-                yield self._alone(file)
                 continue
-            held = cells.slice(edges[n], len(own)) if self._held < _MOST_HELD else None
-            source = Delimited(Text(file, parser.dialect.encoding), held)
-            measured: dict[str, Any] = {"timings": {EVERY_ROW: timing}, "start": own[0]}
-            yield replace(first, format=source, fields=file.fields, **measured)
+            yield (log := alone(file))
+            if is_small and log and (dialect := log.schema.dialect) and _can_lead(log):
+                body = after_lines(data, dialect.header_lines)
+                firsts.setdefault(key, (log, data.removesuffix(body)))
+        for own, bodies in waiting.items():
+            logs = dict(_together(firsts[own][0], bodies, max_gap, size < _MOST_HELD))
+            yield from (logs.get(file.name) or alone(file) for file, _ in bodies)
 
 
 def _can_lead(log: Log) -> bool:
     """Whether its schema says nothing that only its own rows show."""
     schema = log.schema
-    is_plain = list(log.timings) == [EVERY_ROW] and not any(c.renews for c in schema.signals)
-    return (
-        is_plain
-        and all(log.timings.values())
-        and not schema.doubt
-        and bool(schema.roles["channel"])
-    )
+    is_plain = list(log.timings) == [EVERY_ROW] and log.timings[EVERY_ROW] and not schema.renews
+    return bool(is_plain and schema.roles["channel"] and not schema.doubt)
 
 
-def _is_utf8(body: bytes, encoding: str) -> bool:
-    return encoding == "utf-8" and body.decode(errors="replace").encode() == body
+def _together(first: Log, bodies: Bodies, max_gap: float, holds: bool) -> Iterator[tuple[str, Log]]:
+    """Those that have only whole rows, in the first one's encoding and with its kind of clock."""
+    used = [column.number for column in first.schema.roles["channel"]]
+    parser = Parser(first.schema, used, False)
+    cells = parser.tidy(b"\n".join([*(body for _, body in bodies), b""]))[1]
+    edges = np.cumsum([0] + [body.count(b"\n") + 1 for _, body in bodies]).tolist()
+    if cells is None or len(cells) != edges[-1]:
+        return
+    time, encoding = first.schema.times_in(cells)[0], parser.dialect.encoding
+    whole = np.isfinite(time + sum(cells.to_series(n - 1).to_numpy() for n in used))
+    whole &= cells.to_series(parser.least - 1).is_not_null().to_numpy()
+    for (file, body), begin, end in zip(bodies, edges, edges[1:], strict=False):
+        is_text = body.isascii() or body.decode(encoding, "replace").encode() == body
+        if is_text and whole[begin:end].all() and (own := _timing(first, time[begin:end], max_gap)):
+            source = Delimited(Text(file, encoding), cells[begin:end] if holds else None)
+            log = replace(first, format=source, fields=file.fields, start=time[begin])
+            yield file.name, replace(log, timings={EVERY_ROW: own})
+
+
+def _timing(first: Log, time: Times, max_gap: float) -> Timing | None:
+    """None if these times may be in another unit than the first log's."""
+    usual = first.timings[EVERY_ROW]
+    if usual is None or not first.schema.roles["time"]:
+        return usual
+    if is_dated(time[0]) != is_dated(first.start):
+        return None
+    hz, jitter = usual.sample_rate.hz, usual.sample_rate.jitter
+    errors = np.diff(time) * hz - 1
+    is_steady = usual.together is None and np.abs(errors).max(initial=0) <= (jitter or -1)
+    if is_steady and abs(errors.sum()) <= _SAME_RATE * len(time):
+        return usual
+    own = Timing.of(time, max_gap)
+    is_like = own and 0.2 < own.sample_rate.hz / hz < 5 and own.together == usual.together
+    return own if is_like and (errors < -1).mean() < 0.02 else None

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 MISSING = frozenset({"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "?"})
 UNMARKED = ["0", "false", "no", "n", "nan", "-"]
 PADDING = ' \t\r\0"\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}'
+THOUSANDS = "may have a mark of thousands or decimals. Save the file without thousands separators."
 
 Mask = NDArray[np.bool_]
 
@@ -23,9 +24,8 @@ def as_numbers(cells: pl.Series, decimal: str) -> tuple[NDArray[Any], Mask | Non
     if kind.is_numeric() or kind in (pl.Boolean, pl.Null):
         return cells.cast(pl.Float64).to_numpy(), None
     text = pl.first().cast(pl.String).str.strip_chars(PADDING)
-    number = text.str.replace_many(["\N{MINUS SIGN}", decimal], ["-", "."]).cast(
-        float, strict=False
-    )
+    plain = text.str.replace_many(["\N{MINUS SIGN}", decimal], ["-", "."])
+    number = plain.cast(float, strict=False)
     bad = number.is_null() & text.is_not_null() & ~text.str.to_lowercase().is_in(list(MISSING))
     numbers, faults = cells.to_frame().select(number=number, bad=bad)
     return numbers.to_numpy(), faults.to_numpy() if faults.any() else None
@@ -43,7 +43,7 @@ def as_seconds(cells: pl.Series, pattern: str) -> NDArray[np.float64]:
     if cells.dtype == pl.Time or isinstance(cells.dtype, pl.Duration):
         return np.asarray(cells.cast(pl.Duration("ns")).to_physical().to_numpy() / 1e9)
     if not cells.dtype.is_temporal():
-        text = cells.cast(pl.String).str.strip_chars(PADDING)
+        text = as_text(cells)
         if re.search("[^.]%f", pattern):
             # After a colon come milliseconds, with or without their leading zeros.
             whole = r"(\d[:.-]\d\d?[:.-]\d\d?)"
@@ -71,7 +71,10 @@ def as_marks(cells: pl.Series) -> Mask:
     return np.asarray((~as_words(cells).is_in(UNMARKED)).fill_null(False).to_numpy())
 
 
+def as_text(cells: pl.Series) -> pl.Series:
+    return cells.cast(pl.String).str.strip_chars(PADDING)
+
+
 def as_words(cells: pl.Series) -> pl.Series:
     """Names or numbers as comparable text, and null where there is none."""
-    text = cells.cast(pl.String).str.strip_chars(PADDING).str.strip_suffix(".0")
-    return text.str.to_lowercase().replace("", None)
+    return as_text(cells).str.strip_suffix(".0").str.to_lowercase().replace("", None)

@@ -63,7 +63,7 @@ def _matching(pattern: str, report: ReadReport) -> Iterator[tuple[InputFile, boo
         for n, part in enumerate(parts)
     )
     # Cards formatted as FAT give extensions in capitals.
-    wild = re.sub(r"\.[A-Za-z]+$", lambda m: re.sub(r"\w", _either_case, m[0]), wild)
+    wild = re.sub(r"\.[A-Za-z]+$", lambda m: "".join(f"[{c}{c.swapcase()}]" for c in m[0]), wild)
     for found in glob.iglob(wild, recursive=True):  # noqa: PTH207 (the pattern may be absolute)
         for file in _within(Path(found)):
             if match := expression.fullmatch(file.name):
@@ -72,10 +72,6 @@ def _matching(pattern: str, report: ReadReport) -> Iterator[tuple[InputFile, boo
                 if is_open and groups.get("more"):
                     report.mention("Labels of several words in file names", [groups["label"]])
                 yield file, groups["inside"] is None and file.ending != "labels"
-
-
-def _either_case(letter: re.Match[str]) -> str:
-    return f"[{letter[0].lower()}{letter[0].upper()}]"
 
 
 def _expression(pattern: str) -> re.Pattern[str]:

@@ -1,7 +1,7 @@
 """Counts what reading repaired or left out."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import SupportsInt
 
 #: Each count's name, what it counts, and what was done.
@@ -22,7 +22,6 @@ _COUNTS = {
     "text_lines": ("line", "of text among the rows left out"),
     "unmatched_samples": ("sample", "left out where another sensor had none"),
 }
-_MOST_NAMES = 8
 
 
 class ReadReport:
@@ -46,16 +45,14 @@ class ReadReport:
         lists = sorted(self._lists.items())
         notes = [f"{heading}: {listing(list(names))}." for heading, names in lists]
         notes += [f"{remark}." for remark in self.remarks]
-        for name, (what, outcome) in _COUNTS.items():
-            if self.counts[name]:
-                notes.append(f"{counted(self.counts[name], what)} {outcome}.")
-        return notes
+        counts = ((self.counts[name], *words) for name, words in _COUNTS.items())
+        return notes + [f"{counted(n, what)} {outcome}." for n, what, outcome in counts if n]
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
-def listing(names: list[str], most: int = _MOST_NAMES) -> str:
+def listing(names: Sequence[str], most: int = 8) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more

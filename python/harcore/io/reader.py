@@ -1,9 +1,9 @@
 """From log files to recordings."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from statistics import median_low
+from statistics import median_low, mode
 from typing import Any, Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from harcore.data.recordings import Recordings
 from harcore.data.scales import unit_of_gravity
 from harcore.data.sensors import meaning_of, sensors_among
 from harcore.io.options import ColumnName, ReadOptions
+from harcore.io.read_report import ReadReport
 from harcore.io.sessions import find_sessions
 from harcore.io.stream.session import Run, Session
 from harcore.io.stream.state import ReadState
@@ -79,7 +80,7 @@ def read(
     Raises:
         ValueError: If a log is missing, damaged or ambiguous. The message names the cause, and any
             argument that settles it.
-        RuntimeError: In a process that was forked from one that had read logs.
+        RuntimeError: In a process that was forked from one that had read logs or used polars.
 
     Examples:
         >>> import polars as pl
@@ -90,8 +91,7 @@ def read(
     """
     options = ReadOptions(
         rate, channels, time, label, subject, units, time_unit, date_order, max_gap, encoding,
-        skip_bad_rows, take, annotations, annotation_offset, annotation_tier,
-        schema,
+        skip_bad_rows, take, annotations, annotation_offset, annotation_tier, schema,
     )  # fmt: skip
     return read_logs(source, options, progress)
 
@@ -99,24 +99,32 @@ def read(
 def read_logs(
     source: Any, options: ReadOptions, progress: Callable[[int, int], object] | None = None
 ) -> Recordings:
-    state = ReadState()
-    state.prepare(options)
-    sessions = find_sessions(source, options, state)
-    units = [
-        next(filter(None, own), None) for own in zip(*(s.units for s in sessions), strict=True)
-    ]
+    state = ReadState(options, ReadReport())
+    sessions = find_sessions(source, state)
+    units = _usual_units(sessions, state.report)
     rate = options.rate or median_low(session.rate for session in sessions)
     layout = Layout.checked(len(units), sessions[0].selection.channels, units, rate)
 
     found = []
     for session in sessions:
-        found.append([_as_recording(run, session) for run in session.runs(layout, state)])
+        found.append([_as_recording(run, session) for run in session.runs(layout)])
         if progress is not None:
             progress(len(found), len(sessions))
     state.finish()
     _require_one_scale(layout.channels, [max(own, key=len) for own in found])
-    recordings = _decoded([recording for own in found for recording in own], state)
+    recordings = list(_decoded([recording for own in found for recording in own], state))
     return Recordings(recordings, layout, state.report.notes, state.report.counts)
+
+
+def _usual_units(sessions: list[Session], report: ReadReport) -> list[str | None]:
+    """For each channel, the unit that most of the logs state."""
+    stated = zip(*(session.units for session in sessions), strict=True)
+    units = [mode(list(filter(None, own)) or own) for own in stated]
+    for session in sessions:
+        for own, unit in dict.fromkeys(zip(session.units, units, strict=True)):
+            how = f"Converted from {own} to" if own else "With no unit stated, taken to be in"
+            report.mention(f"{how} the other logs' {unit}", [session.name] * (own != unit))
+    return units
 
 
 def _as_recording(run: Run, session: Session) -> Recording:
@@ -146,7 +154,7 @@ def _as_recording(run: Run, session: Session) -> Recording:
     return Recording(whole, labelled, run.subject, session.name, start, clock, signs)
 
 
-def _decoded(recordings: list[Recording], state: ReadState) -> list[Recording]:
+def _decoded(recordings: list[Recording], state: ReadState) -> Iterator[Recording]:
     labels, subjects = state.labels.values(), state.subjects.values().tolist()
     nameless = [recording.name for recording in recordings if recording.subject == NO_CODE]
     if subjects and nameless:
@@ -154,14 +162,9 @@ def _decoded(recordings: list[Recording], state: ReadState) -> list[Recording]:
             f"{nameless[0]} has rows with no subject, but others have one. Name every row's in "
             f"the column given by subject=, or put {{subject}} in the path."
         )
-    return [
-        replace(
-            r,
-            stretches=replace(r.stretches, labels=labels[r.stretches.labels]),
-            subject=subjects[r.subject] if subjects else None,
-        )
-        for r in recordings
-    ]
+    for r in recordings:
+        stretches = replace(r.stretches, labels=labels[r.stretches.labels])
+        yield replace(r, stretches=stretches, subject=subjects[r.subject] if subjects else None)
 
 
 def _require_one_scale(channels: Sequence[str], recordings: list[Recording]) -> None:

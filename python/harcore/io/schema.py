@@ -1,6 +1,6 @@
 """How to read a log: all that inference decides, and that streaming follows."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import polars as pl
 
 from harcore.data.resampling import Times
 from harcore.data.units import size_of
-from harcore.io.cells import PADDING, Mask, as_floats, as_numbers, as_seconds, as_words
+from harcore.io.cells import Mask, as_floats, as_numbers, as_seconds, as_text, as_words
 
 ROLES = ["channel", "extra", "time", "date", "label", "flag", "subject", "trial", "source"]
 ROLES += ["ignore", "empty"]
@@ -110,7 +110,7 @@ class LogSchema:
     """
 
     columns: tuple[Column, ...]
-    clock: Clock = field(default_factory=Clock)
+    clock: Clock = Clock()
     dialect: Dialect | None = None
     doubt: str = ""
     remarks: tuple[str, ...] = ()
@@ -125,6 +125,15 @@ class LogSchema:
         return self.roles["channel"] + self.roles["extra"]
 
     @property
+    def pacing(self) -> Group:
+        """The rows that are counted, for time or for takes."""
+        return next((column.group for column in self.signals if column.paces), EVERY_ROW)
+
+    @property
+    def renews(self) -> bool:
+        return any(column.renews for column in self.signals)
+
+    @property
     def decimal(self) -> str:
         return self.dialect.decimal if self.dialect else "."
 
@@ -135,8 +144,7 @@ class LogSchema:
             own = column.cells(cells)
             if own.dtype.is_temporal() or self.clock.format:
                 for date in self.roles["date"]:
-                    day = date.cells(cells).cast(pl.String).str.strip_chars(PADDING)
-                    own = day + " " + own.str.strip_chars(PADDING)
+                    own = as_text(date.cells(cells)) + " " + as_text(own)
                 seconds += as_seconds(own, self.clock.format)
                 bad = np.isnan(seconds) & column.cells(cells).is_not_null().to_numpy()
             else:
@@ -144,7 +152,7 @@ class LogSchema:
                 tick, bad = size_of(column.unit) * column.scale, faults if bad is None else bad
                 # Dividing by a thousand is exact where multiplying by a thousandth is not.
                 seconds += numbers / round(1 / tick, 6) if tick < 1 else numbers * tick
-        return seconds, bad if bad is not None and bad.any() else None
+        return seconds, bad
 
     def rows_of(self, group: Group, cells: pl.DataFrame) -> Mask:
         own = np.ones(len(cells), dtype=bool)
@@ -156,10 +164,9 @@ class LogSchema:
 
     def ticks_in(self, cells: pl.DataFrame) -> Times:
         """How many samples have been counted by the end of each row."""
-        pacing = next((column.group for column in self.signals if column.paces), None)
-        if pacing is None:
+        if self.pacing == EVERY_ROW:
             return np.arange(1.0, len(cells) + 1)
-        return np.cumsum(self.rows_of(pacing, cells), dtype=np.float64)
+        return np.cumsum(self.rows_of(self.pacing, cells), dtype=np.float64)
 
     def repeats_in(self, cells: pl.DataFrame, before: pl.DataFrame | None) -> Mask:
         """Which rows only bring another sensor up to date. `before` is the row before them."""

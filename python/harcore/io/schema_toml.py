@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from harcore.data.units import quantity_of, unit_named
 from harcore.io.archives import on_disk
 from harcore.io.cells import as_seconds
 from harcore.io.formats.text import Text
-from harcore.io.infer.headings import heading_of
+from harcore.io.headings import heading_of
 from harcore.io.options import require_rate
 from harcore.io.schema import ROLES, Clock, Column, Dialect, LogSchema
 
@@ -28,6 +28,7 @@ Entry = tuple[Sequence[str], LogSchema]
 _INTRODUCTION = f"""# How these logs are read. Edit it, and give it back as the schema.
 # Roles: {", ".join(ROLES)}.
 """
+_PARTS: dict[str, Any] = {"files": [], "columns": [], "dialect": {}, "clock": {}}
 
 
 def as_toml(entries: Sequence[Entry]) -> str:
@@ -46,11 +47,8 @@ def as_toml(entries: Sequence[Entry]) -> str:
 def _described(column: Column) -> dict[str, Any]:
     """Its fields, with a sensor and an axis in place of a name that follows from them."""
     own, meaning = vars(column), meaning_of(column.name)
-    sensors = (
-        (tidy(f"{meaning.place} {meaning.kind or ''}"), meaning.written) if meaning.axis else ()
-    )
-    for sensor in sensors:
-        if _name_for(column.heading, sensor, meaning.axis or "") == column.name:
+    for sensor in (tidy(f"{meaning.place} {meaning.kind or ''}"), meaning.written):
+        if meaning.axis and _name_for(column.heading, sensor, meaning.axis) == column.name:
             start = {key: own[key] for key in ("number", "heading", "role")}
             return start | {"sensor": sensor, "axis": meaning.axis} | own | {"name": ""}
     return own
@@ -62,11 +60,8 @@ def _name_for(heading: str, sensor: str, axis: str) -> str:
 
 
 def _pairs(values: dict[str, Any], usual: Column | None) -> list[str]:
-    return [
-        f"{key} = {_value(value)}"
-        for key, value in values.items()
-        if key == "role" or value != getattr(usual, key, None)
-    ]
+    shown = (key for key in values if key == "role" or values[key] != getattr(usual, key, None))
+    return [f"{key} = {_value(values[key])}" for key in shown]
 
 
 def _value(value: Any) -> str:
@@ -87,19 +82,17 @@ def load_schemas(source: str | os.PathLike[str]) -> list[Entry]:
         tables = document.pop("log", None)
         if document or not (tables and isinstance(tables, list)):
             raise ValueError("Everything must be in [[log]] tables.")
-        return [_entry(**_checked(table, _PARTS, "A log")) for table in tables]
+        return [_entry(**_checked(table, "A log", _PARTS)) for table in tables]
     except (ValueError, LookupError, pl.exceptions.PolarsError) as error:
         raise ValueError(f"{name} is not a valid schema. {error}") from None
 
 
-_PARTS: dict[str, type] = {"files": list, "columns": list, "dialect": dict, "clock": dict}
-
-
-def _checked(table: Any, types: dict[str, type], what: str) -> dict[str, Any]:
+def _checked(table: Any, what: str, example: dict[str, Any]) -> dict[str, Any]:
+    """Its keys are the example's, with values of the same types."""
     if not isinstance(table, dict):
         raise ValueError(f"{what} must be a table, not {table!r}.")
     for key, value in table.items():
-        kind = types[one_of("key", key, types)]
+        kind = type(example[one_of("key", key, example)])
         if type(value) is not kind and (kind, type(value)) != (float, int):
             raise ValueError(f"{what}'s {key} must be of type {kind.__name__}, not {value!r}.")
         if kind is float and not abs(value) < 1e18:
@@ -107,53 +100,42 @@ def _checked(table: Any, types: dict[str, type], what: str) -> dict[str, Any]:
     return table
 
 
-def _types(cls: Any) -> dict[str, type]:
-    return {f.name: f.type if f.type in (str, int, float, bool) else list for f in fields(cls)}
-
-
 def _entry(files: Any = (), columns: Any = (), dialect: Any = None, clock: Any = None) -> Entry:
     own: list[Column] = []
     for table in columns:
-        table = _checked(table, _types(Column) | {"sensor": str, "axis": str}, "A column")
-        table.setdefault("number", own[-1].number + 1 if own else 1)
-        own.append(_column(**table))
-    schema = LogSchema(tuple(own), Clock(**_checked(clock or {}, _types(Clock), "The clock")))
-    if schema.clock.rate:
-        require_rate(schema.clock.rate)
-    if pattern := schema.clock.format:
-        try:
-            as_seconds(pl.Series(["0"]), pattern)
-        except pl.exceptions.PolarsError:
-            raise ValueError(f"The clock's format {pattern} is not a pattern for a time.") from None
+        table = _checked(table, "A column", vars(Column(0)) | {"sensor": "", "axis": ""})
+        own.append(_column(table.pop("number", own[-1].number + 1 if own else 1), **table))
+    if dialect is not None:
+        dialect = _dialect(**_checked(dialect, "The dialect", vars(Dialect()) | {"rewrites": []}))
+    clock = Clock(**_checked(clock or {}, "The clock", vars(Clock())))
+    schema = LogSchema(tuple(own), clock, dialect)
+    if clock.rate:
+        require_rate(clock.rate)
+    try:
+        as_seconds(pl.Series(["0"]), clock.format or "%T")
+    except pl.exceptions.PolarsError:
+        raise ValueError(f"The clock's format {clock.format} is no pattern for a time.") from None
     if not schema.signals:
         raise ValueError('No column has the role "channel".')
-    for role in ("label", "subject", "trial", "source", "date"):
-        if len(schema.roles[role]) > 1:
-            raise ValueError(f'Only one column can have the role "{role}".')
-    for column in [] if schema.clock.format or dialect is None else schema.roles["time"]:
-        if quantity_of(column.unit) != "time":
-            raise ValueError(
-                f"Give the time in column {column.title} a unit, or the clock a format."
-            )
-    if any(not 0 <= column.sparse <= max(c.number for c in own) for column in own):
-        raise ValueError("A column's sparse must be the number of a column.")
-    if dialect is not None:
-        schema = replace(
-            schema, dialect=_dialect(**_checked(dialect, _types(Dialect), "The dialect"))
-        )
+    for c in own:
+        if c.role in ("label", "subject", "trial", "source", "date") and schema.roles[c.role][1:]:
+            raise ValueError(f'Only one column can have the role "{c.role}".')
+        if c.role == "time" and dialect and not clock.format and quantity_of(c.unit) != "time":
+            raise ValueError(f"Give the time in column {c.title} a unit, or the clock a format.")
+        if not 0 <= c.sparse <= max(column.number for column in own):
+            raise ValueError("A column's sparse must be the number of a column.")
     return list(map(str, files)), schema
 
 
-def _column(sensor: str = "", axis: str = "", **given: Any) -> Column:
-    column = Column(**given)
+def _column(number: int, sensor: str = "", axis: str = "", **given: Any) -> Column:
+    column = Column(number, **given)
     one_of("role", column.role, ROLES)
-    if not 0 < column.number <= 4096 or not column.scale:
+    if not 0 < number <= 4096 or not column.scale:
         raise ValueError("Columns are numbered from 1 to 4,096, and a scale cannot be 0.")
-    if column.unit and not unit_named(column.unit):
+    if not (unit := unit_named(column.unit)) and column.unit:
         raise ValueError(f"Unknown unit {column.unit!r}. Try g, m/s^2, rad/s, deg/s, uT or ms.")
     name = column.name or _name_for(column.heading, sensor, axis)
-    unit = unit_named(column.unit) or ""
-    return replace(column, name=name, unit=unit, source=column.source.lower())
+    return replace(column, name=name, unit=unit or "", source=column.source.lower())
 
 
 def _dialect(rewrites: Any = (), **given: Any) -> Dialect:

@@ -16,8 +16,6 @@ from harcore.io.cells import MISSING, PADDING
 NO_CODE, BAD_CODE = -1, -2
 #: "none" and "null" are classes of their own in many studies.
 _UNLABELLED = MISSING - {"none", "null"}
-#: So few runs of one word are quicker to look up than to sort out.
-_FEW_RUNS = 32
 
 
 def tidy_label(text: str) -> str | None:
@@ -30,33 +28,22 @@ def tidy_label(text: str) -> str | None:
 class Vocabulary:
     """Numbers labels, or subjects, in the order in which they are met.
 
-    Labels that differ only in case are one. Its spelling is a known one's, or else lower case.
+    Labels that differ only in case are one. Its spelling is that of a `known` one, such as a
+    model's, or else lower case. `renames` gives labels new names, or None for no label.
 
     Attributes:
         merged: The labels that were met in another case.
+        unmet: The labels to rename that have not been met.
     """
 
-    def __init__(self, what: str) -> None:
-        self._what = what
-        self._known: dict[str, str] = {}
-        self._renames: dict[str, str | None] = {}
-        self._met: set[str] = set()
+    def __init__(self, what: str, known: Iterable[Any], renames: Mapping[str, str | None]) -> None:
+        words = [word for label in known if (word := tidy_label(str(label)))]
+        self._known = {case_key(word): word for word in words} | {word: word for word in words}
+        self._renames = {case_key(tidy_label(old) or old): new for old, new in renames.items()}
+        self._what, self.unmet = what, dict.fromkeys(self._renames)
         self.merged: dict[str, None] = {}
         self._codes: dict[str, int] = {}
         self._words: list[str] = []
-
-    def expect(self, known: Iterable[Any], renames: Mapping[str, str | None] | None) -> None:
-        """Takes a model's labels, and new names for the log's. None is no label."""
-        words = [word for label in known if (word := tidy_label(str(label)))]
-        self._known = {case_key(word): word for word in words} | {word: word for word in words}
-        self._renames = {
-            case_key(tidy_label(old) or old): tidy_label(new or "")
-            for old, new in (renames or {}).items()
-        }
-
-    @property
-    def renames_unused(self) -> list[str]:
-        return [old for old in self._renames if old not in self._met]
 
     def word_of(self, code: int) -> str | None:
         return None if code == NO_CODE else self._words[code]
@@ -65,8 +52,8 @@ class Vocabulary:
         """With `skip_bad`, what cannot be a label or a subject gives `BAD_CODE` and no error."""
         word = None if text is None else tidy_label(text)
         if word is not None and case_key(word) in self._renames:
-            self._met.add(case_key(word))
-            word = self._renames[case_key(word)]
+            self.unmet.pop(case_key(word), None)
+            word = tidy_label(self._renames[case_key(word)] or "")
         if word is None or (self._what == "subject" and word.lower() == "null"):
             return NO_CODE
         fault = None
@@ -90,12 +77,11 @@ class Vocabulary:
 
     def encode(self, cells: pl.Series, skip_bad: bool) -> NDArray[np.int32]:
         lengths, values = cells.rle().struct.unnest()
-        if len(values) > _FEW_RUNS:
-            values = values.cast(pl.String).fill_null("")
-            distinct = values.unique(maintain_order=True)
+        distinct, places = values.cast(pl.String), np.arange(len(values))
+        # A few runs of one word are quicker to look up than to sort out.
+        if len(values) > 32:
+            distinct = (values := distinct.fill_null("")).unique(maintain_order=True)
             places = values.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        else:
-            distinct, places = values.cast(pl.String), np.arange(len(values))
         if len(self._codes) + len(distinct) > 2 * MAX_CLASSES:
             raise ValueError(f"the column of {self._what}s has too many different values.")
         codes = np.array([self.code_of(text, skip_bad=skip_bad) for text in distinct], np.int32)
@@ -103,7 +89,4 @@ class Vocabulary:
 
     def values(self) -> NDArray[Any]:
         """Each code's value: whole numbers if all are written plainly as such, or else text."""
-        words = self._words
-        if are_whole_numbers(words):
-            return np.array(list(map(int, words)), dtype=np.int64)
-        return np.array(words)
+        return np.array(self._words).astype(np.int64 if are_whole_numbers(self._words) else str)

@@ -15,11 +15,10 @@ from harcore.io.cells import PADDING, as_numbers, as_seconds
 from harcore.io.formats.frames import of_dataframe
 from harcore.io.formats.text import Text
 from harcore.io.formats.workbook import sheets_of
+from harcore.io.headings import KNOWN, heading_of
 from harcore.io.infer.dates import is_moment, pattern_of
-from harcore.io.infer.headings import KNOWN, heading_of
 from harcore.io.infer.timing import CALENDAR
 from harcore.io.options import ReadOptions
-from harcore.io.read_report import ReadReport
 from harcore.io.schema import LogSchema
 from harcore.io.vocabulary import tidy_label
 
@@ -52,7 +51,7 @@ def ranges_in(name: str, source: Any, options: ReadOptions) -> pl.DataFrame:
         ranges = _ranges(name, *_table(source, options.encoding), options)
     elif hasattr(source, "columns"):
         frame = of_dataframe(name, source)
-        batches = [batch.cells for batch in frame.batches(LogSchema(()), (), ReadReport())]
+        batches = [batch.cells for batch in frame.batches(LogSchema(()), ())]
         cells = pl.concat(batches or [frame.head(LogSchema(())).cells])
         places = [f"row {n + 1}" for n in range(len(cells))]
         ranges = _ranges(name, frame.headings, cells, places, options)

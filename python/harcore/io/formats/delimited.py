@@ -10,7 +10,6 @@ import polars as pl
 from harcore.io.cells import PADDING, Mask
 from harcore.io.formats.batch import Batch
 from harcore.io.formats.text import Text, after_lines
-from harcore.io.read_report import ReadReport
 from harcore.io.schema import Dialect, LogSchema
 
 _UNCLOSED_QUOTE = re.compile(rb'(?m)^((?:[^"\n]*"[^"\n]*")*[^"\n]*)"(?=[^"\n]*$)')
@@ -27,18 +26,16 @@ class Delimited:
     def head(self, schema: LogSchema) -> Batch:
         parser = Parser(schema, [], self.is_live)
         block, self.text.head = after_lines(self.text.head, parser.dialect.header_lines), b""
-        return parser.batch(*parser.tidy(block or b"\n"), 1, ReadReport())
+        return parser.batch(*parser.tidy(block or b"\n"), 1)
 
-    def batches(
-        self, schema: LogSchema, used: Sequence[int], report: ReadReport
-    ) -> Iterator[Batch]:
+    def batches(self, schema: LogSchema, used: Sequence[int]) -> Iterator[Batch]:
         line = (schema.dialect or Dialect()).header_lines + 1
         if self._cells is not None:
             yield Batch(self._cells, line)
             return
         parser = Parser(schema, used, self.is_live)
         for block, cells in self.text.parsed(parser.tidy, line - 1):
-            yield (batch := parser.batch(block, cells, line, report))
+            yield (batch := parser.batch(block, cells, line))
             line += batch.cells.height
 
 
@@ -63,25 +60,21 @@ class Parser:
             # A stray quote would swallow the lines after its own.
             block = _UNCLOSED_QUOTE.sub(rb"\1?", block)
         try:
-            return block, self._read(block, self._types)
+            return block, self._read(block, schema=self._types)
         except pl.exceptions.PolarsError:
             return block, None
 
-    def batch(
-        self, block: bytes, cells: pl.DataFrame | None, line: int, report: ReadReport
-    ) -> Batch:
+    def batch(self, block: bytes, cells: pl.DataFrame | None, line: int) -> Batch:
         if cells is None:
-            return self._untidy(block, line, report)
+            return self._untidy(block, line)
         if not any(cells.to_series(n).has_nulls() for n in (0, self.least - 1)):
             return Batch(cells, line)
         blank = cells.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
         if (self._are_short(block, len(cells)) & ~blank).any():
-            return self._untidy(block, line, report)
+            return self._untidy(block, line)
         return Batch(cells, line, blank if blank.any() else None)
 
-    def _read(
-        self, block: bytes, types: dict[str, Any], quote: bool = True, ragged: bool = False
-    ) -> pl.DataFrame:
+    def _read(self, block: bytes, quote: bool = True, **options: Any) -> pl.DataFrame:
         # A log that was cut off inside quotes makes the library panic.
         quote = quote and (block.endswith(b"\n") or block.count(b'"') % 2 == 0)
         return pl.read_csv(
@@ -89,22 +82,21 @@ class Parser:
             has_header=False,
             separator=self.dialect.separator,
             quote_char='"' if quote else None,
-            schema=types,
             decimal_comma=self.dialect.decimal == ",",
             encoding="utf8-lossy",
-            truncate_ragged_lines=ragged,
+            **options,
         )
 
-    def _untidy(self, block: bytes, line: int, report: ReadReport) -> Batch:
+    def _untidy(self, block: bytes, line: int) -> Batch:
         """Reads every cell as text, and sets aside the lines that are not rows."""
         width = self._width
         types = {str(n): pl.String for n in range(width + 2)}
         # polars takes the number of columns from the first line, so a full-width one goes first.
         padded = self.dialect.separator.encode() * (width + 1) + b"\n" + block
         try:
-            cells = self._read(padded, types, ragged=True)
+            cells = self._read(padded, schema=types, truncate_ragged_lines=True)
         except pl.exceptions.PolarsError:
-            cells = self._read(padded, types, quote=False, ragged=True)
+            cells = self._read(padded, quote=False, schema=types, truncate_ragged_lines=True)
         cells = cells.slice(1).select(pl.all().str.strip_chars(PADDING).replace("", None))
 
         digits = (pl.nth(n - 1).str.contains(r"^\W?\W?\d").fill_null(False) for n in self._numeric)
@@ -123,15 +115,15 @@ class Parser:
         comment = comment & ((1 in self._numeric) | short | wordy)
         text = (comment | (short & wordy)) & ~heading
         bad = (short | long) & ~text & ~heading
-        report.count("text_lines", text.sum())
         # A block with no line end is the last row alone, which power loss cuts off.
         fewer = f"has fewer cells than the {width} columns" * block.endswith(b"\n")
         more = f"has more cells than the {width} columns"
         faults = [(row, more if long[row] else fewer) for row in np.flatnonzero(bad).tolist()]
         # A bad row stays, emptied: in a log with no clock, dropping it would shift later times.
-        whole = pl.Series(~(text | heading | bad))
+        whole = pl.Series(~bad)
         cells = cells.select(pl.when(whole).then(pl.nth(n)).alias(str(n)) for n in range(width))
-        return Batch(cells, line, blank | text | heading, np.flatnonzero(heading).tolist(), faults)
+        restarts = np.flatnonzero(heading).tolist()
+        return Batch(cells, line, blank | text | heading, restarts, faults, text.sum())
 
     def _are_short(self, block: bytes, rows: int) -> Mask:
         """Which lines lack cells. The library pads them, which would shift values unnoticed."""

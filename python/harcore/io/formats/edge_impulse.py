@@ -90,17 +90,22 @@ def _labels(file: InputFile, count: int) -> pl.Series | None:
 class Projects:
     """Finds the index of the exported project that a file is in, once for each folder."""
 
-    def __init__(self) -> None:
+    def __init__(self, gives_labels: bool) -> None:
+        self._gives_labels = gives_labels
         self._entries: dict[str, dict[str, Any]] = {}
         self._folders: set[str] = set()
 
-    def entry_for(self, file: InputFile) -> dict[str, Any]:
+    def described(self, file: InputFile) -> InputFile:
         if (own := file.name.rpartition("/")[0]) not in self._folders:
             self._folders.add(own)
             for folder in PurePosixPath(file.name).parents[:3]:
                 if (index := file.sibling(str(folder / INDEX))) is not None:
                     self._entries |= _entries_in(index, folder)
-        return self._entries.get(file.name, {})
+        file.entry.update(self._entries.get(file.name, {}))
+        label = file.entry.get("label", {}).get("label")
+        if label is not None and self._gives_labels:
+            file.fields.setdefault("label", str(label))
+        return file
 
 
 def _entries_in(index: InputFile, folder: PurePosixPath) -> dict[str, dict[str, Any]]:

@@ -9,10 +9,10 @@ import polars as pl
 from harcore.data.channels import are_numbered
 from harcore.io.archives import InputFile
 from harcore.io.formats.batch import HEAD_ROWS, Batch
-from harcore.io.read_report import ReadReport
 from harcore.io.schema import LogSchema
 
 _CELLS_IN_BATCH = 1 << 21
+Loader = Callable[[], pl.LazyFrame]
 
 
 class Frames:
@@ -26,11 +26,7 @@ class Frames:
     row_word, is_live = "row", False
 
     def __init__(
-        self,
-        name: str,
-        load: Callable[[], pl.LazyFrame],
-        headings: Sequence[str] = (),
-        schema: LogSchema | None = None,
+        self, name: str, load: Loader, headings: Sequence[str] = (), schema: LogSchema | None = None
     ) -> None:
         self.name, self._load, self.schema = name, load, schema
         self.headings = list(headings or self._collected(load().head(0)).columns)
@@ -40,9 +36,7 @@ class Frames:
     def head(self, schema: LogSchema) -> Batch:
         return Batch(self._collected(self._load().head(HEAD_ROWS)), 1)
 
-    def batches(
-        self, schema: LogSchema, used: Sequence[int], report: ReadReport
-    ) -> Iterator[Batch]:
+    def batches(self, schema: LogSchema, used: Sequence[int]) -> Iterator[Batch]:
         frame, rows, first = self._load(), max(_CELLS_IN_BATCH // len(self.headings), 1), 0
         while (cells := self._collected(frame.slice(first, rows))).height:
             yield Batch(cells, first + 1)
@@ -56,16 +50,14 @@ class Frames:
 
 
 def of_parquet(file: InputFile) -> Frames:
-    if file.path is not None and not file.is_member:
-        return Frames(file.name, pl.scan_parquet(file.path.resolve(), glob=False).lazy)
-    return Frames(file.name, pl.scan_parquet(file.read()).lazy)
+    source = file.read() if file.path is None or file.is_member else file.path.resolve()
+    return Frames(file.name, pl.scan_parquet(source, glob=False).lazy)
 
 
 def of_dataframe(name: str, frame: Any) -> Frames:
     if not hasattr(frame, "iloc"):
-        return Frames(
-            name, (frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)).lazy
-        )
+        table = frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame)
+        return Frames(name, table.lazy)
     if any(frame.index.names) or frame.index.dtype.kind in "mM":
         index = [own or "time" for own in frame.index.names]
         frame = frame.reset_index(names=index, allow_duplicates=True)

@@ -5,14 +5,14 @@ import gzip
 import io
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from charset_normalizer import from_bytes
 
 from harcore.io.archives import DAMAGE, InputFile
 from harcore.io.formats.batch import HEAD_ROWS
-from harcore.io.formats.map_ahead import map_ahead
 
 #: Large enough to hide the parser's cost per call. Several blocks are in memory at once.
 BLOCK_BYTES = 6 << 20
@@ -30,6 +30,10 @@ class NotALogError(ValueError):
     """A file holds no samples. In a folder, that is no reason to stop."""
 
 
+class NoRowsError(NotALogError):
+    """No rows were found in a text, where a schema may still find some."""
+
+
 class Text:
     """A file is opened again for each pass, so that few are open at a time. A pipe is read once.
 
@@ -41,6 +45,7 @@ class Text:
     def __init__(self, file: InputFile, encoding: str | None) -> None:
         self.file, self.name, self.encoding, self.head = file, file.name, encoding, b""
         self.is_live = file.live_rows is not None
+        self.is_pipe = self.is_live or (file.path is None and file.is_named)
         self._chunks: Iterator[bytes] | None = None
         self._unread: Iterator[bytes] | None = None
 
@@ -64,7 +69,7 @@ class Text:
             if taken.count(b"\n") >= HEAD_ROWS or len(taken) > _LONGEST_HEAD:
                 break
         self.head = self.head or taken[: len(taken) - len(after_lines(taken, HEAD_ROWS))]
-        if self.is_live or (self.file.path is None and self.file.is_named):
+        if self.is_pipe:
             self._unread = chain([taken], blocks)
         if not self.head.strip():
             raise NotALogError(f"{self.name} is empty.")
@@ -80,7 +85,7 @@ class Text:
                     yield rest
                 skipped = max(skipped - block.count(b"\n"), 0) if skipped else 0
 
-        return (map if self._unread else map_ahead)(parse, blocks(skipped))
+        return (map if self._unread else _map_ahead)(parse, blocks(skipped))
 
     def _lines(self) -> Iterator[bytes]:
         begun, chunks, self._chunks = b"", self._chunks or self._decoded(), None
@@ -104,9 +109,7 @@ class Text:
                 if source.peek(2)[:2] == b"\x1f\x8b":
                     source = gzip.GzipFile(fileobj=stream)
                 read = source.read1 if self.is_live else source.read
-                data = read(_FIRST_BYTES) + (
-                    b"" if self.is_live else source.readline(_LONGEST_LINE)
-                )
+                data = read(_FIRST_BYTES) + source.readline(0 if self.is_live else _LONGEST_LINE)
                 decode, size = self._decoder_for(data), _FIRST_BYTES
                 yield decode(data).removeprefix(codecs.BOM_UTF8)
                 while data:
@@ -128,6 +131,17 @@ class Text:
         characters = codecs.getincrementaldecoder(self.encoding)("replace")
         decoder = io.IncrementalNewlineDecoder(characters, translate=True)
         return lambda data: decoder.decode(data, final=not data).encode()
+
+
+def _map_ahead(parse: Callable[[bytes], Parsed], blocks: Iterator[bytes]) -> Iterator[Parsed]:
+    """As `map`. Two calls overlap, so that one's parallel part fills the other's serial parts."""
+    # A file of a few blocks is done before a thread would pay.
+    yield from map(parse, islice(blocks, 4))
+    with ThreadPoolExecutor(2) as threads:
+        coming = [threads.submit(parse, block) for block in islice(blocks, 2)]
+        while coming:
+            coming += [threads.submit(parse, block) for block in islice(blocks, 1)]
+            yield coming.pop(0).result()
 
 
 def after_lines(block: bytes, count: int) -> bytes:

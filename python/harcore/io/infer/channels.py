@@ -8,10 +8,10 @@ import numpy as np
 
 from harcore.data.sensors import meaning_of, sensors_among, tidy, units_by_sensor
 from harcore.io.cells import Mask, as_words
+from harcore.io.headings import KNOWN
 from harcore.io.infer.columns import Evidence
 from harcore.io.infer.context import Context
-from harcore.io.infer.headings import KNOWN
-from harcore.io.schema import Column, Group
+from harcore.io.schema import EVERY_ROW, Column, Group
 
 BARE_AXIS = re.compile(r"(axis_?)?[xyzw](_?axis)?")
 
@@ -46,18 +46,19 @@ def find_channels(
     busiest = max(sizes, key=sizes.__getitem__, default=None)
     pacing = next((c for c in found if c.group == busiest and any(c.group)), None)
     found = [replace(c, paces=c is pacing) for c in found]
-    renewing = _renewing(defaults) if is_timed and list(sizes) == [("", 0)] else []
+    is_dense = list(sizes) == [EVERY_ROW]
+    renewing = _renewing(defaults) if is_timed and is_dense and not context.as_logged else []
     return [replace(c, renews=c.number in renewing) for c in with_units(found, context)]
 
 
 def with_units(columns: Sequence[Column], context: Context) -> list[Column]:
     """Gives a sensor's axes the unit that one of them has, and Android's sign."""
     units = units_by_sensor([c.name for c in columns], [c.unit or None for c in columns])
-    found = []
+    opposite, found = KNOWN["metadata"].get(context.vendor, {}).get("opposite", ()), []
     for column, unit in zip(columns, units, strict=True):
         kind = meaning_of(column.name).kind
         unit = KNOWN["units_by_sensor"].get(kind, {}).get(unit, unit or "")
-        is_opposite = kind in context.opposite and meaning_of(column.name).axis
+        is_opposite = kind in opposite and meaning_of(column.name).axis
         found.append(replace(column, unit=unit, scale=-1.0 if is_opposite else 1.0))
     return found
 
@@ -69,20 +70,19 @@ def _defaults(columns: Sequence[Evidence]) -> list[Evidence]:
     the surroundings than a signal, and a model that learned from it would seem better than it is.
     """
     if any(own.heading.name for own in columns):
-        roles = KNOWN["roles"]
-        columns = [
-            c for c in columns if not (c.heading.is_bookkeeping or c.heading.is_usual_for(*roles))
-        ]
+        columns = [own for own in columns if not own.heading.is_bookkeeping]
+        columns = [own for own in columns if not own.heading.is_usual_for(*KNOWN["roles"])]
     codes = [c for c in columns if c.heading.says("orientation_code") and not (c.numbers % 1).any()]
     measured = [own for own in columns if not own.heading.is_extra and own not in codes]
-    places = sensors_among([own.heading.name for own in measured])
+    sensors = sensors_among([own.heading.name for own in measured])
+    groups = ([measured[place] for place in sensor] for sensor in sensors)
+    known = [group for group in groups if len(group) > 2 or group[0].heading.is_signal]
     # An empty or spoiled axis is kept, so that reading it fails and says why.
-    known = [
-        group
-        for group in ([measured[place] for place in sensor] for sensor in places)
-        if len(group) > 2 or group[0].heading.is_signal
-        if any(own.is_numeric for own in group) or (len(group) > 2 and group[0].example)
-    ]
+    known = [g for g in known if any(own.is_numeric for own in g) or (len(g) > 2 and g[0].example)]
+    # Beside a whole sensor, a lone y is more often the class than one more axis.
+    taken = {meaning_of(own.heading.name) for group in known if len(group) > 2 for own in group}
+    taken |= set(map(meaning_of, "xyz")) if taken else set()
+    known = [g for g in known if len(g) > 2 or meaning_of(g[0].heading.name) not in taken]
     if any(len(group) > 1 for group in known):
         return [own for group in known for own in group]
     numeric = [own for own in measured if own.is_numeric]
@@ -93,7 +93,7 @@ def _defaults(columns: Sequence[Evidence]) -> list[Evidence]:
 def _is_sparse(present: Mask) -> bool:
     """Whether a column is empty by design, and not for a drop-out."""
     comings_and_goings = np.count_nonzero(np.diff(present))
-    return bool(0 < present.mean() < 0.8 and comings_and_goings > 0.5 * present.sum())
+    return bool(comings_and_goings > 0.5 * present.sum())
 
 
 def _name_of(own: Evidence, source: str, axis: str | None, context: Context) -> str:

@@ -1,8 +1,6 @@
 """What each column of a log seems to be, from its heading and its first cells."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,15 +8,14 @@ import numpy as np
 import polars as pl
 
 from harcore.data.resampling import Times
-from harcore.data.sensors import meaning_of, spellings_of
-from harcore.io.cells import PADDING, UNMARKED, as_marks, as_numbers, as_words
-from harcore.io.infer.headings import Heading, heading_of
-from harcore.io.options import ColumnName
+from harcore.data.sensors import meaning_of, quantity_measured
+from harcore.data.units import quantity_of
+from harcore.io.cells import PADDING, as_numbers
+from harcore.io.headings import Heading, heading_of
 from harcore.io.schema import Column, LogSchema
 
-_LABEL_PREFIX = re.compile(r"^(?:(?:labels?|activity|act|class|gesture|is)_)+(?=.)")
-_MARKS = {"1", "x", "true", "yes", "y", None, *UNMARKED}
-_MOST_SOURCES = 32
+#: What a unit says of bare axes that repeat, as in x_g and x_dps.
+_SENSORS = {quantity_measured(kind): kind for kind in ("acc", "gyro", "mag")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +53,8 @@ class Evidence:
         if self.heading.is_signal or len(steps) < 7 or len(rises) < 4 or (steps < 0).mean() > 0.02:
             return False
         earlier, later = (float(np.median(half)) for half in np.array_split(rises, 2))
-        return 0.7 < earlier / later < 1.4 and (
-            4 * len(rises) >= len(steps) or self.numbers[0] >= 1000
-        )
+        is_busy = 4 * len(rises) >= len(steps) or self.numbers[0] >= 1000
+        return bool(0.7 < earlier / later < 1.4 and is_busy)
 
     @property
     def is_level(self) -> bool:
@@ -76,14 +72,18 @@ def describe(draft: LogSchema, cells: pl.DataFrame) -> list[Evidence]:
     repeats = Counter(heading.name for heading in headings)
     found = []
     for column, heading, own in zip(draft.columns, headings, cells, strict=True):
+        sensor = meaning_of(heading.name).axis and _SENSORS.get(quantity_of(heading.unit) or "")
         if repeats[heading.name] > 1 and heading.remark:
             heading = replace(heading, name=f"{heading.name}_{heading.remark}")
+        elif repeats[heading.name] > 1 and sensor and not meaning_of(heading.name).written:
+            heading = replace(heading, name=f"{sensor}_{heading.name}")
+        if own.dtype.is_nested() or own.dtype == pl.Binary:
+            own = pl.Series([None] * len(own))
         values, example = np.full(len(own), np.nan), "" if own.dtype.is_temporal() else None
-        if example is None and not (own.dtype.is_nested() or own.dtype == pl.Binary):
+        if example is None:
             numbers, bad = as_numbers(own, draft.decimal)
-            if own.dtype == pl.Boolean or (
-                bad is not None and bad.sum() >= np.isfinite(numbers).sum()
-            ):
+            is_text = bad is not None and bad.sum() >= np.isfinite(numbers).sum()
+            if is_text or own.dtype == pl.Boolean:
                 words = own.cast(pl.String).drop_nulls()
                 example = words[len(words) // 2].strip(PADDING) if len(words) else None
             else:
@@ -92,75 +92,3 @@ def describe(draft: LogSchema, cells: pl.DataFrame) -> list[Evidence]:
         column = Column(column.number, column.heading, "empty" if is_empty else "ignore")
         found.append(Evidence(column, heading, own, values, example))
     return found
-
-
-def column_named(columns: Sequence[Evidence], wanted: ColumnName) -> Evidence | None:
-    """By its heading, in any letter case and with or without the unit, or else by its number."""
-    if isinstance(wanted, str):
-        exact = [own for own in columns if own.column.title == wanted]
-        name = heading_of(wanted).name
-        places = spellings_of(name, [own.heading.name for own in columns]) if name else []
-        if exact or len(places) == 1:
-            return exact[0] if exact else columns[places[0]]
-    number = int(wanted) if str(wanted).isdecimal() else 0
-    return columns[number - 1] if 0 < number <= len(columns) else None
-
-
-def usual_column(columns: Sequence[Evidence], role: str) -> Evidence | None:
-    """The column with the best of the usual headings for a role."""
-    usual = [own for own in columns if own.heading.is_usual_for(role)]
-    return min(usual, key=lambda own: own.heading.rank_as(role) or 0, default=None)
-
-
-def find_flags(columns: Sequence[Evidence]) -> list[Column]:
-    """A column for each label, which marks its rows."""
-    marked = {
-        own: as_marks(own.cells)
-        for own in columns
-        if own.heading.name and own.example != "" and not own.cells.dtype.is_nested()
-        if own.cells.n_unique() <= 3 and set(as_words(own.cells.unique())) <= _MARKS
-    }
-    flags = [own for own in marked if _LABEL_PREFIX.match(own.heading.name)]
-    if len(flags) < 2:
-        # With no word for a label in their names, they must show it by taking long turns.
-        flags = [own for own in marked if not (own.heading.is_bookkeeping or own.heading.is_signal)]
-        marks = np.array([marked[own] for own in flags], ndmin=2)
-        turns = np.count_nonzero(np.diff(marks)) / 2
-        if (marks.sum(axis=0) != 1).any() or not 0 < turns < 0.02 * marks.shape[1]:
-            return []
-    return [own.playing("flag", name=_LABEL_PREFIX.sub("", own.heading.name)) for own in flags]
-
-
-def find_source(columns: Sequence[Evidence], clocks: Sequence[Evidence]) -> Evidence | None:
-    """The column that says which sensor each row is from, if there is one."""
-    times = clocks[0].cells if clocks else None
-    shares_times = times is not None and times.n_unique() < 0.7 * len(times)
-    for own in columns:
-        is_usual, rows = own.heading.is_usual_for("source"), len(own.cells)
-        could_be = is_usual or own.example or (shares_times and own.is_numeric)
-        if own in clocks or own.heading.is_signal or not could_be:
-            continue
-        words = as_words(own.cells)
-        values = words.drop_nulls().unique()
-        if not 0 < len(values) <= min(_MOST_SOURCES, rows / 3):
-            continue
-        sensors = sum(len(value) > 1 and meaning_of(value).kind is not None for value in values)
-        if sensors == len(values) or (sensors and is_usual):
-            return own
-        if own.changes >= max(3 * len(values), rows / 200) and (is_usual or sensors):
-            return own
-        # Whatever its name, it tells apart the rows that have the same time.
-        if times is not None and shares_times and own.changes > rows / 2:
-            pairs = pl.DataFrame({"time": times, "source": words}).n_unique()
-            if (
-                pairs > 0.98 * rows
-                and words.unique_counts().to_numpy().min() > times.n_unique() / 2
-            ):
-                return own
-    return None
-
-
-def is_garbled(own: Evidence) -> bool:
-    """Whether words taken for Windows-1252 have its symbols, or none of ASCII's letters."""
-    odd = r"^[^A-Za-z]*[^\x00-\x7f]{2}[^A-Za-z]*$|[^\x00-\x7f]{4}|[^\x00-\x7f][^\x00-\x7f\pL]"
-    return own.cells.dtype == pl.String and own.cells.str.contains(odd).any()

@@ -1,4 +1,4 @@
-"""What is known of a log from outside it: its path, and the tables beside it."""
+"""What is known of a log from outside it: its path, the tables beside it, and the model."""
 
 import csv
 import re
@@ -7,51 +7,44 @@ from typing import NamedTuple
 from harcore.data.sensors import meaning_of
 from harcore.io.archives import InputFile
 from harcore.io.formats.text import Text
-from harcore.io.infer.headings import KNOWN, sensor_in
+from harcore.io.headings import KNOWN, sensor_in
 
 
 class Context(NamedTuple):
     """Logs with the same header and the same context have the same schema.
 
     Attributes:
+        likely_rate: A model's rate, which the log's is probably near.
+        as_logged: Whether that model was trained on the signs and the rows as they were logged.
         roles: "label" and "subject", if the path or annotations give them.
         device: The {sensor} in its path.
         sensor: What its file or folder is named after.
-        opposite: The kinds of sensor whose sign is not Android's, as `vendor` logs them.
+        vendor: Which of the known tables of metadata is beside it.
     """
 
+    likely_rate: float = 0.0
+    as_logged: bool = False
     roles: tuple[str, ...] = ()
     device: str = ""
     sensor: str = ""
-    opposite: tuple[str, ...] = ()
     vendor: str = ""
 
-
-class Contexts:
-    """Looks into each folder once. With `as_logged`, no sign is changed."""
-
-    def __init__(self, as_logged: bool) -> None:
-        self._vendors = [] if as_logged else KNOWN["metadata"]
-        self._folders: dict[str, tuple[str, tuple[str, ...], str]] = {}
-
-    def of(self, file: InputFile) -> Context:
+    def of(self, file: InputFile, vendors: dict[str, str]) -> "Context":
+        """With what a file's path says. `vendors` keeps what was found in each folder."""
         folder, slash, name = file.name.rpartition("/")
-        if folder not in self._folders:
-            beside = ((v, file.sibling(folder + slash + v["file"])) for v in self._vendors)
-            found = (v for v, table in beside if table and _says(table, v["when"], v["unless"]))
-            vendor = next(found, {"opposite": (), "vendor": ""})
-            outer = sensor_in(folder.rpartition("/")[2])
-            self._folders[folder] = outer, tuple(vendor["opposite"]), str(vendor["vendor"])
-        outer, opposite, name_of_vendor = self._folders[folder]
+        if folder not in vendors:
+            known = () if self.as_logged else KNOWN["metadata"].items()
+            tables = ((v, own, file.sibling(folder + slash + own["file"])) for v, own in known)
+            vendors[folder] = "".join(v for v, own, table in tables if table and _says(table, own))
         device = file.fields.get("sensor", "")
-        sensor = "" if meaning_of(device).kind else sensor_in(name) or outer
+        sensor = sensor_in(name) or sensor_in(folder.rpartition("/")[2])
         roles = tuple(role for role in ("label", "subject") if role in file.fields)
-        return Context(roles, device, sensor, opposite, name_of_vendor)
+        sensor = "" if meaning_of(device).kind else sensor
+        return self._replace(roles=roles, device=device, sensor=sensor, vendor=vendors[folder])
 
 
-def _says(table: InputFile, when: dict[str, str], unless: dict[str, str]) -> bool:
+def _says(table: InputFile, known: dict[str, dict[str, str]]) -> bool:
     text = Text(table, None).whole().decode(errors="replace").lower().strip()
-    separator = re.search("[,;\t]|$", text)
-    rows = csv.DictReader(text.splitlines(), delimiter=(separator and separator[0]) or ",")
+    rows = csv.DictReader(text.splitlines(), delimiter=re.findall("[,;\t]", text + ",")[0])
     row = {(str(key).strip(), str(value).strip()) for key, value in next(rows, {}).items()}
-    return when.items() <= row and not unless.items() <= row
+    return known["when"].items() <= row and not known["unless"].items() <= row

@@ -16,11 +16,10 @@ _TIME = (
     r"(?P<region> ?\[[\w/]+\])?"
 )
 _SHAPE = re.compile(rf"(?:(?:{_DATE})(?P<between>, |[T _-]+))?{_TIME}")
-_ONLY_DATE = re.compile(_DATE)
 
 
 def is_date(text: str) -> bool:
-    return bool(_ONLY_DATE.fullmatch(text))
+    return bool(re.fullmatch(_DATE, text))
 
 
 def is_moment(text: str) -> bool:
@@ -34,10 +33,7 @@ def pattern_of(cells: pl.Series, order: str | None, where: str) -> str:
     assert shape is not None
     fields = ["%I" if shape["half"] else "%H", "%M", "%S"][: 3 if shape["seconds"] else 2]
     pattern = shape["d"].join(fields if shape["between"] or shape["seconds"] else ["%M", "%S"])
-    if pattern.endswith("%S"):
-        pattern += (shape["fraction"] or ".")[0] + "%f"
-    if shape["half"]:
-        pattern += " %p" if shape["half"][0] == " " else "%p"
+    pattern += (shape["fraction"] or ".")[0] + "%f" + (" %p" if shape["half"] else "")
     if zone := shape["zone"]:
         pattern += zone if zone[-1].isalpha() else "%#z"
     date = _date_pattern(shape, cells, order, where) + shape["between"] if shape["between"] else ""
@@ -59,9 +55,7 @@ def _date_pattern(shape: re.Match[str], cells: pl.Series, order: str | None, whe
         elif (np.ptp(first) > 0) != (np.ptp(second) > 0):
             order = "dmy" if np.ptp(first) else "mdy"
         else:
-            raise ValueError(
-                f"{where}: the date {shape['year_last']} may have its day or its month first. "
-                f"Give date_order= as dmy or mdy."
-            )
+            fault = f"the date {shape['year_last']} may have its day or its month first."
+            raise ValueError(f"{where}: {fault} Give date_order= as dmy or mdy.")
     day_and_month = ["%d", "%m"] if order == "dmy" else ["%m", "%d"]
     return shape["b"].join([*day_and_month, "%Y" if len(shape["year"]) == 4 else "%y"])

@@ -63,7 +63,7 @@ def sniff(lines: list[str]) -> tuple[Dialect, list[str]]:
     separator = _separator(tidied)
     if separator == "," and mostly(_DECIMAL_COMMAS):
         separator = " "
-    aligned = separator == "\t" and mostly(r"\t\t") and not mostly(r"\t\t\t|\t\s*$")
+    aligned = separator == "\t" and not mostly(r"\t\t\t|\t\s*$")
     if separator == " " or (aligned and all("\t\t" in line for line in lines if "\t" in line)):
         separator = " "
         if any(re.search(r"^ |  |\t| \r?$", line) for line in lines[-4 * _SAMPLE_LINES :]):
@@ -83,7 +83,7 @@ def _separator(sample: str) -> str:
         # Rows of different widths, or just one column.
         rows = unquoted.splitlines()
         common = (s for s in _SEPARATORS if 2 * sum(s in row.strip() for row in rows) > len(rows))
-        return next(common, ";" if "," in unquoted else ",")
+        return next(common, ";")
 
 
 def _keyed(sample: list[str], stamped: bool) -> tuple[Dialect, list[str]] | None:
@@ -92,7 +92,7 @@ def _keyed(sample: list[str], stamped: bool) -> tuple[Dialect, list[str]] | None
     # Each sensor may have a line of its own.
     forms = sorted(words for words, count in counts.items() if len(words) > 1 and count > 1)
     names = ["time"] * stamped + [name for words in forms for name in _keys(words)]
-    if len(names) < 2 + stamped or sum(counts[words] for words in forms) < 0.75 * len(sample):
+    if sum(counts[words] for words in forms) < 0.75 * len(sample):
         return None
     rewrites, column = [], int(stamped)
     for words in forms:
@@ -116,13 +116,11 @@ def _keys(words: tuple[str, ...]) -> list[str]:
     sensor, first = "", 0
     for part in words:
         unit, _, rest = part.strip(" ,;|").partition(" ")
-        if names and (rest or part is words[-1]) and unit_named(unit.strip(",;|")):
+        if names and unit_named(unit.strip(",;|")):
             names[first:] = [f"{name} ({unit.strip(',;|')})" for name in names[first:]]
             part, first = rest, len(names)
         key = part.strip(' ,;|:="{}')
-        if len(key) > 1:
-            own = re.fullmatch(r"(.*\W|.*_)[xX]", key)
-            if own or meaning_of(key).axis in ("x", None):
-                sensor, first = own[1] if own else "", len(names)
+        if meaning_of(key).axis in ("x", None):
+            sensor, first = key[:-1] if re.search(r"[\W_][xX]$", key) else "", len(names)
         names.append(sensor + key if len(key) == 1 else key)
     return names[:-1]

@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
-from itertools import accumulate, zip_longest
+from collections.abc import Iterable
+from itertools import accumulate, compress, repeat, zip_longest
 
 from harcore._core import MAX_CHANNELS
 from harcore.data.units import unit_named
-from harcore.io.cells import MISSING
-from harcore.io.formats.text import NotALogError, Text
+from harcore.io.cells import MISSING, THOUSANDS
+from harcore.io.formats.text import NoRowsError, Text
+from harcore.io.headings import KNOWN, is_familiar
 from harcore.io.infer.dates import is_date, is_moment
 from harcore.io.infer.dialect import cells_of, sniff, typical_lines
-from harcore.io.infer.headings import KNOWN, is_familiar
-from harcore.io.schema import Clock, Column, LogSchema
+from harcore.io.schema import Clock, Column, Dialect, LogSchema
 
 #: The header must be within this many lines.
 _OPENING_LINES = 400
@@ -20,12 +20,16 @@ _MOST_COLUMNS = 4 * MAX_CHANNELS
 Cells = list[str]
 
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}([.,])\d{3}(\1\d{3})*")
 #: A spreadsheet's errors, such as #DIV/0!, are bad cells and not comments.
 _COMMENT = re.compile(r"^\s*(?!#[A-Z/0]+[!?]|#N/A)(#+|//|%)\s*")
 _STATED_RATE = re.compile(
     r"(?i)(?:(?:sampl\w*|update|output|data|measurement)[ _]?(?:rate|freq\w*)|^\W*(?:rate|fs|odr))"
     r"\W*(?:hz\W*)?(\d+(?:\.\d+)?)(?![\d.]|\s*(?:ms|us|khz))|\bat (\d+(?:\.\d+)?) ?hz"
 )
+_SETTING = re.compile(_STATED_RATE.pattern + r"|[^(\[]+[:=][ \d]")
+#: Some wristbands head every column with the epoch second and then the rate.
+_START_AND_RATE = re.compile(r"(1\d{9}(?:\.\d*)?)(?: \1)*\n(\d{1,4}(?:\.\d*)?)(?: \2)*\n")
 
 
 def draft_schema(text: Text) -> tuple[LogSchema, str | None]:
@@ -43,11 +47,11 @@ def draft_schema(text: Text) -> tuple[LogSchema, str | None]:
     numeric = list(map(_holds_numbers, zip_longest(*sample, fillvalue="")))[: max(usual, default=0)]
     if len(numeric) > _MOST_COLUMNS:
         raise ValueError(f"{text.name} has over {_MOST_COLUMNS:,} columns, which is the limit.")
-    counts = [_count_numbers(row, numeric)[0] for row in sample if len(row) in usual]
+    fewest = min((_count_numbers(row, numeric)[0] for row in sample), default=0)
 
     def is_row(cells: Cells) -> bool:
         numbers, words = _count_numbers(cells, numeric)
-        return numbers >= max(min(counts, default=0) / 2, 1, words) and len(cells) >= min(usual)
+        return numbers >= max(fewest / 2, 1, words) and len(cells) >= min(usual)
 
     above: dict[int, Cells] = {}
     rows: list[int] = []
@@ -59,14 +63,14 @@ def draft_schema(text: Text) -> tuple[LogSchema, str | None]:
             rows.append(number)
             if (run := run + 1) == 3:
                 break
-        elif sum(map(is_familiar, cells[: max(tail, 0)])) > 1 and is_row(cells[tail:]):
+        elif sum(map(is_familiar, cells[:tail])) > 1 and is_row(cells[tail:]):
             # The last heading and the row's first cell are written as one.
             above[number] = [*cells[:tail], re.sub(r"-?\d[-\d.,:/ T+Z]*$", "", cells[tail])]
             remarks = ["A header ran into the first row, which was left out"]
         elif any(cells):
             above[number], run = _with_units_attached(cells) if separator == " " else cells, 0
     if not rows:
-        raise NotALogError(f"{text.name} has no rows of numbers.")
+        raise NoRowsError(f"{text.name} has no rows of numbers.")
     above = {number: cells for number, cells in above.items() if number < rows[-1]}
     needed = max(n for n, is_number in enumerate(numeric) if is_number) + 1
 
@@ -74,8 +78,7 @@ def draft_schema(text: Text) -> tuple[LogSchema, str | None]:
     first = next(number for number in rows if number > heading)
     # A first row with bad cells must be reported, and not taken for part of the header.
     for number, cells in above.items():
-        is_spoiled = len(cells) > 1 and not _is_heading(cells, numeric)
-        if 0 <= heading < number < first and is_spoiled and not _COMMENT.match(lines[number]):
+        if 0 <= heading < number < first and len(cells) > 1 and not _is_heading(cells, numeric):
             first = number
     preamble = "\n".join(lines[:first])
     stated = next(filter(None, map(_STATED_RATE.search, lines[:first])), None)
@@ -85,28 +88,21 @@ def draft_schema(text: Text) -> tuple[LogSchema, str | None]:
         opening_rows = [cells_of(line, separator) for line in lines[first : first + 3]]
         if _numbers_the_columns(opening_rows):
             first += 1
-        elif stamped := _start_and_rate(opening_rows):
-            first, clock = first + 2, stamped
-        known = next(
-            (v["headings"] for v in KNOWN["preambles"] if re.search(v["says"], preamble)), []
-        )
-    commas = [c for row in sample for c, wanted in zip(row, numeric, strict=False) if wanted and c]
-    decimal, comma_doubt = _decimal_mark(commas, len(sample))
-    columns = (
+        elif stamped := _START_AND_RATE.match("\n".join(map(" ".join, opening_rows))):
+            first, clock = first + 2, Clock(origin=float(stamped[1]), rate=float(stamped[2]))
+        vendors = (own for own in KNOWN["preambles"] if re.search(own["says"], preamble))
+        known = next((own["headings"][: len(numeric)] for own in vendors), [])
+    some = lines[first:-1][:3] + lines[first + 3 : -1 : len(lines) // 16 + 1]
+    spaced = [cells_of(line, separator) for line in some]
+    decimal, mark_doubt = _decimal_mark(sample, spaced, numeric)
+    columns = tuple(
         Column(n + 1, written or "", "extra" if is_number else "ignore", name or "")
-        for n, (written, is_number, name) in enumerate(
-            zip_longest(names, numeric, known[: len(numeric)])
-        )
+        for n, (written, is_number, name) in enumerate(zip_longest(names, numeric, known))
     )
-    dialect = replace(
-        dialect,
-        encoding=str(text.encoding),
-        decimal=decimal,
-        header_lines=first,
-        least_cells=min(*usual, needed),
-    )
+    least = min(*usual, needed)
+    dialect = Dialect(str(text.encoding), separator, decimal, first, least, dialect.rewrites)
     order = re.search(r"(?i)format:? *([dm])[dm]?[/.-][dm]{1,2}[/.-]y", preamble)
-    schema = LogSchema(tuple(columns), clock, dialect, doubt or comma_doubt, tuple(remarks))
+    schema = LogSchema(columns, clock, dialect, doubt or mark_doubt, tuple(remarks))
     return schema, order and {"d": "dmy", "m": "mdy"}[order[1].lower()]
 
 
@@ -115,15 +111,13 @@ def _lines(block: bytes) -> list[str]:
 
 
 def _holds_numbers(cells: tuple[str, ...]) -> bool:
-    filled = [cell for cell in cells if cell.lower() not in MISSING]
-    return 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in filled) > len(filled)
+    numbers, words = _count_numbers(cells, repeat(True))
+    return numbers > words
 
 
-def _count_numbers(cells: list[str], numeric: list[bool]) -> tuple[int, int]:
+def _count_numbers(cells: Iterable[str], numeric: Iterable[bool]) -> tuple[int, int]:
     """The numbers and the words in the columns that should hold numbers."""
-    own = [
-        c for c, wanted in zip(cells, numeric, strict=False) if wanted and c.lower() not in MISSING
-    ]
+    own = [cell for cell in compress(cells, numeric) if cell.lower() not in MISSING]
     numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in own)
     return numbers, len(own) - numbers
 
@@ -150,11 +144,13 @@ def _names(
     """The headings, the line that they are on, and any doubt."""
 
     def merit(number: int) -> tuple[int, int, int]:
-        cells = set(above[number]) - {""}
-        words = {cell for cell in cells if not unit_named(cell)}
-        return sum(map(is_familiar, words or cells)), len(words), number
+        words = {cell for cell in above[number] if cell and not unit_named(cell)}
+        return sum(map(is_familiar, words)), len(words), number
 
     def fits(cells: list[str]) -> bool:
+        # Any line is as wide as one column, so a setting such as "Gain: 2" must be told apart.
+        if len(numeric) == 1 and _SETTING.match(" ".join(cells)):
+            return False
         filled = max(n for n, cell in enumerate(cells) if cell) + 1
         named = _count_numbers(cells, numeric)[1]
         return needed <= len(cells) and filled <= len(numeric) + 2 and 2 * named > sum(numeric)
@@ -169,28 +165,24 @@ def _names(
         if len(names) == len(numeric) - 1 and all(own[0].isdigit() for own in sample):
             return ["", *names], best, ""
         # Between spaces, dates and times of day are more cells than they have names.
-        when = {
-            n: "time" if is_moment(c) else "date"
-            for n, c in enumerate(row)
-            if is_moment(c) or is_date(c)
-        }
-        if "date" in when.values() and len(row) - len(when) < len(names) < len(row):
-            between = [when.get(n, "") for n in range(min(when), max(when) + 1)]
-            return (
-                names[: min(when)] + between + names[len(names) - len(row) + max(when) + 1 :],
-                best,
-                "",
-            )
-        doubt = (
-            f"on line {best + 1}, the header has {len(names)} names, but the rows have "
-            f"{len(numeric)} cells. Give each column one name. Decimal commas need another "
-            "separator, or quotes."
-        )
-        return names[: len(numeric)], best, doubt
+        kinds = ["time" if is_moment(cell) else "date" * is_date(cell) for cell in row]
+        when = [n for n, kind in enumerate(kinds) if kind]
+        if "date" in kinds and len(row) - len(when) < len(names) < len(row):
+            after = names[len(names) - len(row) + when[-1] + 1 :]
+            return names[: when[0]] + kinds[when[0] : when[-1] + 1] + after, best, ""
+        fault = f"the header has {len(names)} names, but the rows have {len(numeric)} cells"
+        advice = "Give each column one name. Decimal commas need another separator, or quotes."
+        return names[: len(numeric)], best, f"on line {best + 1}, {fault}. {advice}"
     best = max(fitting, key=merit)
+    return _with_units_and_groups(above, best, needed), best, ""
+
+
+def _with_units_and_groups(above: dict[int, Cells], best: int, needed: int) -> Cells:
+    """The headings on the `best` line, with what the lines near it add to them."""
     names = list(above[best])
     near = [above[n] for n in (best + 1, best + 2, best + 3, best - 1, best - 2) if n in above]
-    units = next((row for row in near if len(row) >= needed and _are_units(row)), [])
+    words = (row for row in near if len(row) >= needed and not any(map(_NUMBER.fullmatch, row)))
+    units = next((row for row in words if any(map(unit_named, row))), [])
     for other in near:
         # A row of groups, such as "acc,,,gyro,,", tells apart names that repeat.
         repeated = {cell for cell, count in Counter(names).items() if cell and count > 1}
@@ -198,44 +190,36 @@ def _names(
         groups: Cells = list(accumulate(padded, lambda last, cell: cell or last, initial=""))[1:]
         pairs = [(g, cell) for g, cell in zip(groups, names, strict=False) if cell in repeated]
         if other is not units and len(set(pairs)) > len(repeated):
-            names = [
-                f"{group} {cell}" if cell in repeated else cell or own
-                for group, cell, own in zip(groups, names, padded, strict=False)
-            ]
+            cells = zip(groups, names, padded, strict=False)
+            names = [f"{g} {cell}" if cell in repeated else cell or own for g, cell, own in cells]
     for column, unit in enumerate(units[: len(names)]):
         if unit_named(unit):
             names[column] += f" ({unit_named(unit)})"
-    return names, best, ""
-
-
-def _are_units(cells: list[str]) -> bool:
-    return any(map(unit_named, cells)) and not any(map(_NUMBER.fullmatch, cells))
+    return names
 
 
 def _numbers_the_columns(rows: list[list[str]]) -> bool:
     """pandas heads unnamed columns 0, 1, 2."""
-    first = [cell for cell in rows[0] if cell]
-    later = [cell for row in rows[1:] for cell in row[1:]]
-    counts = len(first) > 1 and first == [str(number) for number in range(len(first))]
-    return counts and any("." in cell for cell in later)
+    first = list(filter(None, rows[0]))
+    has_fractions = any("." in cell for row in rows[1:] for cell in row[1:])
+    return has_fractions and first == [str(number) for number in range(len(first))]
 
 
-def _start_and_rate(rows: list[list[str]]) -> Clock | None:
-    """Some wristbands head every column with the epoch second and then the rate."""
-    if len(rows) < 3 or {len(set(row)) for row in rows[:2]} != {1}:
-        return None
-    if re.fullmatch(r"1\d{9}(\.\d*)?", rows[0][0]) and re.fullmatch(r"\d{1,4}(\.\d*)?", rows[1][0]):
-        return Clock(origin=float(rows[0][0]), rate=float(rows[1][0]))
-    return None
+def _decimal_mark(last: list[Cells], spaced: list[Cells], numeric: list[bool]) -> tuple[str, str]:
+    """From the `last` rows of the opening lines, and some from all through them. Also any doubt."""
+    cells = [cell for row in last for cell in compress(row, numeric)]
+    commas, has_points = [cell for cell in cells if "," in cell], "." in "".join(cells)
+    are_grouped = all(map(_GROUPED.fullmatch, commas))
+    # Whole numbers beside them suggest thousands. A point is in doubt only within their column.
+    doubted = commas if are_grouped and not has_points and _count_whole(cells) > len(last) else []
+    for column in compress(zip_longest(*last, *spaced, fillvalue=""), numeric):
+        points = [cell for cell in column if "." in cell]
+        if all(map(_GROUPED.fullmatch, points)) and _count_whole(column) > 1:
+            doubted = doubted or points
+    has_commas = any("." not in cell for cell in commas) and not (are_grouped and has_points)
+    return "," if has_commas else ".", f"the number {doubted[0]} {THOUSANDS}" if doubted else ""
 
 
-def _decimal_mark(cells: Cells, rows: int) -> tuple[str, str]:
-    """From the cells of some rows' columns of numbers. Also any doubt."""
-    commas = [cell for cell in cells if "," in cell]
-    if commas and all(re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", cell) for cell in commas):
-        if any("." in cell for cell in cells):
-            return ".", ""
-        if sum(bool(re.fullmatch(r"-?[1-9]\d{1,2}", cell)) for cell in cells) > rows:
-            advice = "Save the file without thousands separators."
-            return ",", f"the comma in {commas[0]} may mark thousands or decimals. {advice}"
-    return "," if any("." not in cell for cell in commas) else ".", ""
+def _count_whole(cells: Iterable[str]) -> int:
+    """Those from 10 to 999, which a number with decimals is seldom written as."""
+    return sum(bool(re.fullmatch(r"-?[1-9]\d\d?", cell)) for cell in cells)

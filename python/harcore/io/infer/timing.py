@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from harcore.data.resampling import SampleRate, Times
+from harcore.io.headings import Heading
 
 #: A range of a thousandfold, so that exactly one of s, ms, us and ns puts a step in it.
 _SLOWEST, _FASTEST = 2.0, 2000.0
@@ -38,10 +39,13 @@ class Timing:
         return cls(SampleRate(rate, jitter), max(max_gap, 1 / rate if max_gap else 0) + 1.49 / rate)
 
     @classmethod
+    def in_packets(cls, rate: float, max_gap: float, together: float, packet: float) -> "Timing":
+        return cls(SampleRate(rate, 0.75), cls.steady(rate, max_gap).longest_step, together, packet)
+
+    @classmethod
     def of(cls, time: Times, max_gap: float) -> "Timing | None":
         """From times in seconds. None if they do not advance."""
-        steps = np.diff(time)
-        steps = steps[steps >= 0]
+        steps = np.abs(np.diff(time))  # A reset counts as a gap.
         if not steps.any():
             return None
         together = _together(steps)
@@ -54,13 +58,10 @@ class Timing:
             if together == 0 or packet <= 1:
                 usual = spans <= 1.5 * packet + max_gap
                 rate = _tidy(sizes[usual].sum() / spans[usual].sum(), 1 / sizes[usual].sum() + 5e-4)
-                return cls(
-                    SampleRate(rate, 0.75), cls.steady(rate, max_gap).longest_step, together, packet
-                )
+                return cls.in_packets(rate, max_gap, together, packet)
 
         steps = steps[steps > 0]
-        middle = _middle(steps)
-        period = steps[(steps >= middle / 2) & (steps < 1.5 * middle)].mean()
+        period = steps[steps < 1.5 * _middle(steps)].mean()
         coarseness = _resolution(steps, time) / period
         jitter = max(_LEAST_JITTER, 1.01 * coarseness if coarseness < 0.45 else 0)
         bridged = steps[steps <= cls.steady(1 / period, max_gap).longest_step] / period
@@ -75,21 +76,24 @@ class Timing:
 
 def typical_step(raw: Times) -> float | None:
     """The time per row in the column's own unit, or None if it does not advance."""
-    steps = np.diff(raw)
-    steps = steps[steps >= 0]
+    steps = np.abs(np.diff(raw))
     if not steps.any():
         return None
     together = _together(steps)
     if together == 0:
         edges = np.flatnonzero(steps)
-        return _middle(steps[edges]) / float(
-            np.diff(edges).mean() if len(edges) > 1 else len(steps)
-        )
+        rows = np.diff(edges).mean() if len(edges) > 1 else len(steps)
+        return _middle(steps[edges]) / float(rows)
     return _middle(steps[steps > 0]) if together is None else 4 * together
 
 
 def tick_and_origin(
-    first: float, step: float, stated: float | None, likely: float | None, where: str
+    first: float,
+    step: float,
+    stated: float | None,
+    likely: float | None,
+    heading: Heading,
+    where: str,
 ) -> tuple[float, float]:
     """The seconds in one unit of a time column, and the epoch second at which it reads 0.
 
@@ -102,10 +106,15 @@ def tick_and_origin(
         for tick in ticks:
             if rate and abs(math.log(step * tick * rate)) < 0.1:
                 return tick, 0.0
-    if step != 1:
-        for tick in _TICKS:
-            if _SLOWEST <= 1 / (step * tick) < _FASTEST:
-                return tick, 0.0
+    # A watch crystal. The match must be close, as microseconds at 1,600 Hz are within 5% of it.
+    if likely and heading.says("ticks") and abs(step * likely / 2**15 - 1) < 0.02:
+        return 2.0**-15, 0.0
+    if heading.has_odd_unit:
+        advice = "Give the log's own rate=, or the time's unit and scale in a schema."
+        raise ValueError(f"{where} is in a unit that is not known. {advice}")
+    for tick in _TICKS:
+        if step != 1 and _SLOWEST <= 1 / (step * tick) < _FASTEST:
+            return tick, 0.0
     raise ValueError(
         f"{where} goes up in steps of {step:g}, which do not show its unit. Give "
         f"time_unit= or, if it is only a count, rate=."
@@ -116,11 +125,7 @@ def _together(steps: Times) -> float | None:
     """The longest step within a packet, if the rows seem to come in packets."""
     # The longest hundredth may be gaps.
     mean = float(np.sort(steps)[: len(steps) - len(steps) // 100].mean())
-    if (
-        mean > 0
-        and ((steps > 0) & (steps < mean / 4)).mean() > 0.45
-        and (steps > mean).mean() > 0.02
-    ):
+    if ((steps > 0) & (steps < mean / 4)).mean() > 0.45 and (steps > mean).mean() > 0.02:
         return mean / 4
     return 0.0 if (steps == 0).sum() > max(0.05 * len(steps), 2) else None
 
@@ -132,10 +137,8 @@ def _middle(values: Times) -> float:
 def _resolution(steps: Times, time: Times) -> float:
     """The last digit that the clock writes, if that is 0.1 ms or more."""
     blur = 2 * float(np.spacing(np.abs(time).max())) + 1e-9
-    for digit in (1e-2, 1e-3, 1e-4):
-        if (np.abs(steps - np.rint(steps / digit) * digit) <= blur).all():
-            return digit
-    return 0.0
+    errors = {digit: np.abs(steps - np.rint(steps / digit) * digit) for digit in (1e-2, 1e-3, 1e-4)}
+    return next((digit for digit, own in errors.items() if own.max() <= blur), 0.0)
 
 
 def _tidy(rate: float, tolerance: float) -> float:

@@ -1,6 +1,6 @@
 """Joins sensors on time: the others are read off at the times of the leading one's samples."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -12,76 +12,39 @@ from harcore.io.vocabulary import NO_CODE
 #: Epoch seconds in float64 are exact to a quarter of a microsecond.
 _SAME_TIME = 1e-6
 
-#: A chunk of an unbroken run, keyed by its segment and the run's number.
-Runs = Iterator[tuple[tuple[Segment, int], Chunk]]
-
-
-def numbered(runs: Iterable[tuple[Segment, Iterable[Chunk]]]) -> Runs:
-    for number, (segment, chunks) in enumerate(runs):
-        for chunk in chunks:
-            yield (segment, number), chunk
+#: A chunk of an unbroken run, keyed by its segment and by what tells that run from the next.
+Runs = Iterator[tuple[tuple[Segment, object], Chunk]]
 
 
 def joined(lead: Runs, other: Runs, report: ReadReport) -> Runs:
     """Both sensors' channels side by side, wherever both have samples."""
-    interpolator = _Interpolator(other, report)
-    number, last = -1, None
+    # The other's chunk, whose first `passed` samples have been used or counted as left out.
+    current, passed = next(other, None), 0
     for (segment, run), chunk in lead:
-        matched = 0
-        for (own_segment, own_run), part, values in interpolator.alongside(segment, chunk):
-            if last != (run, own_run):
-                number, last = number + 1, (run, own_run)
-            matched += len(part)
-            labels = values.labels if part.labels is None else part.labels
-            whose = own_segment if segment.subject == NO_CODE else segment
-            yield (
-                (whose, number),
-                Chunk(part.time, np.hstack([part.samples, values.samples]), labels),
-            )
-        report.count("unmatched_samples", len(chunk) - matched)
-    interpolator.finish()
-
-
-class _Interpolator:
-    """Holds one chunk of a sensor, and the last sample of the chunk before."""
-
-    def __init__(self, runs: Runs, report: ReadReport) -> None:
-        self._runs, self._report = runs, report
-        self._current = next(runs, None)
-        self._used = np.zeros(0 if self._current is None else len(self._current[1]), dtype=bool)
-
-    def alongside(
-        self, segment: Segment, chunk: Chunk
-    ) -> Iterator[tuple[tuple[Segment, int], Chunk, Chunk]]:
-        """The parts of the chunk that this sensor covers, each with its values at those times."""
-        while self._current is not None and len(chunk):
-            key, own = self._current
-            if key[0][:2] > segment[:2]:
-                return
-            if key[0][:2] == segment[:2]:
+        left_out = len(chunk)
+        while current and len(chunk) and current[0][0][:2] <= segment[:2]:
+            key, own = current
+            own_segment, own_run = key
+            if own_segment[:2] == segment[:2]:
                 reach = own.time[0] - _SAME_TIME, own.time[-1] + _SAME_TIME
                 begin, end = chunk.time.searchsorted(reach)
-                if end > begin:
-                    part = chunk[begin:end]
+                part, chunk = chunk[begin:end], chunk[end:]
+                if len(part):
                     first, last = own.time.searchsorted(part.time[[0, -1]])
-                    self._used[max(first - 1, 0) : last + 1] = True
-                    yield key, part, own.at(own.time, part.time, _SAME_TIME)
-                chunk = chunk[end:]
+                    left_out += max(first - 1 - passed, 0) - len(part)
+                    passed = min(last + 1, len(own))
+                    values = own.at(own.time, part.time, _SAME_TIME)
+                    labels = values.labels if part.labels is None else part.labels
+                    both = Chunk(part.time, np.hstack([part.samples, values.samples]), labels)
+                    whose = own_segment if segment.subject == NO_CODE else segment
+                    yield (whose, (run, own_run)), both
             if len(chunk):
-                self._advance()
-
-    def finish(self) -> None:
-        while self._current is not None:
-            self._advance()
-
-    def _advance(self) -> None:
-        assert self._current is not None
-        key, own = self._current
-        self._current = next(self._runs, None)
-        carried = self._current is not None and self._current[0] == key
-        done, last = np.split(self._used, [len(own) - carried])
-        self._report.count("unmatched_samples", len(done) - done.sum())
-        if self._current is not None:
-            self._used = np.append(last, np.zeros(len(self._current[1]), dtype=bool))
-            if carried:
-                self._current = key, Chunk.joined([own[-1:], self._current[1]])
+                current, unused, passed = next(other, None), len(own) - passed, 0
+                if current and current[0] == key:
+                    # The next chunk of a run is interpolated from the last sample of this one.
+                    current = key, Chunk.joined([own[-1:], current[1]])
+                    unused, passed = max(unused - 1, 0), int(not unused)
+                left_out += unused
+        report.count("unmatched_samples", left_out)
+    unused = len(current[1]) - passed if current else 0
+    report.count("unmatched_samples", unused + sum(len(chunk) for _, chunk in other))

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from harcore.data.gaps import bridge
-from harcore.data.resampling import Chunk, Times
+from harcore.data.resampling import Chunk
 from harcore.io.infer.timing import Timing
 from harcore.io.read_report import ReadReport
 
@@ -61,17 +61,17 @@ def _without_strays(chunks: Iterator[Chunk], reach: float, report: ReadReport) -
         first, held = int(held is not None), Chunk.joined([held, chunk])
         time = held.time
         jumps = np.flatnonzero(np.abs(time[1:] - time[:-1]) > reach) + 1
+        end = len(held)
         if len(jumps):
             across = time[jumps[1:]] - time[jumps[:-1] - 1]
             is_stray = (np.diff(jumps) <= _STRAYS) & (across >= 0) & (across <= reach)
             kept = np.ones(len(held), dtype=bool)
-            for begin, end in zip(jumps[:-1][is_stray], jumps[1:][is_stray], strict=True):
+            for begin, stop in zip(jumps[:-1][is_stray], jumps[1:][is_stray], strict=True):
                 # After a stray, the rows that go on are no stray themselves.
-                kept[begin:end] = not kept[begin - 1]
+                kept[begin:stop] = not kept[begin - 1]
             report.count("rows_out_of_order", len(held) - kept.sum())
-            is_open = jumps[-1] + _STRAYS >= len(held) and kept[jumps[-1] - 1]
-            waiting, held = (len(held) - jumps[-1]) * is_open, held[kept]
-        end = len(held) - (waiting if len(jumps) else 0)
+            is_open = jumps[-1] + _STRAYS >= len(held)
+            end, held = kept.sum() - (len(held) - jumps[-1]) * is_open, held[kept]
         if end > first:
             yield held[first:end]
         held = held[end - 1 :]
@@ -132,10 +132,8 @@ def _spread(chunks: Iterator[Chunk], timing: Timing) -> Iterator[Chunk]:
             yield replace(held[: firsts[-1]], time=time)
             held, previous = held[firsts[-1] :], stamps[-2]
         if len(held) > _LARGEST_PACKET:
-            raise ValueError(
-                f"The clock stands still for over {_LARGEST_PACKET:,} rows. To read the log "
-                "without it, give time= as none and rate=."
-            )
+            advice = "To read the log without it, give time= as none and rate=."
+            raise ValueError(f"The clock stands still for over {_LARGEST_PACKET:,} rows. {advice}")
     if held is not None:
         yield replace(held, time=held.time[0] + np.arange(len(held)) * period)
 
@@ -171,11 +169,10 @@ def _between_gaps(
 ) -> Iterator[tuple[int, Chunk]]:
     run, last = 0, None
     # In an uneven log, a longer step than usual is no fault.
-    drop_out = (
-        1.5 if timing.sample_rate.jitter and timing.together is None else 3
-    ) / timing.sample_rate.hz
+    is_even = timing.sample_rate.jitter and timing.together is None
+    drop_out = (1.5 if is_even else 3) / timing.sample_rate.hz
     for chunk in chunks:
-        steps: Times = np.diff(chunk.time, prepend=chunk.time[0] if last is None else last)
+        steps = np.diff(chunk.time, prepend=chunk.time[0] if last is None else last)
         last = chunk.time[-1]
         long = np.flatnonzero(steps > min(drop_out, timing.longest_step))
         gaps = long[steps[long] > timing.longest_step].tolist()

@@ -9,43 +9,39 @@ import polars as pl
 from numpy.typing import NDArray
 
 from harcore.data.resampling import Chunk, Times
-from harcore.io.cells import Mask, as_marks, as_numbers, as_words
+from harcore.io.cells import THOUSANDS, Mask, as_marks, as_numbers, as_text
 from harcore.io.formats.batch import Batch
 from harcore.io.log import Log
-from harcore.io.options import ReadOptions
 from harcore.io.schema import EVERY_ROW, Column, Group
 from harcore.io.stream.repairs import Segment, Stream
 from harcore.io.stream.state import ReadState
-from harcore.io.stream.trial_breaks import TrialBreaks
+from harcore.io.stream.trials import Trials
 from harcore.io.vocabulary import BAD_CODE, NO_CODE, Vocabulary
 
 #: The engine's limit on a sample's magnitude.
 _LARGEST = 1e15
 _SKIP_ADVICE = "Correct it, or leave such rows out with skip_bad_rows=."
+#: Points alone, as in 1.023.456, are more often two numbers that ran together.
+_GROUPED = r"^-?[1-9]\d{0,2}((,\d{3})+(\.\d+)?|(\.\d{3})+,\d+)$"
+Groups = dict[Group, list[Column]]
 
 
 class Rows:
     """Reads the log once, as far as any of its `groups` has been asked for.
 
-    Args:
-        trial: For a live stream, the rows in a trial if its first rows were too few to show it.
-            Its bad rows are counted, because it cannot be corrected and run again.
+    A live stream's bad rows are counted, because it cannot be corrected and run again. `trial` is
+    the rows in each of its trials, if its first rows were too few to show it.
     """
 
-    def __init__(
-        self, log: Log, groups: dict[Group, list[Column]], options: ReadOptions, state: ReadState,
-        trial: int | None,
-    ) -> None:  # fmt: skip
+    def __init__(self, log: Log, groups: Groups, state: ReadState, trial: int | None) -> None:
         self._log, self._schema, self._groups, self._state = log, log.schema, groups, state
-        self._is_live, self._take = log.format.is_live, options.take
-        self._skips = options.skip_bad_rows or self._is_live
+        self._take, self._report = state.options.take, state.report
+        self._skips = state.options.skip_bad_rows or log.format.is_live
         self._columns = {column.number: column for own in groups.values() for column in own}
-        self._queues: dict[Group, deque[tuple[Segment, Chunk]]] = {own: deque() for own in groups}
-        self._batches = log.format.batches(log.schema, list(self._columns), state.report)
-        self._trial_breaks = TrialBreaks(log.schema.clock, trial)
-        self._count = self._section = self._ticks = 0
+        self._queues = {group: deque[tuple[Segment, Chunk]]() for group in groups}
+        self._batches = log.format.batches(log.schema, list(self._columns))
+        self._trials, self._section, self._ticks = Trials(log.schema, self._take, trial), 0, 0
         self._subject = state.subjects.code_of(log.fields.get("subject"))
-        self._last_trial: str | None = None
         self._last_row: pl.DataFrame | None = None
 
     def of(self, group: Group) -> Stream:
@@ -63,40 +59,36 @@ class Rows:
             )
 
     def _without_repeats(self, batch: Batch) -> Batch:
-        if not any(column.renews for column in self._schema.signals) or batch.rows.is_empty():
+        if not self._schema.renews or batch.rows.is_empty():
             return batch
-        blank = (
-            np.zeros(len(batch.cells), dtype=bool) if batch.blank is None else batch.blank.copy()
-        )
-        blank[~blank] = self._schema.repeats_in(batch.rows, self._last_row)
-        self._last_row = batch.rows.tail(1)
-        self._state.report.count("repeating_rows", len(batch.rows) - (~blank).sum())
+        blank, repeats = ~batch.is_row, self._schema.repeats_in(batch.rows, self._last_row)
+        blank[batch.is_row], self._last_row = repeats, batch.rows.tail(1)
+        self._report.count("repeating_rows", repeats.sum())
         return replace(batch, blank=blank)
 
     def _distribute(self, batch: Batch) -> None:
-        schema, report, cells = self._schema, self._state.report, batch.rows
-        for row, fault in [] if self._skips else batch.bad:
-            if fault:
-                raise ValueError(f"{self._place(batch, row)}: the row {fault}. {_SKIP_ADVICE}")
+        schema, report, cells = self._schema, self._report, batch.rows
+        for line, fault in batch.bad:
+            if fault and not self._skips:
+                raise self._error(batch, line, f": the row {fault}. {_SKIP_ADVICE}")
         report.count("bad_rows", len(batch.bad))
-        ticks = (
-            self._ticks + schema.ticks_in(cells) if self._take or not schema.roles["time"] else None
-        )
-        starts = self._trial_starts(batch, cells, ticks)
+        report.count("text_lines", batch.text_lines)
+        report.mention("Keys left out, as the first lines lack them", batch.late_keys)
+        is_counted = self._take or not schema.roles["time"]
+        ticks = self._ticks + schema.ticks_in(cells) if is_counted else None
+        starts = self._trials.starts_in(batch, ticks, self._ticks)
         if cells.is_empty():
             self._section += len(starts)
             return
-        whole = Chunk(
-            self._times(batch, cells, ticks), self._samples(batch, cells), self._labels(cells)
-        )
-        self._count, self._ticks = self._count + len(cells), 0 if ticks is None else int(ticks[-1])
-        subjects = self._subjects(cells)
+        whole = Chunk(self._times(batch, ticks), self._samples(batch), self._labels(cells))
+        self._ticks, subjects = 0 if ticks is None else int(ticks[-1]), self._subjects(cells)
         if subjects is not None:
-            starts += np.flatnonzero(np.diff(subjects, prepend=self._subject)).tolist()
+            # The first subject starts no section, because another sensor's file may name none.
+            last = subjects[0] if self._subject == NO_CODE else self._subject
+            starts += np.flatnonzero(np.diff(subjects, prepend=last)).tolist()
 
-        timed = None if np.isfinite(whole.time.sum()) else np.isfinite(whole.time)
-        if timed is not None:
-            report.count("rows_without_time", max((~timed).sum() - len(batch.bad), 0))
+        timed = np.isfinite(whole.time)
+        report.count("rows_without_time", max(int(np.count_nonzero(~timed)) - len(batch.bad), 0))
         parts = {group: self._part_for(group, whole, cells, timed) for group in self._groups}
         if schema.roles["source"]:
             wanted = np.any([schema.rows_of((word, 0), cells) for word, _ in parts], axis=0)
@@ -106,39 +98,21 @@ class Rows:
             if subjects is not None and end > begin:
                 self._subject = int(subjects[begin])
             for group, (chunk, kept) in parts.items():
-                part = chunk[begin:end] if kept is None else chunk[begin:end][kept[begin:end]]
-                if len(part):
+                part, own = chunk[begin:end], kept[begin:end]
+                if len(part := part if own.all() else part[own]):
                     self._queues[group].append((Segment(self._section, 0, self._subject), part))
 
     def _part_for(
-        self, group: Group, whole: Chunk, cells: pl.DataFrame, kept: Mask | None
-    ) -> tuple[Chunk, Mask | None]:
-        """The group's columns, and its rows unless that is all of them."""
-        numbers, own = list(self._columns), [column.number for column in self._groups[group]]
-        if own != numbers:
-            whole = replace(
-                whole, samples=whole.samples.take(list(map(numbers.index, own)), axis=1)
-            )
+        self, group: Group, whole: Chunk, cells: pl.DataFrame, kept: Mask
+    ) -> tuple[Chunk, Mask]:
+        """The group's columns, and its rows."""
+        places = [list(self._columns).index(column.number) for column in self._groups[group]]
+        if places != list(range(len(self._columns))):
+            whole = replace(whole, samples=whole.samples.take(places, axis=1))
         if group != EVERY_ROW:
-            kept = self._schema.rows_of((group[0], 0), cells) & (True if kept is None else kept)
+            kept = kept & self._schema.rows_of((group[0], 0), cells)
             kept &= not group[1] or ~np.isnan(np.fmax.reduce(whole.samples, axis=1))
         return whole, kept
-
-    def _trial_starts(self, batch: Batch, cells: pl.DataFrame, ticks: Times | None) -> list[int]:
-        """With no clock, only blank lines and repeated headers show where logging stopped."""
-        starts = []
-        if self._take and ticks is not None:
-            is_new = np.diff(ticks, prepend=self._ticks) > 0
-            starts = np.flatnonzero(is_new & (ticks % self._take == 1) & (ticks > 1)).tolist()
-        elif ticks is not None and batch.blank is not None:
-            ends = self._trial_breaks.ends_among([self._count + n for n in batch.breaks])
-            starts = [end - self._count for end in ends]
-            starts += np.cumsum(~batch.blank)[list(batch.restarts)].tolist()
-        for column in self._schema.roles["trial"] if len(cells) else ():
-            trials = as_words(column.cells(cells)).forward_fill()
-            starts += (trials != trials.shift(1, fill_value=self._last_trial)).arg_true().to_list()
-            self._last_trial = trials[-1] or self._last_trial
-        return starts
 
     def _labels(self, cells: pl.DataFrame) -> NDArray[np.int32] | None:
         words, roles = self._state.labels, self._schema.roles
@@ -147,11 +121,9 @@ class Rows:
         if roles["label"] or not roles["flag"]:
             return self._codes(words, cells, roles["label"][0]) if roles["label"] else None
         marks = np.array([as_marks(column.cells(cells)) for column in roles["flag"]])
-        self._state.report.count("rows_with_several_labels", (marks.sum(axis=0) > 1).sum())
-        names = pl.Series([*(column.name for column in roles["flag"]), None])
-        return words.encode(
-            names.gather(np.where(marks.sum(axis=0) == 1, marks.argmax(axis=0), -1)), False
-        )
+        self._report.count("rows_with_several_labels", (marks.sum(axis=0) > 1).sum())
+        places = np.where(marks.sum(axis=0) == 1, marks.argmax(axis=0), -1)
+        return words.encode(pl.Series([*(c.name for c in roles["flag"]), None])[places], False)
 
     def _subjects(self, cells: pl.DataFrame) -> NDArray[np.int32] | None:
         """A subject that is written once holds until the next."""
@@ -166,46 +138,47 @@ class Rows:
             codes = words.encode(column.cells(cells), self._skips)
         except ValueError as error:
             raise ValueError(f"{self._log.name}, column {column.title}: {error}") from None
-        self._state.report.count("bad_cells", np.count_nonzero(codes == BAD_CODE))
+        self._report.count("bad_cells", np.count_nonzero(codes == BAD_CODE))
         return np.maximum(codes, NO_CODE)
 
-    def _times(self, batch: Batch, cells: pl.DataFrame, ticks: Times | None) -> Times:
+    def _times(self, batch: Batch, ticks: Times | None) -> Times:
         clock, columns = self._schema.clock, self._schema.roles["time"]
         if not columns and ticks is not None:
             return clock.origin + (ticks - 1) / self._log.rate
-        time, bad = self._schema.times_in(cells)
-        if bad is not None:
-            fault = f"does not fit {clock.format}" if clock.format else "is not a number"
-            order = ", whose order date_order= sets" * clock.format.startswith(("%d", "%m"))
-            self._refuse(batch, columns[0], bad, fault + order)
+        time, bad = self._schema.times_in(batch.rows)
+        fault = f"does not fit {clock.format}" if clock.format else "is not a number"
+        order = ", whose order date_order= sets" * clock.format.startswith(("%d", "%m"))
+        self._refuse(batch, columns[0], bad, fault + order)
         return time
 
-    def _samples(self, batch: Batch, cells: pl.DataFrame) -> NDArray[np.float32]:
-        samples = np.empty((len(cells), len(self._columns)), dtype=np.float32)
-        columns = list(self._columns.values())
+    def _samples(self, batch: Batch) -> NDArray[np.float32]:
+        samples = np.empty((len(batch.rows), len(self._columns)), dtype=np.float32)
         with np.errstate(over="ignore"):
-            for place, column in enumerate(columns):
-                samples[:, place], bad = as_numbers(column.cells(cells), self._schema.decimal)
-                if bad is not None:
-                    self._refuse(batch, column, bad, "is not a number")
+            for place, column in enumerate(self._columns.values()):
+                samples[:, place], bad = as_numbers(column.cells(batch.rows), self._schema.decimal)
+                self._refuse(batch, column, bad, "is not a number")
         if not -_LARGEST <= samples.min() <= samples.max() <= _LARGEST:
             huge = np.abs(samples) > _LARGEST
-            for place in np.flatnonzero(huge.any(axis=0)).tolist():
-                self._refuse(batch, columns[place], huge[:, place], "is too large for a sample")
+            for column, own in zip(self._columns.values(), huge.T, strict=True):
+                self._refuse(batch, column, own, "is too large for a sample")
             samples[huge] = np.nan
         return samples
 
-    def _refuse(self, batch: Batch, column: Column, bad: Mask, fault: str) -> None:
+    def _refuse(self, batch: Batch, column: Column, bad: Mask | None, fault: str) -> None:
         """Names the first bad cell, unless such cells are to count as missing."""
-        if self._skips:
-            self._state.report.count("bad_cells", np.count_nonzero(bad) * self._is_live)
+        if bad is None or not bad.any():
             return
-        row = int(bad.argmax())
-        row = row if batch.blank is None else int(np.flatnonzero(~batch.blank)[row])
-        cell = f"{str(column.cells(batch.cells)[row])[:40]!r} {fault}"
-        raise ValueError(
-            f"{self._place(batch, row)}, column {column.title}: {cell}. {_SKIP_ADVICE}"
-        )
+        # To skip these would be to lose every large value.
+        text = as_text(column.cells(batch.rows)).fill_null("")
+        grouped = bad & text.str.contains(_GROUPED).to_numpy()
+        is_grouped = grouped.any() and not self._log.format.is_live
+        if is_grouped or not self._skips:
+            line = int(np.flatnonzero(batch.is_row)[(grouped if is_grouped else bad).argmax()])
+            cell = str(column.cells(batch.cells)[line])[:40]
+            fault = THOUSANDS if is_grouped else f"{fault}. {_SKIP_ADVICE}"
+            raise self._error(batch, line, f", column {column.title}: {cell!r} {fault}")
+        self._report.count("bad_cells", np.count_nonzero(bad) * self._log.format.is_live)
 
-    def _place(self, batch: Batch, row: int) -> str:
-        return f"{self._log.name}, {self._log.format.row_word} {batch.first + row}"
+    def _error(self, batch: Batch, line: int, fault: str) -> ValueError:
+        place = f"{self._log.name}, {self._log.format.row_word} {batch.first + line}"
+        return ValueError(place + fault)

@@ -3,15 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from harcore.data.channels import Layout, are_numbered, numbered_channels
-from harcore.data.conversion import find_terms
+from harcore.data.conversion import Conversion, find_terms
 from harcore.data.sensors import applies_to, meaning_of, sensors_among, spellings_of, tidy
 from harcore.data.units import unit_named
-from harcore.io.infer.headings import heading_of
+from harcore.io.headings import heading_of
+from harcore.io.infer.roles import no_such_column
 from harcore.io.log import Log
 from harcore.io.options import ColumnName, ReadOptions
-from harcore.io.read_report import listing
-from harcore.io.schema import Column
+from harcore.io.read_report import ReadReport, listing
+from harcore.io.schema import Column, Group
+
+#: A log's place in its session, and a group of its rows.
+Place = tuple[int, Group]
+_SPARE = ("channel", "extra", "ignore")
 
 
 @dataclass(frozen=True)
@@ -24,14 +31,62 @@ class Pick:
     unit: str | None
 
 
-def pick_channels(
-    logs: Sequence[Log], options: ReadOptions, wanted: Layout | None
-) -> tuple[list[Pick], dict[int, Pick]]:
-    """The `wanted` channels, or else those that `options` or the roles choose; and by its place,
-    the gravity that any of them needs added."""
-    pool = [
-        Pick(n, c, c.name, c.unit or None) for n, log in enumerate(logs) for c in log.schema.signals
-    ]
+class Selection:
+    """The channels of sessions whose logs have the same schemas: those `wanted`, or the usual.
+
+    Attributes:
+        groups: For each log that is used, by its place, the columns in each group of rows.
+        signs: -1 for each channel whose sign is not as it was logged, or None if none is.
+    """
+
+    def __init__(self, logs: Sequence[Log], options: ReadOptions, wanted: Layout | None) -> None:
+        for role, asked in (("label", options.label), ("subject", options.subject)):
+            if asked is not None and not any(log.schema.roles[role] for log in logs):
+                raise ValueError(no_such_column(logs[0].schema, asked, role))
+        self._logs, self._terms = logs, _terms(logs, options, wanted)
+        self.picks = [own[0] for own in self._terms]
+        self.channels = tuple(pick.name for pick in self.picks)
+        self.units = tuple(pick.unit for pick in self.picks)
+        signs = np.sign([pick.column.scale for pick in self.picks], dtype=np.float32)
+        self.signs = signs if (signs < 0).any() and options.schema is None else None
+        self.groups: dict[int, dict[Group, list[Column]]] = {}
+        for log, column in dict.fromkeys((p.log, p.column) for own in self._terms for p in own):
+            self.groups.setdefault(log, {}).setdefault(column.group, []).append(column)
+        self._conversions: dict[Place, Conversion] = {}
+
+    def conversion(self, order: list[Place], layout: Layout, report: ReadReport) -> Conversion:
+        """From the groups' columns, side by side in this order, to the layout's channels."""
+        if order[0] not in self._conversions:
+            found = [(log, column) for log, group in order for column in self.groups[log][group]]
+            places = [[found.index((pick.log, pick.column)) for pick in own] for own in self._terms]
+            units = [[pick.unit for pick in own] for own in self._terms]
+            scales = [column.scale for _, column in found]
+            self._conversions[order[0]] = Conversion(layout, places, units, scales)
+            self._add_notes(layout, report)
+        return self._conversions[order[0]]
+
+    def _add_notes(self, layout: Layout, report: ReadReport) -> None:
+        for number, groups in self.groups.items():
+            schema = self._logs[number].schema
+            used = {column.number for own in groups.values() for column in own}
+            spare = (c for c in schema.columns if c.role in _SPARE and c.number not in used)
+            names = (heading_of(c.heading).name or c.name or c.title for c in spare)
+            report.mention("Columns left out", names)
+            report.remarks |= dict.fromkeys(schema.remarks)
+        if are_numbered(self.channels) != are_numbered(layout.channels):
+            named = self.channels if are_numbered(layout.channels) else layout.channels
+            report.mention("Channels taken in this order, for want of names", named)
+            return
+        for terms, name in zip(self._terms, layout.channels, strict=True):
+            own = " + ".join(pick.name for pick in terms)
+            report.mention("Read", [f"{own} as {name}"] * (tidy(own) != tidy(name)))
+
+
+def _terms(logs: Sequence[Log], options: ReadOptions, wanted: Layout | None) -> list[list[Pick]]:
+    """Each `wanted` channel, or else each that `options` or the roles choose, and after it any
+    gravity that must be added to it."""
+    signals = ((number, c) for number, log in enumerate(logs) for c in log.schema.signals)
+    pool = [Pick(number, c, c.name, c.unit or None) for number, c in signals]
     picks = [pick for pick in pool if pick.column.role == "channel"]
     if all(pick.name for pick in picks):
         picks = [picks[n] for group in sensors_among([p.name for p in picks]) for n in group]
@@ -42,29 +97,27 @@ def pick_channels(
     if wanted is not None and not any(pick.column.heading for pick in pool):
         picks = _as_many(pool, picks, len(wanted.channels))
     if not all(pick.name for pick in picks):
-        pool = picks = [
-            replace(p, name=n) for p, n in zip(picks, numbered_channels(len(picks)), strict=True)
-        ]
-    added = {}
-    if wanted is not None:
-        pool = (
-            picks if are_numbered(wanted.channels) else picks + [p for p in pool if p not in picks]
-        )
-        values = [logs[pick.log].values[pick.column] for pick in pool]
-        try:
-            terms = find_terms(wanted, [p.name for p in pool], [p.unit for p in pool], values)
-        except ValueError as error:
-            advice = f"Say which column is which with channels=, as in {wanted.channels[0]}=COLUMN."
-            raise ValueError(f"{error} {advice}") from None
-        picks = [pool[own[0]] for own in terms]
-        added = {place: pool[own[1]] for place, own in enumerate(terms) if len(own) > 1}
+        numbered = zip(picks, numbered_channels(len(picks)), strict=True)
+        pool = picks = [replace(pick, name=name) for pick, name in numbered]
     names = [pick.name for pick in picks]
-    if wanted is None and (twice := [name for name in names if names.count(name) > 1]):
-        raise ValueError(
-            f"Several columns are called {twice[0]}. Choose among them by number with channels=, "
-            "as in acc_x=2."
-        )
-    return _with_units(picks, wanted.channels if wanted else names, options), added
+    if wanted is None:
+        if twice := [name for name in names if names.count(name) > 1]:
+            advice = f"Choose among them by number with channels=, {_as_in('acc_x', 2)}"
+            raise ValueError(f"Several columns are called {twice[0]}. {advice}")
+        return [[pick] for pick in _with_units(picks, names, options)]
+    pool = picks + [p for p in pool if p not in picks and not are_numbered(wanted.channels)]
+    values = [logs[pick.log].values[pick.column] for pick in pool]
+    try:
+        terms = find_terms(wanted, [p.name for p in pool], [p.unit for p in pool], values)
+    except ValueError as error:
+        advice = f"Say which column is which with channels=, {_as_in(wanted.channels[0], 'COLUMN')}"
+        raise ValueError(f"{error} {advice}") from None
+    picks = _with_units([pool[own[0]] for own in terms], wanted.channels, options)
+    return [[pick, *(pool[n] for n in own[1:])] for pick, own in zip(picks, terms, strict=True)]
+
+
+def _as_in(key: str, value: object) -> str:
+    return f"as in {key}={value}, or in Python { {key: value} }."
 
 
 def _as_many(pool: list[Pick], defaults: list[Pick], count: int) -> list[Pick]:
@@ -79,11 +132,8 @@ def _as_asked(
     columns = list(asked.values() if isinstance(asked, Mapping) else asked)
     found = [_named(pool, column) for column in columns]
     unnamed = not any(pick.column.heading for pick in pool)
-    if (
-        unnamed
-        and not any(found)
-        and len(own := _as_many(pool, defaults, len(columns))) == len(columns)
-    ):
+    own = _as_many(pool, defaults, len(columns))
+    if unnamed and not any(found) and len(own) == len(columns):
         named = zip(own, (heading_of(str(column)) for column in columns), strict=True)
         return [replace(pick, name=h.name, unit=h.unit or pick.unit) for pick, h in named]
     for column, picks in zip(columns, found, strict=True):
@@ -112,15 +162,11 @@ def _named(pool: list[Pick], wanted: ColumnName) -> list[Pick]:
         return [replace(titled[0], name=wanted)] if tidy(wanted) == titled[0].name else titled
     places = spellings_of(name, names) if name else []
     if len(places) > 1:
-        raise ValueError(
-            f"{wanted!r} in channels= may be any of {listing([names[p] for p in places])}."
-        )
+        rivals = listing([names[place] for place in places])
+        raise ValueError(f"{wanted!r} in channels= may be any of {rivals}.")
     sensor = meaning_of(f"{name}_x").sensor
-    axes = (own for own in sensors_among(names) if len(own) > 1)
-    places = places or [
-        n for own in axes if meaning_of(names[own[0]]).sensor == sensor for n in own
-    ]
-    return [pool[place] for place in places]
+    sensors = (own for own in sensors_among(names) if meaning_of(names[own[0]]).sensor == sensor)
+    return [pool[n] for n in places or [n for own in sensors if len(own) > 1 for n in own]]
 
 
 def _with_units(picks: list[Pick], names: Sequence[str], options: ReadOptions) -> list[Pick]:
@@ -132,18 +178,14 @@ def _with_units(picks: list[Pick], names: Sequence[str], options: ReadOptions) -
         rules = [(name, unit and unit_named(unit)) for name, unit in zip(names, given, strict=True)]
     else:
         rules = [("", unit_named(unit)) for unit in given if unit]
+    is_for_all = len(rules) == 1 and not any(meaning_of(name).kind for name in names)
     for key, unit in rules:
-        is_for_all = (
-            not key and len(rules) == 1 and not any(meaning_of(name).kind for name in names)
-        )
-        suited = [is_for_all or applies_to(key, unit, name) for name in names]
+        suited = [(is_for_all and not key) or applies_to(key, unit, name) for name in names]
         if not any(suited):
             raise ValueError(
-                f"units= gives {key or unit}, which suits none of the channels "
-                f"{listing(list(names), 60)}. Give a unit for each, or name them as in "
-                f"{names[0]}=g."
+                f"units= gives {key or unit}, which suits none of the channels {listing(names, 60)}"
+                f". Give a unit for each, or name them {_as_in(names[0], 'g')}"
             )
-        picks = [
-            replace(p, unit=unit) if s and unit else p for p, s in zip(picks, suited, strict=True)
-        ]
+        pairs = zip(picks, suited, strict=True)
+        picks = [replace(pick, unit=unit) if suits and unit else pick for pick, suits in pairs]
     return picks

@@ -10,7 +10,7 @@ from importlib.resources import files
 from harcore.data.sensors import SENSOR_WORDS, meaning_of, tidy
 from harcore.data.units import quantity_of, unit_named
 
-KNOWN = tomllib.loads(files("harcore.io.infer").joinpath("headings.toml").read_text("utf-8"))
+KNOWN = tomllib.loads(files("harcore.io").joinpath("headings.toml").read_text("utf-8"))
 _WORDS = {
     kind: re.compile(rf"{words['anywhere']}|(?:^|_)(?:{words['whole']})\d*(?:_|$)")
     for kind, words in KNOWN["words"].items()
@@ -45,6 +45,10 @@ class Heading:
     def is_time(self) -> bool:
         says_so = self.says("time") or quantity_of(self.unit) == "time"
         return says_so and not self.says("not_a_clock")
+
+    @property
+    def has_odd_unit(self) -> bool:
+        return bool(_WORDS["odd_time_unit"].search(self.remark))
 
     @property
     def is_bookkeeping(self) -> bool:

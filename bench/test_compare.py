@@ -1,19 +1,26 @@
 """A whole comparison of the smartwatch data, on one core, with its files written."""
 
-import time
+import os
 
 import pytest
 
 import harcore
 
-BUDGET = {"target": "cortex-m4", "flash": "128k", "ram": "32k"}
+CASES = {
+    "`compare`": {},
+    "`compare`, with two folds and a Cortex-M4": {"folds": 2, "target": "cortex-m4"},
+}
 
 
-@pytest.mark.parametrize("budget", [{}, BUDGET], ids=["host", "cortex-m4"])
-def test_comparing_the_watch_data(record, tmp_path, monkeypatch, budget):
+def processor_seconds():
+    """With the compiler's."""
+    return sum(os.times()[:4])
+
+
+@pytest.mark.parametrize("case", CASES, ids=["host", "cortex-m4"])
+def test_comparing_the_watch_data(record, tmp_path, monkeypatch, case):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    start = time.perf_counter()
-    result = harcore.compare(harcore.datasets.load_watch(), output=tmp_path / "out", **budget)
-    cells = {"Seconds": f"{time.perf_counter() - start:.0f}"}
-    record(f"whole jobs | `compare`, {len(result)} models{', emulated' * bool(budget)}", cells)
-    assert not result.skipped
+    start = processor_seconds()
+    result = harcore.compare(harcore.datasets.load_watch(), output=tmp_path / "out", **CASES[case])
+    record(f"whole jobs | {case}", {"Seconds": f"{processor_seconds() - start:.0f}"})
+    assert (len(result), result.skipped) == (45, {})

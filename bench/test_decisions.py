@@ -73,7 +73,8 @@ def test_short_bouts(record, name):
 def test_events(record):
     model, takes = harcore.train(real_data.wand("train")), real_data.wand("test")
     streamed = [(model, streams.gesture_stream(takes, seed)) for seed in range(5)]
-    for name, pairs in {"ActRecTut": folds("ActRecTut"), "Wand": streamed}.items():
+    cases = {"ActRecTut": folds("ActRecTut"), "Wand": streamed}
+    for name, pairs in (cases | {"Wand, each take by itself": [(model, takes)]}).items():
         counts = sum(streams.event_counts(*pair) for pair in pairs)
         record(f"events | {name}", {"Event F1": f"{streams.event_f1(counts):.0f}"})
         record(f"events | {name}", {"Events for each true one": f"{counts[1] / counts[2]:.2f}"})

@@ -53,7 +53,7 @@ def windows_of(samples):
 
 
 def with_the_c_api(model, folder):
-    """An export's `push`, built for this machine, whose kernels are the plain ones."""
+    """An export's `push`, built for this machine with no flags for its processor."""
     harcore.export(model, folder, prebuilt=False)
     flags = ["-O2", "-std=c++17", "-fno-math-errno", "-shared", "-fPIC", "-I", folder / "include"]
     run(tool("g++"), *flags, *folder.glob("*.cpp"), "-o", folder / "model.so")
@@ -185,9 +185,15 @@ def test_whole_jobs(record, tmp_path):
     harcore.train(watch()).save(path)
     first = min(float(run(sys.executable, "-c", FIRST_PUSH, path)) for _ in range(5))
     record("whole jobs | `import harcore`, `load` and a first `push`", {"Seconds": f"{first:.3f}"})
+    model, samples = harcore.load(path), np.concatenate([own.samples for own in watch()])
+    day = np.resize(samples, (round(24 * 3600 * model.rate), samples.shape[1]))
+    layout = {"rate": model.rate, "channels": model.channels, "units": model.units}
+    day = harcore.Recordings.from_arrays(day, **layout)
     jobs = {
+        "`predict_recordings`, on 24 hours": lambda: model.predict_recordings(day),
         "`train`": lambda: harcore.train(watch()),
         "`train`, on ten times the data": lambda: harcore.train(watch()[list(range(140)) * 10]),
+        '`train(classifier="forest")`': lambda: harcore.train(watch(), classifier="forest"),
         "`evaluate`": lambda: harcore.evaluate(watch()),
     }
     for words in ("--help", "demo", "export MODEL -o OUT"):

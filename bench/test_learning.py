@@ -22,6 +22,10 @@ WAYS = {
     "half turn": "Turned half way round z, after `find_placement` on 60 s",
     "mirror": "Mirrored in x, the same",
     "searched in vain": "As in training, the same",
+    "in vain, one bout": "As in training, after `find_placement` on one bout",
+    "half turn, one bout": "Turned half way round z, the same",
+    "half turn, no search": "Turned half way round z, with no search",
+    "mirror, no search": "Mirrored in x, with no search",
 }
 
 

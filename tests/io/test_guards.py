@@ -205,6 +205,7 @@ CHANNELS = {
 
 #: The same for logs with no clock, whose rate is given.
 UNTIMED = {
+    "one column and one closing comma": (text("emg", np.where(N == 9, "0.5,", "0.5")), "emg"),
     "one key": (each_line("emg:{}", NOISE), "emg"),
     "one column and a closing semicolon": (commas(text("emg;", NOISE, "", separator=";")), "emg"),
     "a first row like pandas' numbers": (
@@ -268,6 +269,23 @@ CLOCKS = {
     "shorter takes far apart": (text("t (s),p", TIME + N // 30 * 600, 0.5), 50, [30] * 10),
     "a few packets": (text("t (s),p", N[:32] // 8 / 6, 0.5), 48, [32]),
     "packets and a reset": (text("t,p", N // 10 * 200 + (N < 150) * 10**7, 0.5), 50, [150, 150]),
+    "a clock with as few values as a column of sensors": (
+        text("t,p", N[:60] % 20 * 20, NOISE[:60]),
+        50,
+        [20] * 3,
+    ),
+    "a late row in a short log": (text("t,p", TIME[:17] - (N[:17] == 8) * 0.18, 0.5), 50, [17]),
+    "a late row among five": (
+        "Sample rate: 400 Hz\n" + text("ms,p", [20, 22, 3, 28, 30], 0.5),
+        400,
+        [5],
+    ),
+    "a reset among three rows": (text("t (s),p", [9, 0, 0.02], 0.5), 50, [1, 2]),
+    "a short log whose clock stands still": (
+        "Sample rate: 50 Hz\n" + text("t,p", 0, NOISE[:17]),
+        50,
+        [17],
+    ),
     "several resets": (text("t,p", N % 100 / 50, NOISE), 50, [100] * 3),
     "no first time": (text("t,p", ["", *(EPOCH * 1000 + N[1:])], NOISE), 1000, [299]),
     "devices that seldom change": (

@@ -102,7 +102,7 @@ class ClockFinder:
                 clock = self._in_words(own, where)
             raw = clock.times_in(self.cells)[0]
             raw = raw[np.isfinite(raw)]
-            if (np.diff(raw) < 0).sum() > 0.3 * len(raw):
+            if (np.diff(raw) < 0).sum() > max(0.3 * len(raw), 1):
                 advice = "Sort the rows by sensor and time, oldest first, or name another column"
                 raise ValueError(f"{where} runs backwards. {advice} with time=.")
             if (step := typical_step(raw)) is None or not own.is_numeric:

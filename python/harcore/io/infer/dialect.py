@@ -83,7 +83,7 @@ def _separator(sample: str) -> str:
         # Rows of different widths, or just one column.
         rows = unquoted.splitlines()
         common = (s for s in _SEPARATORS if 2 * sum(s in row.strip() for row in rows) > len(rows))
-        return next(common, ";")
+        return next(common, ";" if "," in unquoted else ",")
 
 
 def _keyed(sample: list[str], stamped: bool) -> tuple[Dialect, list[str]] | None:

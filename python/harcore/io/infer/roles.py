@@ -148,11 +148,12 @@ def _source(columns: Sequence[Evidence], clocks: Sequence[Evidence]) -> Evidence
     for own in columns:
         is_usual, rows = own.heading.is_usual_for("source"), len(own.cells)
         # For speed, columns that could pass none of the tests below are not turned into words.
-        if own.heading.is_signal or not (is_usual or own.example or shares_times):
+        could_be = is_usual or own.example or shares_times
+        if own in clocks or own.heading.is_signal or not could_be:
             continue
         words = as_words(own.cells)
         values = words.drop_nulls().unique()
-        if not 0 < len(values) <= _MOST_SOURCES:
+        if not 0 < len(values) <= min(_MOST_SOURCES, rows / 3):
             continue
         sensors = sum(len(value) > 1 and meaning_of(value).kind is not None for value in values)
         takes_turns = own.changes >= max(3 * len(values), rows / 200)

@@ -45,15 +45,17 @@ class Timing:
     @classmethod
     def of(cls, time: Times, max_gap: float) -> "Timing | None":
         """From times in seconds. None if they do not advance."""
-        steps = np.abs(np.diff(time))  # A reset counts as a gap.
+        signed = np.diff(time)
+        steps = signed[signed >= 0]
         if not steps.any():
             return None
         together = _together(steps)
         if together is not None:
-            edges = np.flatnonzero(steps > together)
-            spans, sizes = np.diff(np.cumsum(steps)[edges]), np.diff(edges)
-            if not len(spans):
+            if np.count_nonzero(steps > together) < 2:
                 return None
+            # A reset ends a packet, as a gap does.
+            edges = np.flatnonzero(np.abs(signed) > together)
+            spans, sizes = np.diff(np.cumsum(np.abs(signed))[edges]), np.diff(edges)
             packet = float(np.median(spans))
             if together == 0 or packet <= 1:
                 usual = spans <= 1.5 * packet + max_gap
@@ -76,7 +78,8 @@ class Timing:
 
 def typical_step(raw: Times) -> float | None:
     """The time per row in the column's own unit, or None if it does not advance."""
-    steps = np.abs(np.diff(raw))
+    steps = np.diff(raw)
+    steps = steps[steps >= 0]
     if not steps.any():
         return None
     together = _together(steps)

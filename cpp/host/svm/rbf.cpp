@@ -170,7 +170,7 @@ class RbfPredictor final : public Predictor {
     }
   }
 
-  /// As the core's, with a pair in each lane.
+  /// The sums of the core's `predict`, with a pair in each lane.
   void combine(const Scratch& scratch) const {
     // An integer term is within 2^39, so a double holds the sum of this many exactly.
     constexpr uint32_t kBlock = 1 << 14;

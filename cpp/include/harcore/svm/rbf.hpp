@@ -88,28 +88,6 @@ struct Rbf {
     }
   }
 
-  /// Writes every pair's score. `kernels_of(first, count)` gives the kernels of up to kBlock
-  /// vectors, so that a pair's sum stays in a register while it takes them all.
-  template <class KernelsOf>
-  void combine(const KernelsOf& kernels_of, Sum* sums) const {
-    for (uint32_t pair = 0; pair < scores(); ++pair) sums[pair] = Sum{bias[pair]} * kBiasUnit;
-    const size_t others = classes - 1;
-    uint32_t first = 0;
-    for (uint32_t own = 0; own < classes; ++own) {
-      for (uint32_t left = counts[own]; left > 0;) {
-        const uint32_t count = smaller(left, kBlock);
-        const Kernel* kernels = kernels_of(first, count);
-        for (uint32_t other = 0; other < others; ++other) {
-          Sum& sum = sums[other < own ? pair_index(other, own, classes)
-                                      : pair_index(own, other + 1, classes)];
-          sum = add_terms(sum, kernels, coefficients + (first * others) + other, count);
-        }
-        first += count;
-        left -= count;
-      }
-    }
-  }
-
   [[nodiscard]] Label label_of(const Sum* sums) const {
     return decide<Sum>(multiclass, classes, [&](uint32_t pair) { return sums[pair]; });
   }
@@ -129,11 +107,23 @@ struct Rbf {
   Label predict(const T* row, Sum* sums) const {
     Kernel kernels[kBlock];
     const Distance norm = kIsFloat<T> ? 0 : dot(row, row, features, Distance{0});
-    const auto kernels_of = [&](uint32_t first, uint32_t count) {
-      measure(row, norm, first, count, kernels);
-      return kernels;
-    };
-    combine(kernels_of, sums);
+    for (uint32_t pair = 0; pair < scores(); ++pair) sums[pair] = Sum{bias[pair]} * kBiasUnit;
+    const size_t others = classes - 1;
+    uint32_t first = 0;
+    for (uint32_t own = 0; own < classes; ++own) {
+      // In blocks, so that a pair's sum stays in a register while it takes all of their kernels.
+      for (uint32_t left = counts[own]; left > 0;) {
+        const uint32_t count = smaller(left, kBlock);
+        measure(row, norm, first, count, kernels);
+        for (uint32_t other = 0; other < others; ++other) {
+          Sum& sum = sums[other < own ? pair_index(other, own, classes)
+                                      : pair_index(own, other + 1, classes)];
+          sum = add_terms(sum, kernels, coefficients + (first * others) + other, count);
+        }
+        first += count;
+        left -= count;
+      }
+    }
     return label_of(sums);
   }
 

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -48,6 +49,13 @@ def commas(content):
 
 def sensors(*names, axes="xyz"):
     return " ".join(f"{name}_{axis}" for name in names for axis in axes)
+
+
+def in_packets(arrival):
+    """Milliseconds at 50 Hz, in packets of 4 and 8 by turns, whose rows keep `arrival`'s steps."""
+    rows = np.arange(len(arrival))
+    first = rows // 12 * 12 + (rows % 12 >= 4) * 4
+    return first * 20 + arrival - arrival[first]
 
 
 #: The text, and the channels that it gives: 300 samples at 50 Hz, with no labels and no repairs.
@@ -280,6 +288,26 @@ CLOCKS = {
         400,
         [5],
     ),
+    "two stray rows in a short log": (
+        text("t,p", N[:45] / 10 - np.isin(N[:45], (23, 26)) * 9, 0.5),
+        10,
+        [45],
+    ),
+    "a gap in a short log": (text("t,p", TIME[:45] + (N[:45] >= 20) * 9, 0.5), 50, [20, 25]),
+    "gaps between uneven takes": (
+        text("t,p", TIME[:90] + np.searchsorted([19, 29, 69], N[:90]) * 90, 0.5),
+        50,
+        [20, 10, 40, 20],
+    ),
+    "dated takes a minute apart": (text("t,p", EPOCH + TIME + N // 20 * 60, 0.5), 50, [20] * 15),
+    "a few packets in milliseconds": (
+        text("t,p", N[:40] // 8 * 160 + N[:40] % 8 / 5, 0.5),
+        50,
+        [40],
+    ),
+    "packets two seconds apart": (text("t (s),p", N // 20 * 2 + N % 20 / 5000, 0.5), 10, [300]),
+    "many packets of two sizes": (text("t,p", in_packets(N[:292] / 5), 0.5), 50, [292]),
+    "a few uneven packets": (text("t,p", in_packets(np.cumsum(1 + N[:40] % 3) / 9), 0.5), 50, [40]),
     "a reset among three rows": (text("t (s),p", [9, 0, 0.02], 0.5), 50, [1, 2]),
     "a short log whose clock stands still": (
         "Sample rate: 50 Hz\n" + text("t,p", 0, NOISE[:17]),
@@ -608,3 +636,18 @@ def test_a_models_rate_settles_a_clock(write, time, rate):
         Layout(tuple("xyz"), (None,) * 3, rate),
     )
     np.testing.assert_array_equal(for_model(name, layout), ACC)
+
+
+@pytest.mark.parametrize("pattern", ["%Y-%m-%d %H:%M:%S.%f", "%m/%d/%Y %I:%M:%S.%f %p"])
+def test_a_date_and_time_between_spaces_do_not_shift_a_last_column_of_labels(read, pattern):
+    start = datetime(2024, 1, 31, 12, 59, 58, tzinfo=UTC)
+    when = [(start + timedelta(seconds=t)).strftime(pattern) for t in TIME]
+    recordings = read(text("time x y z label", when, 1, 2, N % 3, "walk", separator=" "))
+    (recording,) = recordings
+    assert (recordings.classes.tolist(), recording.start) == (["walk"], start.timestamp())
+    np.testing.assert_array_equal(recording.samples[:3], [[1, 2, 0], [1, 2, 1], [1, 2, 2]])
+
+
+def test_a_named_date_and_time_keep_their_names_beside_an_unnamed_column(read):
+    recordings = read(text("date,heure,x,y,z", "2024-01-31", CLOCK, ACC, "ok"))
+    np.testing.assert_allclose(recordings[0].samples, ACC, atol=1e-6)

@@ -14,6 +14,8 @@ from harcore.io.schema import Dialect
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 #: What a serial monitor puts before each line.
 _ARRIVAL = r"(?m)^(\d\d:\d\d:\d\d\.\d+) -> ?"
+#: Between spaces, AM or PM would be a cell of its own.
+_HALF_OF_DAY = r"(\d:\d[\d.,:]*) ([AaPp][Mm])\b"
 _KEYED_VALUE = re.compile(rf'(?<=[^\d\s:])\d?"?\s*[:=]\s*({_NUMBER})(?![\d:]|-\d)')
 #: Words between spaces, in which each comma is alone in a number.
 _DECIMAL_COMMAS = r"^ *(?=\S+ +\S)(?:(?:[^,\s]+|[-+]?\d+,\d+(?:[eE][-+]?\d+)?)(?: +|$))+$"
@@ -68,6 +70,8 @@ def sniff(lines: list[str]) -> tuple[Dialect, list[str]]:
         separator = " "
         if any(re.search(r"^ |  |\t| \r?$", line) for line in lines[-4 * _SAMPLE_LINES :]):
             rewrites += [(r"(?m)^[ \t]+|[ \t]+(\r?)$", "${1}"), (r"[ \t]{2,}|\t", " ")]
+        if mostly(_HALF_OF_DAY):
+            rewrites.append((_HALF_OF_DAY, "${1}${2}"))
     if stamped:
         rewrites.insert(0, (_ARRIVAL, "${1}" + separator))
     return Dialect(separator=separator, rewrites=tuple(rewrites)), []

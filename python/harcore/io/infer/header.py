@@ -9,7 +9,7 @@ from harcore._core import MAX_CHANNELS
 from harcore.data.units import unit_named
 from harcore.io.cells import MISSING, THOUSANDS
 from harcore.io.formats.text import NoRowsError, Text
-from harcore.io.headings import KNOWN, is_familiar
+from harcore.io.headings import KNOWN, heading_of, is_familiar
 from harcore.io.infer.dates import is_date, is_moment
 from harcore.io.infer.dialect import cells_of, sniff, typical_lines
 from harcore.io.schema import Clock, Column, Dialect, LogSchema
@@ -160,21 +160,32 @@ def _names(
         best = max(above, key=merit, default=None)
         if best is None or merit(best)[0] < 3:
             return [], -1, ""
-        names, row = above[best], sample[-1]
+        names = above[best]
         # R leaves the column of row names out of its header.
         if len(names) == len(numeric) - 1 and all(own[0].isdigit() for own in sample):
             return ["", *names], best, ""
-        # Between spaces, dates and times of day are more cells than they have names.
-        kinds = ["time" if is_moment(cell) else "date" * is_date(cell) for cell in row]
-        when = [n for n, kind in enumerate(kinds) if kind]
-        if "date" in kinds and len(row) - len(when) < len(names) < len(row):
-            after = names[len(names) - len(row) + when[-1] + 1 :]
-            return names[: when[0]] + kinds[when[0] : when[-1] + 1] + after, best, ""
+        if dated := _with_date_and_time(names, sample[-1]):
+            return dated, best, ""
         fault = f"the header has {len(names)} names, but the rows have {len(numeric)} cells"
         advice = "Give each column one name. Decimal commas need another separator, or quotes."
         return names[: len(numeric)], best, f"on line {best + 1}, {fault}. {advice}"
     best = max(fitting, key=merit)
-    return _with_units_and_groups(above, best, needed), best, ""
+    names = _with_units_and_groups(above, best, needed)
+    # A last column of text may lack a name, so names that have slipped by one still fit.
+    cells = zip(names, sample[-1], strict=False)
+    if any(heading_of(name).is_signal and is_moment(cell) for name, cell in cells):
+        names = _with_date_and_time(names, sample[-1]) or names
+    return names, best, ""
+
+
+def _with_date_and_time(names: Cells, row: Cells) -> Cells:
+    """Between spaces, a date and a time of day may be two cells with one name. Else nothing."""
+    kinds = ["time" if is_moment(cell) else "date" * is_date(cell) for cell in row]
+    when = [n for n, kind in enumerate(kinds) if kind]
+    if "date" not in kinds or not len(row) - len(when) < len(names) < len(row):
+        return []
+    after = names[len(names) - len(row) + when[-1] + 1 :]
+    return names[: when[0]] + kinds[when[0] : when[-1] + 1] + after
 
 
 def _with_units_and_groups(above: dict[int, Cells], best: int, needed: int) -> Cells:

@@ -16,6 +16,7 @@ CALENDAR = (1e9, 2.5e9)
 #: Spreadsheets count days from 1899, and Windows tenths of a microsecond from 1601 or the year 1.
 _OTHER_CALENDARS = ((86400.0, -2209161600.0), (1e-7, -11644473600.0), (1e-7, -62135596800.0))
 _LEAST_JITTER = 0.06
+_FEW_GAPS = 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Timing:
         steps = signed[signed >= 0]
         if not steps.any():
             return None
-        together = _together(steps)
+        # A few steps of over a second are gaps or stray rows, and not the ends of packets.
+        gaps = int(np.count_nonzero(steps > 1))
+        together = _together(steps, gaps if gaps <= min(_FEW_GAPS, len(steps) // 4) else 0)
         if together is not None:
             if np.count_nonzero(steps > together) < 2:
                 return None
@@ -57,7 +60,8 @@ class Timing:
             edges = np.flatnonzero(np.abs(signed) > together)
             spans, sizes = np.diff(np.cumsum(np.abs(signed))[edges]), np.diff(edges)
             packet = float(np.median(spans))
-            if together == 0 or packet <= 1:
+            # Slower packets are takes with gaps, unless their rows come too fast for a wearable.
+            if together == 0 or packet <= 1 or _middle(steps) < 1 / _FASTEST:
                 usual = spans <= 1.5 * packet + max_gap
                 rate = _tidy(sizes[usual].sum() / spans[usual].sum(), 1 / sizes[usual].sum() + 5e-4)
                 return cls.in_packets(rate, max_gap, together, packet)
@@ -87,7 +91,14 @@ def typical_step(raw: Times) -> float | None:
         edges = np.flatnonzero(steps)
         rows = np.diff(edges).mean() if len(edges) > 1 else len(steps)
         return _middle(steps[edges]) / float(rows)
-    return _middle(steps[steps > 0]) if together is None else 4 * together
+    step = _middle(steps[steps > 0])
+    if together is None:
+        return step
+    # Rows between gaps look like packets too, but their own step makes sense in some unit.
+    tick = _tick_for(step)
+    if tick and (is_dated(raw[0] * tick) or _has_gaps(steps, together)):
+        return step
+    return 4 * together
 
 
 def tick_and_origin(
@@ -115,19 +126,32 @@ def tick_and_origin(
     if heading.has_odd_unit:
         advice = "Give the log's own rate=, or the time's unit and scale in a schema."
         raise ValueError(f"{where} is in a unit that is not known. {advice}")
-    for tick in _TICKS:
-        if step != 1 and _SLOWEST <= 1 / (step * tick) < _FASTEST:
-            return tick, 0.0
+    if guessed := _tick_for(step):
+        return guessed, 0.0
     raise ValueError(
         f"{where} goes up in steps of {step:g}, which do not show its unit. Give "
         f"time_unit= or, if it is only a count, rate=."
     )
 
 
-def _together(steps: Times) -> float | None:
+def _tick_for(step: float) -> float | None:
+    """The unit in which this step gives a usual rate. A step of 1 may be only a count."""
+    usual = (tick for tick in _TICKS if _SLOWEST <= 1 / (step * tick) < _FASTEST)
+    return None if step == 1 else next(usual, None)
+
+
+def _has_gaps(steps: Times, together: float) -> bool:
+    """Whether steady rows have a few long steps, not evenly spaced as the ends of packets are."""
+    edges = np.flatnonzero(steps > together)
+    low, high = np.quantile(steps[steps <= together], [0.1, 0.9])
+    are_even = len(edges) > 2 and np.ptp(np.diff(edges)) <= 1
+    return bool(len(edges) <= _FEW_GAPS and high < 2 * low and not are_even)
+
+
+def _together(steps: Times, gaps: int = 0) -> float | None:
     """The longest step within a packet, if the rows seem to come in packets."""
-    # The longest hundredth may be gaps.
-    mean = float(np.sort(steps)[: len(steps) - len(steps) // 100].mean())
+    # Even if none is known, the longest hundredth may be gaps.
+    mean = float(np.sort(steps)[: len(steps) - max(gaps, len(steps) // 100)].mean())
     if ((steps > 0) & (steps < mean / 4)).mean() > 0.45 and (steps > mean).mean() > 0.02:
         return mean / 4
     return 0.0 if (steps == 0).sum() > max(0.05 * len(steps), 2) else None
